@@ -1,0 +1,1 @@
+"""The `lowtide` command, and the only package that knows every service."""

@@ -1,0 +1,49 @@
+"""Carbon intensity over time, as services exchange it."""
+
+import math
+from datetime import datetime, timedelta
+from typing import Literal
+
+from pydantic import Field
+
+from lowtide.values import Instant, Value
+
+Basis = Literal["actual", "forecast"]
+
+UNKNOWN_INTENSITY = 1000.0
+"""What a zone of which nothing is known is taken to emit, in g/kWh: about a grid that burns only coal."""
+
+
+class Series(Value):
+    """A zone's intensity in g/kWh. Each value holds for one step. There are no gaps: the engine has filled them."""
+
+    zone: str
+    start: Instant
+    step_seconds: float = Field(gt=0)
+    values: tuple[float, ...] = Field(min_length=1)
+    basis: Basis
+    """`actual` only if every value is."""
+    source: str
+    synthetic: bool = False
+    note: str = ""
+    """What a reader should know before trusting it, such as which part was filled in."""
+
+    @property
+    def end(self) -> datetime:
+        return self.start + timedelta(seconds=self.step_seconds * len(self.values))
+
+    def mean(self, start: datetime, end: datetime) -> float:
+        """The time-weighted mean. Time outside the series counts as its dirtiest value, never as clean."""
+        first, last = ((moment - self.start).total_seconds() / self.step_seconds for moment in (start, end))
+        count = len(self.values)
+        if last <= first:
+            return self.values[int(first)] if 0 <= first < count else max(self.values)
+        steps = range(max(0, math.floor(first)), min(count, math.ceil(last)))
+        inside = math.fsum(self.values[step] * (min(last, step + 1) - max(first, step)) for step in steps)
+        outside = max(0.0, min(last, 0) - first) + max(0.0, last - max(first, count))
+        return (inside + (outside * max(self.values) if outside else 0)) / (last - first)
+
+
+def forecast_key(zone: str) -> str:
+    """Where the engine caches a zone's latest series, for the hub to fall back on."""
+    return f"forecast:{zone}"

@@ -1,0 +1,60 @@
+"""The ways an operation can fail that a caller is expected to handle."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import JsonValue
+
+from lowtide.values import Value
+
+
+class Fault(Value):
+    """One thing wrong with some input, and its mend."""
+
+    rule: str
+    field: str
+    value: JsonValue = None
+    message: str
+    suggestion: str
+
+    def __str__(self) -> str:
+        place = f"{self.field}: " if self.field else ""
+        return f"{place}{self.message}. {self.suggestion}."
+
+
+class Refusal(Exception):
+    """Bad input. Nothing was stored. It becomes a 422, or exit code 2."""
+
+    def __init__(self, *faults: Fault, source: str = "") -> None:
+        super().__init__(*faults)
+        self.faults = faults
+        self.source = source
+
+    def __str__(self) -> str:
+        prefix = f"{self.source}: " if self.source else ""
+        return "\n".join(f"{prefix}{fault}" for fault in self.faults)
+
+
+class TooLarge(Refusal):
+    """Input past a size limit: a 413."""
+
+
+class NotFound(Exception):
+    """Nothing has that name: a 404."""
+
+
+class Conflict(Exception):
+    """The request is sound, but not in the present state: a 409."""
+
+
+class Unavailable(Exception):
+    """A server or another service did not answer, and trying again later may work: a 503."""
+
+
+def suggest_one_of(wrong: str, choices: Iterable[str], most: int = 24) -> str:
+    """The mend for a name that is not among the choices."""
+    names = sorted(choices)
+    by_folded = {name.casefold(): name for name in names}
+    if close := get_close_matches(wrong.casefold()[:100], by_folded, n=1, cutoff=0.7):
+        return f"Use {by_folded[close[0]]!r}, if that is what you meant"
+    return f"Use one of: {', '.join(names[:most])}" + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,29 @@
+"""What the decision engine tells others about the grid."""
+
+from lowtide.carbon import Series
+from lowtide.messages import Call, Event
+from lowtide.values import Instant, Value
+
+
+class Span(Value):
+    zone: str
+    start: Instant
+    end: Instant
+
+
+class CarbonRead(Value):
+    series: tuple[Series, ...]
+    """One for each span asked for, in order, covering all of it."""
+
+
+class ReadCarbon(Call[CarbonRead]):
+    topic = "engine.read-carbon"
+
+    spans: tuple[Span, ...]
+
+
+class ForecastChanged(Event):
+    topic = "forecast.changed"
+
+    zones: tuple[str, ...]
+    at: Instant

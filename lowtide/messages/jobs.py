@@ -1,0 +1,73 @@
+"""What the hub announces. A job's events are also its history."""
+
+from lowtide.messages import Event
+from lowtide.values import Instant
+
+
+class JobEvent(Event):
+    job_id: str
+    at: Instant
+    message: str
+
+
+class JobSubmitted(JobEvent):
+    topic = "job.submitted"
+
+
+class JobPlanned(JobEvent):
+    topic = "job.planned"
+
+
+class JobHurried(JobEvent):
+    """A user asked for it to start now."""
+
+    topic = "job.hurried"
+
+
+class GateOpened(JobEvent):
+    topic = "job.gate-opened"
+
+
+class JobDispatched(JobEvent):
+    topic = "job.dispatched"
+
+
+class JobStalled(JobEvent):
+    topic = "job.stalled"
+
+
+class JobStarted(JobEvent):
+    topic = "job.started"
+
+
+class JobOverran(JobEvent):
+    topic = "job.overran"
+
+
+class JobRequeued(JobEvent):
+    """An attempt ended, and the job waits for another."""
+
+    topic = "job.requeued"
+
+
+class JobCancelled(JobEvent):
+    """It was cancelled while a run was out. `JobEnded` follows once that run has stopped."""
+
+    topic = "job.cancelled"
+
+
+class JobEnded(JobEvent):
+    topic = "job.ended"
+
+
+class ReceiptSettled(JobEvent):
+    topic = "job.receipt-settled"
+
+
+class ClusterChanged(Event):
+    """A cluster was added, changed or removed, or its status or capacity moved."""
+
+    topic = "cluster.changed"
+
+    cluster: str
+    at: Instant

@@ -1,0 +1,86 @@
+"""The hub's snapshot of the fleet, and the decision engine's proposals for it. Times are real, not slots."""
+
+from lowtide.messages import Call
+from lowtide.resources import Resources
+from lowtide.sites import Site
+from lowtide.values import Instant, Value
+
+
+class Hold(Value):
+    """Room that is already taken."""
+
+    demand: Resources
+    start: Instant
+    end: Instant
+
+
+class Offer(Value):
+    """A cluster that jobs may be placed on."""
+
+    site: Site
+    capacity: Resources
+    holds: tuple[Hold, ...] = ()
+
+
+class Place(Value):
+    cluster: str
+    start: Instant
+
+
+class WaitingJob(Value):
+    job_id: str
+    demand: Resources
+    runtime_seconds: float
+    not_before: Instant | None = None
+    deadline: Instant | None = None
+    """When it must have ended. Without one, it starts as soon as it can."""
+    priority: int = 0
+    clusters: tuple[str, ...]
+    """The offers it may use: at least one."""
+    data_on: str | None = None
+    """The cluster that holds its data. Running anywhere else is a migration."""
+    data_gb: float = 0
+    planned: Place | None = None
+    """Where the last plan put it."""
+
+
+class Alternative(Value):
+    """A place and time that lost."""
+
+    cluster: str
+    start: Instant | None = None
+    co2_g: float | None = None
+    reason: str
+
+
+class Proposal(Value):
+    job_id: str
+    place: Place | None
+    """None if there is no room for it within the horizon."""
+    estimated_co2_g: float | None = None
+    reason: str
+    alternatives: tuple[Alternative, ...] = ()
+
+
+class FleetPlanned(Value):
+    proposals: tuple[Proposal, ...]
+    """One for each job."""
+
+
+class PlanFleet(Call[FleetPlanned]):
+    topic = "engine.plan-fleet"
+
+    now: Instant
+    offers: tuple[Offer, ...]
+    jobs: tuple[WaitingJob, ...]
+    """Oldest first."""
+
+
+class QuoteJob(Call[Proposal]):
+    """The best place for one more job. The offers' holds include the jobs already planned."""
+
+    topic = "engine.quote-job"
+
+    now: Instant
+    offers: tuple[Offer, ...]
+    job: WaitingJob

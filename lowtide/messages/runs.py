@@ -1,0 +1,143 @@
+"""Between the hub and the dispatchers.
+
+A dispatcher remembers nothing. It asks the hub for its orders, compares them with what its clusters hold, acts
+on the difference, and reports what it sees until the orders show that the hub has heard.
+"""
+
+from typing import Literal
+
+from lowtide.messages import Call, Event
+from lowtide.resources import Resources
+from lowtide.values import Instant, Value
+
+Executor = Literal["kubernetes", "local"]
+Progress = Literal["ordered", "created", "running", "ended"]
+Outcome = Literal["succeeded", "failed", "timed-out", "stopped", "stuck", "no-room", "lost"]
+"""`stuck` could not start, as on a bad image; `no-room` found no node or quota; `lost` vanished from its cluster."""
+
+LOG_TAIL_BYTES = 1 << 20
+ORDERS_VALID_SECONDS = 10.0
+"""No run is created from orders asked for longer ago than this."""
+LEASE_SECONDS = 15.0
+"""A cluster stays with its dispatcher for this long after that dispatcher last asked for orders."""
+
+
+class Run(Value):
+    """One attempt at a job, as at most one Kubernetes Job or process."""
+
+    run_id: str
+    """Random, 16 hex digits, and never used again."""
+    job_id: str
+    attempt: int
+
+
+class Workload(Value):
+    demand: Resources
+    image: str | None = None
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    max_runtime_seconds: float | None = None
+
+
+class Order(Value):
+    run: Run
+    progress: Progress
+    """How far the hub knows it to have come. A run past `ordered` is never created again."""
+    message: str = ""
+    """The last message that the hub heard."""
+    workload: Workload | None = None
+    """Given only while the run is `ordered` and not to be stopped."""
+    stop: bool = False
+
+
+class Access(Value):
+    """How to reach a cluster."""
+
+    cluster: str
+    executor: Executor
+    context: str
+    """The kubeconfig context. `in-cluster` means the dispatcher's own service account."""
+    namespace: str | None = None
+    """Overrides the dispatcher's setting."""
+
+
+class Assignment(Value):
+    access: Access
+    orders: tuple[Order, ...]
+
+
+class Orders(Value):
+    assignments: tuple[Assignment, ...]
+    """Every cluster that the asker serves, until it next asks."""
+    recorded: frozenset[str]
+    """The ids, among the runs held, whose end the hub has stored. Only these may be removed."""
+
+
+class ListOrders(Call[Orders]):
+    topic = "hub.list-orders"
+
+    dispatcher: str
+    """Names the asker's spool folder, so it outlives a restart. It is also its address for calls."""
+    allow_local: bool
+    contexts: tuple[str, ...]
+    holding: tuple[Run, ...] = ()
+    """Runs that its clusters hold, which its last orders did not list, and which it has not yet heard are recorded."""
+
+
+class RunObserved(Event):
+    """The whole state of a run, so that a later report makes up for any that was lost."""
+
+    topic = "run.observed"
+
+    run: Run
+    progress: Progress
+    message: str = ""
+    """Why it has not started, or why it ended as it did."""
+    started_at: Instant | None = None
+    ended_at: Instant | None = None
+    outcome: Outcome | None = None
+    exit_code: int | None = None
+    logs: str = ""
+    """The last `LOG_TAIL_BYTES` of an ended run's output."""
+
+
+class Survey(Value):
+    """What a dispatcher found on a cluster."""
+
+    problems: tuple[str, ...] = ()
+    """What stops runs from starting there, each with its mend. Empty means ready."""
+    warnings: tuple[str, ...] = ()
+    """What will not work although runs start, such as reading logs."""
+    capacity: Resources | None = None
+    """What the usable Nodes offer, less other people's Pods. None where there are no Nodes."""
+    node_shapes: tuple[Resources, ...] = ()
+    """The distinct sizes of those Nodes. A Pod must fit one."""
+
+
+class ClusterSurveyed(Event):
+    topic = "cluster.surveyed"
+
+    cluster: str
+    at: Instant
+    survey: Survey
+
+
+class SurveyCluster(Call[Survey]):
+    """Test access to a cluster now. Any dispatcher may answer."""
+
+    topic = "dispatcher.survey-cluster"
+
+    access: Access
+
+
+class Logs(Value):
+    text: str
+
+
+class ReadLogs(Call[Logs]):
+    """The last `LOG_TAIL_BYTES` of a live run's output. Addressed to the dispatcher that serves its cluster."""
+
+    topic = "dispatcher.read-logs"
+
+    cluster: str
+    run: Run

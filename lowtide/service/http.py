@@ -1,0 +1,110 @@
+"""The HTTP surface that all services share: health, metrics, the token check and bounded bodies."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from pydantic import BaseModel
+
+from lowtide import __version__
+from lowtide.errors import Fault, TooLarge, Unavailable
+from lowtide.files.documents import parse_json
+from lowtide.parsing import parse
+from lowtide.service.problems import MEDIA_TYPE, ProblemDetails, answer_errors_as_problems
+
+M = TypeVar("M", bound=BaseModel)
+Check = Callable[[], Awaitable[object]]
+"""Returns if a dependency works, and raises `Unavailable` if not."""
+
+CHECK_SECONDS = 2.0
+
+
+def create_app(title: str, checks: Mapping[str, Check], registry: CollectorRegistry) -> FastAPI:
+    errors: dict[int | str, dict[str, Any]] = {
+        "4XX": {"description": "A problem", "content": {MEDIA_TYPE: {"schema": inline_schema(ProblemDetails)}}}
+    }
+    app = FastAPI(title=title, version=__version__, responses=errors)
+    answer_errors_as_problems(app)
+    ProcessCollector(registry=registry)
+
+    @app.get("/healthz", tags=["health"])
+    async def alive() -> dict[str, str]:
+        """The process is up."""
+        return {"status": "ok"}
+
+    @app.get("/readyz", tags=["health"])
+    async def ready() -> Response:
+        """200 if every server that this service needs answers, else 503."""
+        results = dict(zip(checks, await asyncio.gather(*map(_outcome, checks.values())), strict=True))
+        if failing := [f"{name}: {result}" for name, result in results.items() if result != "ok"]:
+            raise Unavailable("; ".join(failing))
+        return JSONResponse({"status": "ok", "checks": results})
+
+    @app.get("/metrics", tags=["health"])
+    async def metrics() -> Response:
+        """Prometheus metrics."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    return app
+
+
+async def _outcome(check: Check) -> str:
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):
+            await check()
+    except TimeoutError:
+        return f"no answer in {CHECK_SECONDS:g} s"
+    except Unavailable as error:
+        return str(error)
+    return "ok"
+
+
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def require_token(token: str) -> Callable[[Bearer], Awaitable[None]]:
+    """A dependency for `APIRouter(dependencies=[Depends(...)])`."""
+
+    async def check(given: Bearer) -> None:
+        if not given or not secrets.compare_digest(given.credentials.encode(), token.encode()):
+            detail = "This route needs `Authorization: Bearer TOKEN`. `lowtide token` prints the admin's."
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    return check
+
+
+async def read_body(request: Request, model: type[M], *, max_bytes: int, max_nesting: int) -> M:
+    """Parse a JSON body, whatever its content type says. FastAPI's own parsing has no limits."""
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > max_bytes:
+            message = f"is larger than the limit of {max_bytes:,} bytes"
+            raise TooLarge(Fault(rule="size-limit", field="body", message=message, suggestion="Send less"))
+    return parse(model, parse_json(bytes(data), max_nesting=max_nesting))
+
+
+def documented_body(model: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route that calls `read_body`."""
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": inline_schema(model)}}}}
+
+
+def inline_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """A model's schema with its definitions written in place, since OpenAPI would look for them elsewhere."""
+    schema = model.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def inline(node: Any) -> Any:
+        if isinstance(node, list):
+            return [inline(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        named = definitions[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}
+        return {key: inline(value) for key, value in {**named, **node}.items() if key != "$ref"}
+
+    return dict(inline(schema))

@@ -1,0 +1,40 @@
+"""One structured log on standard error, for our lines and our libraries' alike."""
+
+import logging
+import sys
+
+import structlog
+
+from lowtide.settings import Settings
+
+_CHATTY = ("aio_pika", "aiormq", "aiosqlite", "alembic", "httpcore", "httpx", "kubernetes", "urllib3", "uvicorn")
+
+
+def configure_logging(settings: Settings, process: str) -> None:
+    as_text = settings.log_format == "text" or (settings.log_format == "auto" and sys.stderr.isatty())
+    common: list[structlog.typing.Processor] = [
+        structlog.contextvars.merge_contextvars,
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="%H:%M:%S" if as_text else "iso", key="timestamp"),
+    ]
+    # Tracebacks are plain on purpose: the rich ones print local variables, and so secrets.
+    render: list[structlog.typing.Processor] = (
+        [structlog.dev.ConsoleRenderer(colors=sys.stderr.isatty(), exception_formatter=structlog.dev.plain_traceback)]
+        if as_text
+        else [structlog.processors.format_exc_info, structlog.processors.JSONRenderer()]
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            foreign_pre_chain=common, processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, *render]
+        )
+    )
+    logging.basicConfig(handlers=[handler], level=settings.log_level.upper(), force=True)
+    for name in _CHATTY:
+        logging.getLogger(name).setLevel(logging.WARNING)
+    structlog.configure(
+        processors=[structlog.stdlib.filter_by_level, *common, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )
+    if not as_text:
+        structlog.contextvars.bind_contextvars(service=process)

@@ -1,0 +1,92 @@
+"""Settings that several services share. Each service adds its own in a subclass."""
+
+import os
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from lowtide.errors import Fault, Refusal
+from lowtide.files.documents import read_document
+from lowtide.parsing import fault_from
+
+PREFIX = "LOWTIDE_"
+MIB = 1 << 20
+
+
+class Settings(BaseSettings):
+    """Each field is `LOWTIDE_NAME` in the environment, and `name` in the config file. The environment wins."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, extra="ignore", frozen=True, allow_inf_nan=False
+    )
+
+    url: str | None = Field(None, description="The hub's address, for clients")
+    engine_url: str | None = Field(None, description="The decision engine's address, for clients")
+    token: SecretStr | None = Field(None, description="The admin token")
+    data_dir: Path = Field(default_factory=lambda: user_data_path("lowtide"), description="Database, token and spool")
+    database_url: SecretStr | None = Field(None, description="PostgreSQL; unset, SQLite in the data folder")
+    amqp_url: SecretStr | None = Field(None, description="RabbitMQ; unset, a bus within the process")
+    redis_url: SecretStr | None = Field(None, description="Redis; unset, a cache within the process")
+    slot_seconds: float = Field(300, ge=1, le=86400, description="The planning step")
+    margin_slots: int = Field(2, ge=0, le=4032, description="Slots kept free before a deadline")
+    max_body_bytes: int = Field(MIB, gt=0, description="The largest body of a job or a config")
+    max_nesting: int = Field(64, gt=0, le=200, description="The deepest nesting of a document")
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged")
+    log_format: Literal["auto", "json", "text"] = Field("auto", description="`auto` is text on a terminal, else JSON")
+
+    @property
+    def margin(self) -> timedelta:
+        return timedelta(seconds=self.margin_slots * self.slot_seconds)
+
+    @property
+    def tick_seconds(self) -> float:
+        """How often loops that must be punctual look at the world."""
+        return min(1.0, self.slot_seconds / 4)
+
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            raise Refusal(*(_as_setting(fault_from(problem)) for problem in error.errors())) from None
+        except SettingsError as error:
+            fault = Fault(rule="valid-value", field="", message=str(error), suggestion="Write the value as JSON")
+            raise Refusal(fault, source="the environment") from None
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, InitSettingsSource(settings_cls, read_config_file())
+
+
+def read_config_file() -> dict[str, object]:
+    """The JSON or YAML file that `LOWTIDE_CONFIG` names. A key may be spelled as its environment variable."""
+    if not (name := os.environ.get(f"{PREFIX}CONFIG")):
+        return {}
+    document = read_document(Path(name))
+    if not isinstance(document, dict):
+        fault = Fault(
+            rule="valid-value", field="", message="is not a map of settings", suggestion="Write `slot_seconds: 60`"
+        )
+        raise Refusal(fault, source=name)
+    return {str(key).upper().removeprefix(PREFIX).lower(): value for key, value in document.items()}
+
+
+def _as_setting(fault: Fault) -> Fault:
+    return fault.model_copy(update={"field": PREFIX + fault.field.upper() if fault.field else ""})

@@ -1,0 +1,24 @@
+"""The energy model: a cluster as the grid sees it."""
+
+from lowtide.resources import Resources
+from lowtide.values import Value
+
+DEFAULT_WATT_CPU = 30.0
+DEFAULT_WATT_GPU = 250.0
+
+
+class Site(Value):
+    """Where a cluster draws its power, and how much. `carbon_intensity`, if set, stands in for the zone's."""
+
+    cluster: str
+    zone: str
+    carbon_intensity: float | None = None
+    watt_cpu: float = DEFAULT_WATT_CPU
+    watt_gpu: float = DEFAULT_WATT_GPU
+    pue: float = 1.0
+
+    def watts(self, demand: Resources) -> float:
+        return (demand.cpu * self.watt_cpu + demand.gpu * self.watt_gpu) * self.pue
+
+    def energy_kwh(self, demand: Resources, seconds: float) -> float:
+        return self.watts(demand) / 1000 * seconds / 3600

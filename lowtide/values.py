@@ -1,0 +1,52 @@
+"""The frozen base types, and the field types that every edge parses into."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+LARGEST_AMOUNT = 1e9
+
+
+class Value(BaseModel):
+    """Data that Lowtide wrote. Unknown fields are skipped, so two releases can share a bus during an upgrade."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Input(Value):
+    """Data that a user wrote. An unknown field is most likely a typo, so it is refused."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+def _not_a_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false")
+    return value
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("must be valid Unicode") from None
+    return text
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if moment.tzinfo is None:
+        raise ValueError("has no time zone; end it with Z or an offset, as in 2030-01-31T18:00:00Z")
+    if not 1970 <= moment.year < 3000:
+        raise ValueError("must lie between the years 1970 and 2999")
+    return moment.astimezone(UTC)
+
+
+Amount = Annotated[float, Field(ge=0, le=LARGEST_AMOUNT), BeforeValidator(_not_a_boolean)]
+Positive = Annotated[float, Field(gt=0, le=LARGEST_AMOUNT), BeforeValidator(_not_a_boolean)]
+Count = Annotated[int, Field(ge=0, le=int(LARGEST_AMOUNT)), BeforeValidator(_not_a_boolean)]
+Integer = Annotated[int, Field(ge=-int(LARGEST_AMOUNT), le=int(LARGEST_AMOUNT)), BeforeValidator(_not_a_boolean)]
+Text = Annotated[str, AfterValidator(_storable)]
+Instant = Annotated[datetime, AfterValidator(_in_utc)]

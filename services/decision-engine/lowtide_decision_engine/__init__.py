@@ -1,0 +1,1 @@
+"""The decision engine: knows the grid, and proposes where and when each job runs."""

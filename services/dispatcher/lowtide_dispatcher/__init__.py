@@ -1,0 +1,1 @@
+"""The dispatcher: starts, watches and stops runs on Kubernetes or as local processes."""

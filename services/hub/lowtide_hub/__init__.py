@@ -1,0 +1,1 @@
+"""The hub: admits jobs, commits plans, opens gates and writes receipts."""
