@@ -1,0 +1,73 @@
+"""Fixtures for real servers. Each starts when a test first asks for it, and fails the run if it cannot."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+
+from tests.rigs.kubernetes import ControlPlanes, running_control_planes
+from tests.rigs.postgres import Postgres
+from tests.rigs.processes import scratch_folder
+from tests.rigs.rabbitmq import RabbitMQ, running_rabbitmq
+from tests.rigs.redis import Redis
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    with scratch_folder("postgres") as folder, Postgres(folder) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres: Postgres) -> Iterator[str]:
+    with postgres.fresh_database() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def redis_server() -> Iterator[Redis]:
+    with scratch_folder("redis") as folder, Redis(folder) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(redis_server: Redis) -> str:
+    return redis_server.empty_database()
+
+
+@pytest.fixture(scope="session")
+def rabbitmq() -> Iterator[RabbitMQ]:
+    with scratch_folder("rabbitmq") as folder, running_rabbitmq(folder) as server:
+        yield server
+
+
+@pytest.fixture
+def amqp_url(rabbitmq: RabbitMQ) -> Iterator[str]:
+    with rabbitmq.fresh_vhost() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def control_planes() -> Iterator[ControlPlanes]:
+    with scratch_folder("kubernetes") as folder, running_control_planes(folder, "c1", "c2") as planes:
+        yield planes
+
+
+@pytest.fixture
+def kube_namespace(control_planes: ControlPlanes) -> Iterator[str]:
+    name = f"test-{uuid4().hex[:8]}"
+    with ExitStack() as stack:
+        for plane in control_planes.values():
+            plane.add_namespace(name)
+            stack.enter_context(plane.tidied_afterwards())
+        yield name
+
+
+@pytest.fixture(scope="session")
+def test_data() -> Path:
+    if not (folder := os.environ.get("LOWTIDE_TEST_DATA")):
+        pytest.skip("needs real carbon and workload data: set LOWTIDE_TEST_DATA to its folder")
+    return Path(folder).resolve(strict=True)
