@@ -1,0 +1,70 @@
+"""The cache on Redis. No other module imports its client."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from redis import RedisError
+from redis.asyncio import Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from lowtide.errors import Fault, Refusal, Unavailable
+
+PREFIX = "lowtide:"
+ANSWER_SECONDS = 1.5
+
+
+class RedisShelf:
+    def __init__(self, client: Redis) -> None:
+        self._client = client
+
+    async def put(self, key: str, data: bytes, ttl_seconds: float) -> None:
+        async with _answering():
+            if ttl_seconds > 0:
+                await self._client.set(PREFIX + key, data, px=math.ceil(ttl_seconds * 1000))
+            else:
+                await self._client.delete(PREFIX + key)
+
+    async def get(self, key: str) -> bytes | None:
+        async with _answering():
+            # Where GET fails on a key of another type, MGET calls it missing.
+            (data,) = await self._client.mget(PREFIX + key)
+        return data if isinstance(data, bytes) else None
+
+    async def check(self) -> None:
+        async with _answering():
+            await self._client.ping()
+
+
+@asynccontextmanager
+async def _answering() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            yield
+    except TimeoutError:
+        raise Unavailable(f"Redis gave no answer in {ANSWER_SECONDS:g} s") from None
+    except (RedisError, OSError) as error:
+        raise Unavailable(f"Redis is unavailable: {error}") from None
+
+
+@asynccontextmanager
+async def open_redis(url: str) -> AsyncIterator[RedisShelf]:
+    client = _client_for(url)
+    try:
+        yield RedisShelf(client)
+    finally:
+        await client.aclose()
+
+
+def _client_for(url: str) -> Redis:
+    try:
+        # The one retry replaces a pooled connection that a restart of Redis has broken.
+        client: Redis = Redis.from_url(url, retry=Retry(NoBackoff(), retries=1))
+        client.connection_pool.make_connection()  # connects to nothing, but is where an unknown option fails
+    except (ValueError, TypeError, RedisError):
+        mend = "Write it as redis://:PASSWORD@HOST:6379/0, with any punctuation in the password percent-encoded"
+        fault = Fault(rule="valid-value", field="LOWTIDE_REDIS_URL", message="is not a Redis URL", suggestion=mend)
+        raise Refusal(fault) from None
+    return client
