@@ -8,7 +8,9 @@ from uuid import uuid4
 
 import pytest
 
+from tests.rigs.control_plane import ControlPlane
 from tests.rigs.kubernetes import ControlPlanes, running_control_planes
+from tests.rigs.node import running_node
 from tests.rigs.postgres import Postgres
 from tests.rigs.processes import scratch_folder
 from tests.rigs.rabbitmq import RabbitMQ, running_rabbitmq
@@ -64,6 +66,12 @@ def kube_namespace(control_planes: ControlPlanes) -> Iterator[str]:
             plane.add_namespace(name)
             stack.enter_context(plane.tidied_afterwards())
         yield name
+
+
+@pytest.fixture(scope="session")
+def real_node() -> Iterator[ControlPlane]:
+    with running_node() as plane:
+        yield plane
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
-from kubernetes.client import ApiException, BatchV1Api, CoreV1Api, V1Job, V1Node, V1Pod
+from kubernetes.client import ApiException, AppsV1Api, BatchV1Api, CoreV1Api, V1Deployment, V1Job, V1Node, V1Pod
 from kubernetes.config import new_client_from_config
 
 from tests.rigs.waiting import until
@@ -20,6 +20,7 @@ class ControlPlane:
         self.api = new_client_from_config(str(kubeconfig), context)
         self.core = CoreV1Api(self.api)
         self.batch = BatchV1Api(self.api)
+        self.apps = AppsV1Api(self.api)
 
     def add_namespace(self, name: str) -> None:
         """Return once the namespace admits Pods, which takes its default service account."""
@@ -66,7 +67,7 @@ class ControlPlane:
 
     @contextmanager
     def tidied_afterwards(self) -> Iterator[None]:
-        """Remove the Jobs, Pods and Nodes that were made during the block, in any namespace."""
+        """Remove the Deployments, Jobs, Pods and Nodes that were made during the block, in any namespace."""
         before = {item.metadata.uid for item in self._inventory()}
 
         def nothing_is_left() -> bool:
@@ -76,7 +77,7 @@ class ControlPlane:
             return not made
 
         yield
-        until(nothing_is_left, 60, f"the test's Jobs, Pods and Nodes to leave {self.context}")
+        until(nothing_is_left, 60, f"what the test made to leave {self.context}")
 
     def _report(self, pod: V1Pod, phase: str, state: dict[str, Any]) -> V1Pod:
         common = {"imageID": "", "ready": phase == "Running", "restartCount": 0, "state": state}
@@ -91,18 +92,21 @@ class ControlPlane:
         containers = self._status(pod).container_statuses or ()
         return next((each.state.running.started_at for each in containers if each.state.running), _now())
 
-    def _inventory(self) -> list[V1Job | V1Pod | V1Node]:
-        # Jobs come first, or their controller would replace the Pods that are removed.
+    def _inventory(self) -> list[V1Deployment | V1Job | V1Pod | V1Node]:
+        # Owners come first, or their controllers would replace the Pods that are removed.
         return [
+            *self.apps.list_deployment_for_all_namespaces().items,
             *self.batch.list_job_for_all_namespaces().items,
             *self.core.list_pod_for_all_namespaces().items,
             *self.core.list_node().items,
         ]
 
-    def _remove(self, item: V1Job | V1Pod | V1Node) -> None:
+    def _remove(self, item: V1Deployment | V1Job | V1Pod | V1Node) -> None:
         name, namespace = item.metadata.name, item.metadata.namespace
         try:
             match item:
+                case V1Deployment():
+                    self.apps.delete_namespaced_deployment(name, namespace)
                 case V1Job():
                     self.batch.delete_namespaced_job(name, namespace, propagation_policy="Background")
                 case V1Pod():
