@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: run test lint test-install test-pods constraints check-python
+
+run: $(INSTALLED)
+	$(BIN)/lowtide up --demo
+
+test: lint
+	$(BIN)/python -m tests.rigs.prepare
+	$(BIN)/pytest -m "not pods" $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-install: $(INSTALLED)
+	$(BIN)/pytest -m install $(ARGS)
+
+test-pods: $(INSTALLED)
+	$(BIN)/python -m tests.rigs.prepare --pods
+	$(BIN)/python -m tests.rigs.sandbox $(BIN)/pytest -m pods $(ARGS)
+
+# Use the oldest supported Python: what a newer one picks may not install on it.
+constraints: check-python
+	@set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(PYTHON) -m venv "$$scratch"; \
+	"$$scratch/bin/pip" install --quiet --no-compile --editable ".[dev]"; \
+	{ echo '# Made by `make constraints`.'; "$$scratch/bin/pip" freeze --exclude-editable; } > constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt | check-python
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+check-python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Lowtide needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -c 'import ensurepip, venv' 2>/dev/null || \
+		{ echo "$(PYTHON) cannot make a venv. On Debian or Ubuntu: apt-get install python3-venv" >&2; exit 1; }
