@@ -1,0 +1,68 @@
+"""`lowtide plan`: solve one placement problem."""
+
+import math
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lowtide_decision_engine.planner.plan import Plan
+
+MOST_ROWS = 200
+
+
+def plan(
+    problem: Annotated[Path, typer.Argument(help="A placement problem, in JSON or YAML.", show_default=False)],
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The most time to spend.", show_default="10")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON.")] = False,
+) -> None:
+    """Solve one placement problem, with no server.
+
+    Example: lowtide plan problem.json --time-limit 5 --json
+    """
+    from lowtide.errors import Fault, Refusal
+    from lowtide.files.documents import read_document
+    from lowtide_decision_engine.planner.problem import parse_problem
+    from lowtide_decision_engine.planner.solve import solve
+    from lowtide_decision_engine.planner.translate import to_model
+    from lowtide_decision_engine.settings import EngineSettings
+
+    if time_limit is not None and not 0 < time_limit < math.inf:
+        message, mend = "must be a number of seconds above 0", "Give one such as 10"
+        raise Refusal(Fault(rule="valid-value", field="--time-limit", message=message, suggestion=mend))
+    settings = EngineSettings.load()
+    began = time.monotonic()
+    document = read_document(problem, max_bytes=settings.max_problem_bytes, max_nesting=settings.max_nesting)
+    model = to_model(parse_problem(document, settings.problem_limits, source=str(problem)))
+    answer = solve(model, time_limit or settings.plan_seconds, spent_seconds=time.monotonic() - began)
+    if as_json:
+        print(answer.model_dump_json())
+    else:
+        _show(answer)
+
+
+def _show(answer: "Plan") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    figures = (Column(name, justify="right") for name in ("START SLOT", "CO2 (g)", "MIGRATION (g)"))
+    table = Table(Column("JOB", overflow="fold"), Column("REGION", overflow="fold"), *figures, box=None, pad_edge=False)
+    for each in sorted(answer.placements, key=lambda each: each.start_slot)[:MOST_ROWS]:
+        table.add_row(each.job_id, each.region, str(each.start_slot), f"{each.co2_g:,.2f}", f"{each.migration_g:,.2f}")
+    if answer.placements:
+        console.print(table)
+    for missing in answer.unplaced[:MOST_ROWS]:
+        console.print(f"{missing.job_id} is unplaced: {missing.reason}", style="yellow", soft_wrap=True)
+    if max(len(answer.placements), len(answer.unplaced)) > MOST_ROWS:
+        console.print(f"Only the first {MOST_ROWS} are shown; --json has them all.")
+    console.print(
+        f"\nPlaced {len(answer.placements):,} of {len(answer.placements) + len(answer.unplaced):,} jobs "
+        f"for {answer.objective_g:,.2f} g in {answer.solve_seconds:.2f} s. "
+        f"No plan for them is under {answer.lower_bound_g:,.2f} g.",
+        soft_wrap=True,
+    )

@@ -1,0 +1,50 @@
+"""A snapshot, carbon and rules go in; a proposal for each job comes out."""
+
+import math
+from collections.abc import Mapping
+
+from lowtide.messages.planning import FleetPlanned, Place, PlanFleet, Proposal, QuoteJob
+from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.fleet.options import weigh_options
+from lowtide_decision_engine.fleet.placing import place_fleet
+from lowtide_decision_engine.fleet.reasons import why_here, why_not_elsewhere, why_nowhere
+from lowtide_decision_engine.fleet.rules import Rules
+from lowtide_decision_engine.fleet.slotting import Entry, Fleet, slot_fleet, slot_start
+from lowtide_decision_engine.planner.schedule import Schedule
+from lowtide_decision_engine.planner.search import Search
+from lowtide_decision_engine.planner.search.greedy import greedy_search
+
+
+def plan_fleet(
+    request: PlanFleet, carbon: Mapping[str, Curve], rules: Rules, search: Search, seconds: float
+) -> FleetPlanned:
+    """`carbon` is by zone, and `seconds` is what `search` may use in all."""
+    fleet = slot_fleet(request, carbon, rules, plan_from=request.now)
+    schedule = place_fleet(fleet, search, seconds)
+    return FleetPlanned(proposals=tuple(_proposal(fleet, schedule, entry) for entry in fleet.entries))
+
+
+def quote_job(request: QuoteJob, carbon: Mapping[str, Curve], rules: Rules) -> Proposal:
+    """For one job, greedy is the best there is."""
+    not_before = request.job.not_before
+    beyond = not_before and not_before >= slot_start(request.now, rules.slot) + rules.horizon
+    alone = PlanFleet(now=request.now, offers=request.offers, jobs=(request.job.model_copy(update={"planned": None}),))
+    fleet = slot_fleet(alone, carbon, rules, plan_from=not_before if not_before and beyond else request.now)
+    return _proposal(fleet, place_fleet(fleet, greedy_search, math.inf), fleet.entries[0])
+
+
+def _proposal(fleet: Fleet, schedule: Schedule, entry: Entry) -> Proposal:
+    job = entry.job
+    if not (spot := schedule.spots.get(job)):
+        return Proposal(job_id=job.job_id, place=None, reason=why_nowhere(fleet, entry))
+    cost = schedule.costs[job]
+    schedule.lift(job)
+    options = weigh_options(fleet, entry, spot, schedule.free)
+    schedule.put(job, spot, cost)
+    return Proposal(
+        job_id=job.job_id,
+        place=Place(cluster=options.chosen.cluster, start=options.chosen.start),
+        estimated_co2_g=options.chosen.co2_g,
+        reason=why_here(fleet, entry, options),
+        alternatives=why_not_elsewhere(fleet, entry, options),
+    )

@@ -1,0 +1,179 @@
+"""A snapshot in real time becomes a model in slots."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+import numpy as np
+
+from lowtide.messages.planning import Offer, PlanFleet, WaitingJob
+from lowtide.resources import Resources
+from lowtide_decision_engine.carbon.curve import EPOCH, Curve
+from lowtide_decision_engine.fleet.rules import Rules
+from lowtide_decision_engine.planner.model import Floats, Grid, Job, Model, Spot
+
+LONGEST_RUNTIME = timedelta(days=36500)
+
+
+class Kind(Enum):
+    URGENT = auto()
+    """Its margin is gone, but it can still be on time."""
+    EAGER = auto()
+    """Waiting cannot help it: it has no deadline, is already late, or is longer than the horizon."""
+    FLEXIBLE = auto()
+
+
+@dataclass(frozen=True)
+class Timeline:
+    origin: datetime
+    slot: timedelta
+    slots: int
+
+    @property
+    def end(self) -> datetime:
+        return self.start_of(self.slots)
+
+    def start_of(self, slot: int) -> datetime:
+        return self.origin + slot * self.slot
+
+    def slot_of(self, moment: datetime) -> int:
+        return (moment - self.origin) // self.slot
+
+    def touched(self, start: datetime, end: datetime) -> slice:
+        return slice(max(0, self.slot_of(start)), max(0, -((self.origin - end) // self.slot)))
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One waiting job, in real time and in slots."""
+
+    waiting: WaitingJob
+    kind: Kind
+    earliest: datetime
+    runtime: timedelta
+    job: Job
+    """If it is flexible, its window ends at its latest start."""
+    unbounded: Job
+    """The same job, free to start anywhere in the horizon."""
+
+    def is_late(self, start: datetime) -> bool:
+        return self.waiting.deadline is not None and start + self.runtime > self.waiting.deadline
+
+
+@dataclass(frozen=True)
+class Fleet:
+    now: datetime
+    rules: Rules
+    timeline: Timeline
+    offers: Sequence[Offer]
+    curves: Sequence[Curve]
+    """One for each offer."""
+    model: Model
+    """Its capacity is what the holds leave."""
+    entries: Sequence[Entry]
+
+    def start(self, entry: Entry, slot: int) -> datetime:
+        return max(self.timeline.start_of(slot), entry.earliest)
+
+    def intensity(self, entry: Entry, spot: Spot) -> float:
+        """The mean over the real run, in g/kWh."""
+        return self.curves[spot.region].mean(self.start(entry, spot.slot), entry.runtime)
+
+    def energy_kwh(self, entry: Entry, region: int) -> float:
+        return self.offers[region].site.energy_kwh(entry.waiting.demand, entry.runtime.total_seconds())
+
+
+def slot_fleet(request: PlanFleet, carbon: Mapping[str, Curve], rules: Rules, plan_from: datetime) -> Fleet:
+    timeline = _timeline(request, rules, plan_from)
+    curves = [_curve(offer, carbon) for offer in request.offers]
+    edges = np.arange(timeline.slots + 1.0) * rules.slot.total_seconds()
+    intensity = np.zeros((len(curves), timeline.slots))
+    capacity = np.zeros((3, *intensity.shape))
+    for region, offer in enumerate(request.offers):
+        intensity[region] = curves[region].means(timeline.origin, edges)
+        capacity[:, region] = _room(offer, timeline, plan_from)
+    entries = [_entry(waiting, request, rules, timeline) for waiting in request.jobs]
+    model = Model(
+        regions=tuple(offer.site.cluster for offer in request.offers),
+        grid=Grid(intensity, wait_per_slot=rules.wait_percent_per_hour / 100 * (rules.slot / timedelta(hours=1))),
+        capacity=capacity,
+        jobs=tuple(entry.job for entry in entries),
+    )
+    return Fleet(request.now, rules, timeline, request.offers, curves, model, entries)
+
+
+def slot_start(moment: datetime, slot: timedelta) -> datetime:
+    """Slots lie on multiples of their length since the epoch, so one plan's slots are also the next one's."""
+    return moment - (moment - EPOCH) % slot
+
+
+def _timeline(request: PlanFleet, rules: Rules, plan_from: datetime) -> Timeline:
+    """Long enough for the worst case, in which every job runs alone after every hold and deadline."""
+    origin = slot_start(plan_from, rules.slot)
+    moments = [hold.end for offer in request.offers for hold in offer.holds]
+    moments += [moment for job in request.jobs for moment in (job.not_before, job.deadline) if moment]
+    last = (max([plan_from, *moments]) - origin) // rules.slot + 1
+    in_a_row = sum(math.ceil(_runtime(job) / rules.slot) + 1 for job in request.jobs)
+    return Timeline(origin, rules.slot, min(rules.horizon_slots, last + in_a_row))
+
+
+def _curve(offer: Offer, carbon: Mapping[str, Curve]) -> Curve:
+    if offer.site.carbon_intensity is not None:
+        return Curve.fixed(offer.site.carbon_intensity)
+    return carbon.get(offer.site.zone) or Curve.unknown()
+
+
+def _room(offer: Offer, timeline: Timeline, plan_from: datetime) -> Floats:
+    room = np.repeat(_amounts(offer.capacity)[:, None], timeline.slots, axis=1)
+    for hold in offer.holds:
+        if hold.end > plan_from:
+            room[:, timeline.touched(hold.start, hold.end)] -= _amounts(hold.demand)[:, None]
+    return np.maximum(room, 0)
+
+
+def _entry(waiting: WaitingJob, request: PlanFleet, rules: Rules, timeline: Timeline) -> Entry:
+    earliest, runtime = max(request.now, waiting.not_before or request.now), _runtime(waiting)
+    sites = [offer.site for offer in request.offers]
+    names = [site.cluster for site in sites]
+    hint = None
+    if (planned := waiting.planned) and planned.cluster in names:
+        hint = Spot(names.index(planned.cluster), timeline.slot_of(max(planned.start, earliest)))
+    migration_g = [
+        rules.migration.cost_g(waiting.data_on, name, waiting.data_gb) if name in waiting.clusters else math.inf
+        for name in names
+    ]
+    job = unbounded = Job(
+        job_id=waiting.job_id,
+        demand=_amounts(waiting.demand),
+        ready=(earliest - timeline.origin) / rules.slot,
+        runtime=runtime / rules.slot,
+        last_slot=timeline.slots - 1,
+        kwh_per_slot=np.array([site.energy_kwh(waiting.demand, rules.slot.total_seconds()) for site in sites]),
+        migration_g=np.array(migration_g, dtype=np.float64),
+        priority=waiting.priority,
+        hint=hint,
+    )
+    kind = _kind(waiting.deadline, earliest + runtime, runtime, rules)
+    if waiting.deadline and kind is Kind.FLEXIBLE:
+        latest = min(waiting.deadline - rules.margin, timeline.end) - runtime
+        job = replace(job, last_slot=min(job.last_slot, max(job.first_slot, timeline.slot_of(latest))))
+    return Entry(waiting, kind, earliest, runtime, job, unbounded)
+
+
+def _kind(deadline: datetime | None, earliest_end: datetime, runtime: timedelta, rules: Rules) -> Kind:
+    if deadline is None or earliest_end > deadline:
+        return Kind.EAGER
+    if earliest_end > deadline - rules.margin:
+        return Kind.URGENT
+    return Kind.EAGER if runtime > rules.horizon else Kind.FLEXIBLE
+
+
+def _runtime(waiting: WaitingJob) -> timedelta:
+    """Capped, so that no estimate can push a date off the calendar."""
+    return timedelta(seconds=min(waiting.runtime_seconds, LONGEST_RUNTIME.total_seconds()))
+
+
+def _amounts(resources: Resources) -> Floats:
+    return np.array([resources.cpu, resources.mem_gb, resources.gpu], dtype=np.float64)

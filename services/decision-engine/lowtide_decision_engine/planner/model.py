@@ -1,0 +1,117 @@
+"""A placement problem as arrays: all that a search needs to know."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowtide.resources import TOLERANCE
+
+Floats = NDArray[np.float64]
+
+
+class Spot(NamedTuple):
+    region: int
+    slot: int
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Times are in slots. `ready` and `runtime` may be fractions: a job takes room in every slot that it touches."""
+
+    job_id: str
+    demand: Floats
+    """By resource."""
+    ready: float
+    runtime: float
+    last_slot: int
+    """The last slot in which it may start."""
+    kwh_per_slot: Floats
+    """By region."""
+    migration_g: Floats
+    """By region, and infinite where it may not run."""
+    priority: int = 0
+    hint: Spot | None = None
+
+    @property
+    def first_slot(self) -> int:
+        return int(self.ready)
+
+    def starts(self) -> Floats:
+        """When it would begin, for each slot of its window."""
+        return np.maximum(np.arange(self.first_slot, self.last_slot + 1, dtype=np.float64), self.ready)
+
+    def slots_from(self, slot: int) -> slice:
+        return slice(slot, max(slot + 1, math.ceil(max(slot, self.ready) + self.runtime - TOLERANCE)))
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The carbon of each region and slot, and so the price of any job anywhere."""
+
+    intensity: Floats
+    """g/kWh by region and slot."""
+    wait_per_slot: float = 0
+    """The share of a job's own carbon that starting one slot later is taken to cost."""
+
+    @cached_property
+    def _sum_before(self) -> Floats:
+        return self.intensity.cumsum(axis=1) - self.intensity
+
+    def _sum_until(self, times: Floats) -> Floats:
+        slots = np.minimum(times, self.intensity.shape[1] - 1).astype(np.intp)
+        sums: Floats = self._sum_before[:, slots] + self.intensity[:, slots] * (times - slots)
+        return sums
+
+    def co2_g(self, job: Job, starts: Floats) -> Floats:
+        """What the job itself emits, by region and start."""
+        sums: Floats = np.maximum(self._sum_until(starts + job.runtime) - self._sum_until(starts), 0)
+        return job.kwh_per_slot[:, None] * sums
+
+    def costs(self, job: Job, starts: Floats) -> Floats:
+        """What a search minimises, by region and start: carbon, the price of waiting, and migration."""
+        return self.co2_g(job, starts) * (1 + self.wait_per_slot * starts) + job.migration_g[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    regions: tuple[str, ...]
+    grid: Grid
+    capacity: Floats
+    """By resource, region and slot."""
+    jobs: tuple[Job, ...]
+
+
+def fits(job: Job, free: Floats) -> NDArray[np.bool_]:
+    """Whether there is room for the whole run, by region and slot of the job's window. Time past the end is free."""
+    first = job.first_slot
+    count = job.last_slot + 1 - first
+    if count <= 0:
+        return np.zeros((free.shape[1], 0), dtype=np.bool_)
+    span = free[:, :, first : job.slots_from(job.last_slot).stop]
+    full = (span < job.demand[:, None, None] - TOLERANCE).any(axis=0)
+    full_before = np.zeros((full.shape[0], full.shape[1] + 1), dtype=np.int32)
+    full.cumsum(axis=1, out=full_before[:, 1:])
+    ends = np.arange(count) + job.slots_from(first + 1).stop - first - 1
+    ends[0] = job.slots_from(first).stop - first
+    room: NDArray[np.bool_] = full_before[:, np.minimum(ends, full.shape[1])] == full_before[:, :count]
+    return room
+
+
+def open_costs(job: Job, grid: Grid, free: Floats) -> Floats:
+    """The job's cost by region and slot of its window, and infinite where it cannot run."""
+    return np.where(fits(job, free), grid.costs(job, job.starts()), np.inf)
+
+
+def cheapest(job: Job, costs: Floats) -> Spot | None:
+    """The best spot in `open_costs`. Of equals it is the earliest, and then the one that the job already has."""
+    if not costs.size or (least := costs.min()) == np.inf:
+        return None
+    best = costs <= least * (1 + TOLERANCE)
+    column = int(best.any(axis=0).argmax())
+    stays = job.hint is not None and best[job.hint.region, column]
+    region = job.hint.region if job.hint and stays else int(best[:, column].argmax())
+    return Spot(region, job.first_slot + column)

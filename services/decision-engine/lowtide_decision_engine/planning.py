@@ -1,0 +1,76 @@
+"""Takes each request for a plan to the code that makes it, away from the event loop."""
+
+import asyncio
+import time
+from datetime import timedelta
+
+from lowtide.files.documents import parse_json
+from lowtide.messages.planning import FleetPlanned, PlanFleet, Proposal, QuoteJob
+from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.fleet.proposals import quote_job
+from lowtide_decision_engine.fleet.rules import Rules
+from lowtide_decision_engine.forecasts import Forecasts
+from lowtide_decision_engine.metrics import Metrics
+from lowtide_decision_engine.planner.model import Model
+from lowtide_decision_engine.planner.plan import Plan
+from lowtide_decision_engine.planner.problem import Migration, parse_problem
+from lowtide_decision_engine.planner.translate import to_model
+from lowtide_decision_engine.settings import EngineSettings
+from lowtide_decision_engine.solver.orders import FleetOrder, ProblemOrder
+from lowtide_decision_engine.solver.process import Solver
+
+
+def rules_from(settings: EngineSettings) -> Rules:
+    slot = timedelta(seconds=settings.slot_seconds)
+    return Rules(
+        slot=slot,
+        margin=settings.margin,
+        horizon_slots=min(settings.horizon_slots, timedelta(days=settings.horizon_days) // slot),
+        wait_percent_per_hour=settings.wait_percent_per_hour,
+        migration=Migration(
+            allowed=settings.migration_allowed,
+            penalty_g=settings.migration_penalty_g,
+            network_g_per_gb=settings.network_g_per_gb,
+        ),
+    )
+
+
+class Planning:
+    def __init__(self, settings: EngineSettings, solver: Solver, forecasts: Forecasts, metrics: Metrics) -> None:
+        self._settings = settings
+        self._rules = rules_from(settings)
+        self._solver = solver
+        self._forecasts = forecasts
+        self._metrics = metrics
+
+    async def plan_fleet(self, request: PlanFleet) -> FleetPlanned:
+        seconds = min(self._settings.plan_seconds, self._settings.slot_seconds / 2)
+        with self._metrics.plan_seconds.labels("fleet").time():
+            planned = await self._solver.plan_fleet(FleetOrder(request, self._carbon(request), self._rules, seconds))
+        placed = [proposal for proposal in planned.proposals if proposal.place]
+        self._metrics.planned_jobs.labels("placed").set(len(placed))
+        self._metrics.planned_jobs.labels("unplaced").set(len(planned.proposals) - len(placed))
+        self._metrics.planned_co2.set(sum(proposal.estimated_co2_g or 0 for proposal in placed))
+        return planned
+
+    async def quote_job(self, request: QuoteJob) -> Proposal:
+        """In a thread and not in the worker, where it would wait behind a solve."""
+        with self._metrics.plan_seconds.labels("quote").time():
+            return await asyncio.to_thread(quote_job, request, self._carbon(request), self._rules)
+
+    async def solve_problem(self, body: bytes, time_limit_seconds: float | None) -> Plan:
+        """A caller may shorten the time limit but not lengthen it, since the fleet shares the worker."""
+        began, most = time.monotonic(), self._settings.plan_seconds
+        with self._metrics.plan_seconds.labels("problem").time():
+            model = await asyncio.to_thread(self._read_problem, body)
+            order = ProblemOrder(model, min(time_limit_seconds or most, most), time.monotonic() - began)
+            return await self._solver.solve_problem(order)
+
+    def _read_problem(self, body: bytes) -> Model:
+        document = parse_json(body, max_nesting=self._settings.max_nesting)
+        return to_model(parse_problem(document, self._settings.problem_limits))
+
+    def _carbon(self, request: PlanFleet | QuoteJob) -> dict[str, Curve]:
+        return self._forecasts.for_planning(
+            offer.site.zone for offer in request.offers if offer.site.carbon_intensity is None
+        )

@@ -1,0 +1,52 @@
+"""The worker process. It reads pickled orders on standard input, and ends as soon as that closes."""
+
+import os
+import pickle
+import sys
+import traceback
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Thread
+
+from lowtide.messages.planning import FleetPlanned
+from lowtide_decision_engine.fleet.proposals import plan_fleet
+from lowtide_decision_engine.planner.plan import Plan
+from lowtide_decision_engine.planner.search.anytime import search
+from lowtide_decision_engine.planner.solve import solve
+from lowtide_decision_engine.solver.orders import Failure, FleetOrder, ProblemOrder
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing a library prints can corrupt a reply
+    orders: SimpleQueue[ProblemOrder | FleetOrder] = SimpleQueue()
+    Thread(target=_receive, args=(orders,), daemon=True).start()
+    reply: object = "ready"
+    with suppress(BrokenPipeError):
+        while True:
+            pickle.dump(reply, replies)
+            replies.flush()
+            reply = _carry_out(orders.get())
+    os._exit(0)
+
+
+def _receive(orders: SimpleQueue[ProblemOrder | FleetOrder]) -> None:
+    """Keeps reading during a solve, which is how the worker notices at once that the engine was killed."""
+    try:
+        while True:
+            orders.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _carry_out(order: ProblemOrder | FleetOrder) -> Plan | FleetPlanned | Failure:
+    try:
+        if isinstance(order, ProblemOrder):
+            return solve(order.model, order.seconds, order.spent_seconds)
+        return plan_fleet(order.request, order.carbon, order.rules, search, order.seconds)
+    except Exception:
+        return Failure(traceback.format_exc())
+
+
+if __name__ == "__main__":
+    main()
