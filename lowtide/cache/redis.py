@@ -3,7 +3,8 @@
 import asyncio
 import math
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from urllib.parse import urlsplit
 
 from redis import RedisError
 from redis.asyncio import Redis
@@ -59,12 +60,15 @@ async def open_redis(url: str) -> AsyncIterator[RedisShelf]:
 
 
 def _client_for(url: str) -> Redis:
-    try:
-        # The one retry replaces a pooled connection that a restart of Redis has broken.
-        client: Redis = Redis.from_url(url, retry=Retry(NoBackoff(), retries=1))
-        client.connection_pool.make_connection()  # connects to nothing, but is where an unknown option fails
-    except (ValueError, TypeError, RedisError):
-        mend = "Write it as redis://:PASSWORD@HOST:6379/0, with any punctuation in the password percent-encoded"
-        fault = Fault(rule="valid-value", field="LOWTIDE_REDIS_URL", message="is not a Redis URL", suggestion=mend)
-        raise Refusal(fault) from None
-    return client
+    """The URL itself is never shown, since it holds a password."""
+    with suppress(ValueError, TypeError, RedisError):
+        parts = urlsplit(url)
+        # An `@` past the host means that punctuation cut a password short, and part of it would pass for the port.
+        if "@" not in parts.path + parts.query + parts.fragment:
+            # The one retry replaces a pooled connection that a restart of Redis has broken.
+            client: Redis = Redis.from_url(url, retry=Retry(NoBackoff(), retries=1))
+            # This connects to nothing, but is where an unknown option fails.
+            client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+            return client
+    mend = "Write it as redis://:PASSWORD@HOST:6379/0, with any punctuation in the password percent-encoded"
+    raise Refusal(Fault(rule="valid-value", field="LOWTIDE_REDIS_URL", message="is not a Redis URL", suggestion=mend))

@@ -1,0 +1,114 @@
+"""All that a process sends: events, calls and replies. Direct reply-to needs calls and their replies on one channel."""
+
+import asyncio
+from uuid import uuid4
+
+from aio_pika import DeliveryMode, Message
+from aio_pika.abc import AbstractChannel, AbstractIncomingMessage
+from aio_pika.exceptions import ChannelNotFoundEntity, PublishError
+
+from lowtide.bus.packets import Packet
+from lowtide.bus.rabbitmq import topology
+from lowtide.bus.rabbitmq.envelopes import message_of, packet_in, request_of
+from lowtide.bus.rabbitmq.line import Line
+from lowtide.bus.transport import NOT_SERVED, STOPPED_MID_CALL, Route
+from lowtide.errors import Unavailable
+
+PROBE_SECONDS = 0.5
+LAST_WORD_SECONDS = 1.0
+UNBLOCK_SECONDS = 0.1
+
+
+class Sender:
+    def __init__(self, line: Line, process: str) -> None:
+        self._line = line
+        self._process = process
+        self._channel: AbstractChannel | None = None
+        self._replies: dict[str, asyncio.Future[Packet]] = {}
+        # Asking after a queue that is gone closes the channel, so probes take turns on one of their own.
+        self._probes: AbstractChannel | None = None
+        self._probing = asyncio.Lock()
+
+    async def mend(self) -> None:
+        await self._line.mend()
+        if self._channel and not self._channel.is_closed:
+            return
+        channel = self._line.connection().channel(on_return_raises=True)
+        try:
+            async with self._line.talking():
+                await channel.initialize()
+                await topology.declare_exchanges(channel)
+                replies = await channel.get_queue(topology.REPLIES, ensure=False)
+                await replies.consume(self._take_reply, no_ack=True)
+        except Unavailable:
+            await self._line.close(channel)
+            raise
+        self._channel = channel
+
+    async def check(self) -> None:
+        self._open_channel()
+        if transport := self._line.connection().transport:
+            try:
+                await asyncio.wait_for(transport.ready(), UNBLOCK_SECONDS)
+            except TimeoutError:
+                raise self._line.unavailable("takes no messages: it has a memory or disk alarm") from None
+
+    async def publish(self, event: Packet) -> None:
+        message = message_of(event, delivery_mode=DeliveryMode.PERSISTENT)
+        await self._send(self._open_channel(), message, topology.EVENTS, event.kind)
+
+    async def reply(self, request: AbstractIncomingMessage, reply: Packet) -> None:
+        message = message_of(reply, correlation_id=request.correlation_id)
+        await self._send(self._open_channel(), message, "", request.reply_to or "")
+
+    async def call(self, route: Route, request: Packet, deadline: float) -> Packet:
+        channel, queue, call_id = self._open_channel(), topology.call_queue(route), uuid4().hex
+        reply = self._replies[call_id] = asyncio.Future[Packet]()
+        try:
+            await self._send(channel, request_of(request, call_id, deadline), "", queue, mandatory=True)
+            while not await _arrives(reply, PROBE_SECONDS):
+                if channel.is_closed:
+                    raise self._line.unavailable("closed the connection")
+                # A server that is shutting down stops consuming first, and may still answer.
+                if not await self._is_served(queue) and not await _arrives(reply, LAST_WORD_SECONDS):
+                    raise Unavailable(STOPPED_MID_CALL)
+            return reply.result()
+        finally:
+            del self._replies[call_id]
+
+    def _open_channel(self) -> AbstractChannel:
+        self._line.connection()
+        if not self._channel or self._channel.is_closed:
+            raise self._line.unavailable("has no channel open for sending")
+        return self._channel
+
+    async def _send(
+        self, channel: AbstractChannel, message: Message, exchange: str, key: str, *, mandatory: bool = False
+    ) -> None:
+        message.app_id = self._process
+        async with self._line.talking():
+            target = await channel.get_exchange(exchange, ensure=False)
+            try:
+                await target.publish(message, key, mandatory=mandatory)
+            except PublishError:
+                raise Unavailable(NOT_SERVED) from None
+
+    async def _take_reply(self, message: AbstractIncomingMessage) -> None:
+        if (reply := self._replies.get(message.correlation_id or "")) and not reply.done():
+            reply.set_result(packet_in(message))
+
+    async def _is_served(self, queue: str) -> bool:
+        async with self._line.talking(), self._probing:
+            if not self._probes or self._probes.is_closed:
+                self._probes = await self._line.connection().channel(publisher_confirms=False)
+            try:
+                found = await self._probes.declare_queue(queue, passive=True)
+            except ChannelNotFoundEntity:
+                self._probes = None
+                return False
+        return bool(found.declaration_result.consumer_count)
+
+
+async def _arrives(reply: asyncio.Future[Packet], within_seconds: float) -> bool:
+    await asyncio.wait([reply], timeout=within_seconds)
+    return reply.done()
