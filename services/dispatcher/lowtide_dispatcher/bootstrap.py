@@ -1,0 +1,33 @@
+"""Wires the dispatcher together."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+
+from lowtide.messages.jobs import ClusterChanged, GateOpened, JobCancelled
+from lowtide.messages.runs import ReadLogs, SurveyCluster
+from lowtide.service.http import create_app
+from lowtide.service.links import Links
+from lowtide_dispatcher.fleet import Fleet
+from lowtide_dispatcher.kube.kubeconfig import Kubeconfig
+from lowtide_dispatcher.metrics import Metrics
+from lowtide_dispatcher.settings import DispatcherSettings
+
+
+@asynccontextmanager
+async def running(settings: DispatcherSettings, links: Links) -> AsyncIterator[FastAPI]:
+    """Serve clusters until the block ends. Runs carry on after that, and the next dispatcher finds them."""
+    bus, metrics = links.bus, Metrics()
+    bus.register_metrics(metrics.registry)
+    fleet = Fleet(settings, links, metrics, Kubeconfig(os.environ))
+    async with fleet.serving():
+        try:
+            wakers = (GateOpened, JobCancelled, ClusterChanged)
+            await bus.subscribe("dispatcher.wake-ups", wakers, fleet.loop.nudge_on, broadcast=True)
+            await bus.serve(SurveyCluster, fleet.survey_cluster)
+            await bus.serve(ReadLogs, fleet.read_logs, address=fleet.dispatcher_id)
+            yield create_app("Lowtide dispatcher", {"bus": bus.check}, metrics.registry)
+        finally:
+            await bus.stop_consuming()

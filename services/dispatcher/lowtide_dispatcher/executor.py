@@ -1,0 +1,40 @@
+"""What the dispatcher needs of a cluster, whether it is Kubernetes or this host."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from lowtide.messages.runs import Outcome, Run, Survey, Workload
+from lowtide_dispatcher.sightings import Sighting
+
+
+class Declined(Exception):
+    """The cluster answered, and did not create the run. Unless the outcome is `failed`, it may yet relent."""
+
+    def __init__(self, outcome: Outcome, message: str) -> None:
+        super().__init__(message)
+        self.outcome = outcome
+
+
+class Executor(Protocol):
+    """Each method may be repeated, and raises `Unavailable` if the cluster does not answer."""
+
+    async def held(self) -> Mapping[str, Sighting]:
+        """Every run there, by id. It is cheap, and may lag."""
+
+    async def read(self, run: Run) -> Sighting | None:
+        """One run, as it is at this moment."""
+
+    async def create(self, run: Run, workload: Workload, valid_until: float) -> bool:
+        """Whether the run now exists. Nothing is made once `time.monotonic()` has passed `valid_until`."""
+
+    async def stop(self, run: Run, outcome: Outcome, message: str) -> None:
+        """Begin to end a run. It stays held, with its logs, until it is removed."""
+
+    async def remove(self, run: Run) -> None: ...
+
+    async def logs(self, run: Run) -> str: ...
+
+    async def survey(self) -> Survey: ...
+
+    async def aclose(self) -> None:
+        """Let go of the cluster. Its runs carry on."""

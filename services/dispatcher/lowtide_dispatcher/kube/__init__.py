@@ -1,0 +1,1 @@
+"""Runs as batch/v1 Jobs."""

@@ -1,0 +1,117 @@
+"""A copy of some objects that a list, and then a watch, keep current."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable
+from http import HTTPStatus
+from typing import Any, Generic, TypeVar
+
+import httpx
+import structlog
+
+from lowtide.errors import Unavailable
+from lowtide_dispatcher.kube.api import REQUEST_SECONDS, Api, Query, Rejected
+from lowtide_dispatcher.kube.objects import Object
+
+log = structlog.get_logger()
+
+T = TypeVar("T", bound=Object)
+
+PAGE_SIZE = 250
+WATCH_SECONDS = 30
+RETRY_SECONDS = 1.0
+FORBIDDEN_RETRY_SECONDS = 5.0
+
+
+class Mirror(Generic[T]):
+    def __init__(
+        self, api: Api, kind: type[T], path: str, selectors: Query, on_change: Callable[[], None] = lambda: None
+    ) -> None:
+        self._api = api
+        self._kind = kind
+        self._path = path
+        self._selectors = selectors
+        self._on_change = on_change
+        self._objects: dict[str, T] = {}
+        self._failure: str | None = None
+        self._tried = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+
+    async def objects(self) -> list[T]:
+        """The first call starts the watch. Raises `Unavailable` while the copy is not being kept."""
+        self._task = self._task or asyncio.create_task(self._keep())
+        await self._tried.wait()
+        if self._failure:
+            raise Unavailable(self._failure)
+        return list(self._objects.values())
+
+    async def aclose(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def _keep(self) -> None:
+        while True:
+            pause = RETRY_SECONDS
+            try:
+                version = await self._list()
+                while True:
+                    version = await self._watch(version)
+                    await asyncio.sleep(0.1)  # a proxy that ends every watch at once must not make us spin
+            except Rejected as error:
+                if error.status == HTTPStatus.GONE:
+                    pause = 0.1  # routine: the server has forgotten our place
+                else:
+                    self._failure = str(error)
+                    pause = FORBIDDEN_RETRY_SECONDS if error.status == HTTPStatus.FORBIDDEN else pause
+            except Unavailable as error:
+                self._failure = str(error)
+            except Exception as error:
+                if (failure := f"cannot read {self._path}: {error!r}") != self._failure:
+                    log.exception("watch failed", context=self._api.context, path=self._path)
+                self._failure = failure
+            if self._failure:
+                self._tried.set()
+            await asyncio.sleep(pause)
+
+    async def _list(self) -> str:
+        objects: dict[str, T] = {}
+        cursor = ""
+        while True:
+            query = {**self._selectors, "limit": PAGE_SIZE, "continue": cursor}
+            page = await self._api.send("GET", self._path, query=query)
+            objects |= {item["metadata"]["uid"]: self._kind.model_validate(item) for item in page["items"] or ()}
+            if not (cursor := page["metadata"].get("continue")):
+                break
+        self._objects, self._failure = objects, None
+        self._tried.set()
+        self._on_change()
+        return str(page["metadata"]["resourceVersion"])
+
+    async def _watch(self, version: str) -> str:
+        """Follow changes until the server ends the watch, and return the place to go on from."""
+        watch: Query = {"watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": WATCH_SECONDS}
+        query = {**self._selectors, **watch, "resourceVersion": version}
+        async with self._api.stream("GET", self._path, query=query, seconds=WATCH_SECONDS + REQUEST_SECONDS) as reply:
+            async for change in _changes(reply):
+                kind, item = change["type"], change["object"]
+                if kind == "ERROR":
+                    raise Rejected(item["code"], item["message"])
+                version = item["metadata"]["resourceVersion"]
+                if kind == "BOOKMARK":
+                    continue
+                if kind == "DELETED":
+                    self._objects.pop(item["metadata"]["uid"], None)
+                else:
+                    self._objects[item["metadata"]["uid"]] = self._kind.model_validate(item)
+                self._on_change()
+        return version
+
+
+async def _changes(reply: httpx.Response) -> AsyncIterator[Any]:
+    """One document to a line. `aiter_lines` would also split at the Unicode line breaks within a job's command."""
+    rest = b""
+    async for chunk in reply.aiter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in filter(None, lines):
+            yield json.loads(line)

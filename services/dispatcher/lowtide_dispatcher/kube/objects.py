@@ -1,0 +1,128 @@
+"""The parts of Kubernetes objects that Lowtide reads."""
+
+import re
+from typing import Annotated
+
+from pydantic import AliasPath, AwareDatetime, BeforeValidator, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from lowtide.resources import Resources
+from lowtide.values import Value
+
+GPU = "nvidia.com/gpu"
+GIB = 1 << 30
+
+_DECIMAL = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e18}
+_BINARY = {f"{letter}i": 1024.0**power for power, letter in enumerate("KMGTPE", 1)}
+_SUFFIX = re.compile(r"[a-zA-Z]*$")
+
+
+def parse_quantity(text: str) -> float:
+    number = _SUFFIX.sub("", text)
+    suffix = text.removeprefix(number)
+    return float(number) * (_DECIMAL.get(suffix) or _BINARY[suffix] if suffix else 1)
+
+
+def _resources(quantities: dict[str, str]) -> Resources:
+    cpu, memory, gpu = (parse_quantity(str(quantities.get(name, 0))) for name in ("cpu", "memory", GPU))
+    return Resources(cpu=round(cpu, 9), mem_gb=memory / GIB, gpu=gpu)
+
+
+Quantities = Annotated[Resources, BeforeValidator(_resources)]
+Time = AwareDatetime | None
+
+
+class Part(Value):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+
+class Metadata(Part):
+    name: str
+    uid: str
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    creation_timestamp: AwareDatetime
+    deletion_timestamp: Time = None
+    """When the grace for its deletion runs out."""
+
+
+class Condition(Part):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+    last_transition_time: Time = None
+
+
+class Object(Part):
+    metadata: Metadata
+    conditions: tuple[Condition, ...] | None = Field(None, validation_alias=AliasPath("status", "conditions"))
+
+    def condition(self, kind: str, status: str = "True") -> Condition | None:
+        return next((each for each in self.conditions or () if (each.type, each.status) == (kind, status)), None)
+
+
+class Job(Object):
+    pass
+
+
+class Event(Object):
+    about_uid: str = Field("", validation_alias=AliasPath("involvedObject", "uid"))
+    message: str = ""
+
+
+class Taint(Part):
+    key: str
+    effect: str
+
+
+class Node(Object):
+    unschedulable: bool = Field(False, validation_alias=AliasPath("spec", "unschedulable"))
+    taints: tuple[Taint, ...] = Field((), validation_alias=AliasPath("spec", "taints"))
+    allocatable: Quantities = Field(Resources(), validation_alias=AliasPath("status", "allocatable"))
+
+
+class Container(Part):
+    restart_policy: str = ""
+    requests: Quantities = Field(Resources(), validation_alias=AliasPath("resources", "requests"))
+
+
+class PodSpec(Part):
+    node_name: str = ""
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    overhead: Quantities = Resources()
+    requests: Quantities = Field(Resources(), validation_alias=AliasPath("resources", "requests"))
+
+
+class State(Part):
+    reason: str = ""
+    message: str = ""
+    exit_code: int | None = None
+    started_at: Time = None
+    finished_at: Time = None
+
+
+class ContainerStatus(Part):
+    name: str
+    waiting: State | None = Field(None, validation_alias=AliasPath("state", "waiting"))
+    running: State | None = Field(None, validation_alias=AliasPath("state", "running"))
+    terminated: State | None = Field(None, validation_alias=AliasPath("state", "terminated"))
+
+
+class PodStatus(Part):
+    phase: str = "Pending"
+    reason: str = ""
+    message: str = ""
+    start_time: Time = None
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class Pod(Object):
+    spec: PodSpec = PodSpec()
+    status: PodStatus = PodStatus()
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")

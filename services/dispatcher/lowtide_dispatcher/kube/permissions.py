@@ -1,0 +1,77 @@
+"""Asks a cluster whether the dispatcher may do each thing that it needs to."""
+
+import asyncio
+from dataclasses import dataclass
+from http import HTTPStatus
+from urllib.parse import quote
+
+from lowtide.messages.runs import Survey
+from lowtide_dispatcher.kube.api import Api, Rejected
+
+
+@dataclass(frozen=True)
+class Need:
+    resource: str
+    verbs: tuple[str, ...]
+    group: str = ""
+    cluster_wide: bool = False
+    otherwise: str = ""
+    """What is lost without it, where runs can do without."""
+
+
+NEEDS = (
+    Need("jobs", ("create", "get", "list", "watch", "patch", "delete"), group="batch"),
+    Need("pods", ("list", "watch", "delete")),
+    Need("pods/log", ("get",), otherwise="jobs will have no logs"),
+    Need("events", ("list", "watch"), otherwise="a Job that gets no Pod cannot say why"),
+    Need("nodes", ("list", "watch"), cluster_wide=True, otherwise="only the declared capacity is known"),
+    Need("pods", ("list", "watch"), cluster_wide=True, otherwise="other people's Pods are not counted"),
+)
+
+
+async def review_access(api: Api, namespace: str) -> Survey:
+    """Raises `Unavailable` if the server cannot be reached, or does not know us."""
+    problems, warnings = await _namespace_problems(api, namespace), []
+    for need, denied in zip(NEEDS, await asyncio.gather(*(_denied(api, namespace, n) for n in NEEDS)), strict=True):
+        if denied and need.otherwise:
+            warnings.append(_explain(need, denied, api.context, namespace))
+        elif denied:
+            problems.append(_explain(need, denied, api.context, namespace))
+    return Survey(problems=tuple(problems), warnings=tuple(warnings))
+
+
+async def _namespace_problems(api: Api, namespace: str) -> list[str]:
+    try:
+        found = await api.send_if_there("GET", f"/api/v1/namespaces/{quote(namespace, safe='')}")
+    except Rejected as error:
+        if error.status == HTTPStatus.FORBIDDEN:
+            return []  # such an account gets its rights from Roles in the namespace, so they will tell
+        raise
+    if not found:
+        mend = f"run `kubectl --context {api.context} create namespace {namespace}`, or name another with --namespace"
+        return [f"the namespace {namespace!r} does not exist; {mend}"]
+    if found.get("status", {}).get("phase") == "Terminating":
+        return [f"the namespace {namespace!r} is being deleted; name another with --namespace"]
+    return []
+
+
+async def _denied(api: Api, namespace: str, need: Need) -> list[str]:
+    resource, _, subresource = need.resource.partition("/")
+    what = {"group": need.group, "resource": resource, "subresource": subresource}
+    denied = []
+    for verb in need.verbs:
+        attributes = what | {"verb": verb, "namespace": "" if need.cluster_wide else namespace}
+        review = {"spec": {"resourceAttributes": attributes}}
+        answer = await api.send("POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", review)
+        if not answer["status"]["allowed"]:
+            denied.append(verb)
+    return denied
+
+
+def _explain(need: Need, verbs: list[str], context: str, namespace: str) -> str:
+    resource = f"{need.resource}.{need.group}".rstrip(".")
+    place, role = (
+        ("across the cluster", "ClusterRole") if need.cluster_wide else (f"in namespace {namespace!r}", "Role")
+    )
+    loss = f", so {need.otherwise}" if need.otherwise else ""
+    return f"context {context!r} may not {', '.join(verbs)} {resource} {place}{loss}; grant that in a {role}"

@@ -1,0 +1,111 @@
+"""A cluster that is this host: each run is a process under a keeper."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+from lowtide.messages.runs import LOG_TAIL_BYTES, Outcome, Run, Survey, Workload
+from lowtide_dispatcher.environment import run_environment
+from lowtide_dispatcher.executor import Declined
+from lowtide_dispatcher.local import keeper
+from lowtide_dispatcher.local.spool import Spool
+from lowtide_dispatcher.settings import DispatcherSettings
+from lowtide_dispatcher.sightings import Sighting, ran_too_long
+from lowtide_dispatcher.threads import in_own_thread
+
+INHERITED = ("PATH", "HOME", "LANG", "TZ")
+NOT_ALLOWED = "this dispatcher may not run jobs as local processes; start the dispatcher with --allow-local"
+
+
+class LocalExecutor:
+    def __init__(self, cluster: str, spool: Path, settings: DispatcherSettings, on_change: Callable[[], None]) -> None:
+        self._cluster = cluster
+        self._spool = Spool(spool / f"local-{quote(cluster, safe='')}")
+        self._settings = settings
+        self._on_change = on_change
+
+    async def held(self) -> Mapping[str, Sighting]:
+        return await asyncio.to_thread(self._spool.scan)
+
+    async def read(self, run: Run) -> Sighting | None:
+        return await asyncio.to_thread(self._spool.read, run.run_id)
+
+    async def create(self, run: Run, workload: Workload, valid_until: float) -> bool:
+        if not self._settings.allow_local:
+            raise Declined("stuck", NOT_ALLOWED)
+        if workload.image and not workload.command:
+            raise Declined(
+                "failed",
+                f"a local cluster cannot run the image {workload.image}; "
+                "give the job a command, or send it to a Kubernetes cluster",
+            )
+        inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        brief = {
+            "folder": str(self._spool.folder / run.run_id),
+            "run": run.model_dump(),
+            "valid_until": valid_until,
+            "command": workload.command,
+            "env": {"PATH": os.defpath} | inherited | run_environment(self._cluster, run, workload),
+            "max_runtime_seconds": workload.max_runtime_seconds,
+            "timed_out_message": ran_too_long(workload.max_runtime_seconds or 0),
+            "grace_seconds": self._settings.stop_grace_seconds,
+            "tail_bytes": LOG_TAIL_BYTES,
+        }
+        try:
+            process, answer = await in_own_thread(partial(_start_keeper, json.dumps(brief).encode()))
+        except OSError as error:
+            raise Declined("stuck", f"cannot start a process on this host: {error}") from None
+        in_own_thread(process.wait).add_done_callback(lambda _: self._on_change())
+        if answer not in ("claimed", "taken", "stale"):
+            raise Declined("stuck", f"cannot claim the run in {self._spool.folder}: {answer or 'its keeper died'}")
+        self._on_change()
+        return answer != "stale"
+
+    async def stop(self, run: Run, outcome: Outcome, message: str) -> None:
+        await asyncio.to_thread(self._spool.ask_to_stop, run.run_id, outcome, message)
+
+    async def remove(self, run: Run) -> None:
+        await in_own_thread(partial(self._spool.remove, run.run_id))
+
+    async def logs(self, run: Run) -> str:
+        return await asyncio.to_thread(self._spool.output, run.run_id)
+
+    async def survey(self) -> Survey:
+        if not self._settings.allow_local:
+            return Survey(problems=(NOT_ALLOWED,))
+        if not os.access(spool := self._spool.folder.parent, os.W_OK):
+            return Survey(problems=(f"cannot write to {spool}; mend its permissions, or set LOWTIDE_DATA_DIR",))
+        return Survey()
+
+    async def aclose(self) -> None:
+        """Keepers need nothing from a dispatcher."""
+
+
+def _start_keeper(brief: bytes) -> tuple[subprocess.Popen[bytes], str]:
+    """The keeper and its answer, or the last line of its traceback. Asyncio would kill a child of its own on exit."""
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-S", "-X", "utf8", keeper.__file__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env={name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},  # Python may need it
+        cwd="/",
+        start_new_session=True,
+    )
+    assert process.stdin
+    assert process.stdout
+    with suppress(BrokenPipeError), process.stdin:
+        process.stdin.write(brief)
+    answer = ""
+    with process.stdout:
+        for line in process.stdout:
+            if (answer := line.decode(errors="replace").strip()) == "claimed":
+                break
+    return process, answer

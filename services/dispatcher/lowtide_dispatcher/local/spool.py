@@ -1,0 +1,121 @@
+"""One local cluster's runs on disk: a folder for each, which its keeper writes and any dispatcher may read."""
+
+import fcntl
+import json
+import os
+import shutil
+import stat
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from lowtide.messages.runs import Outcome, Run
+from lowtide.values import Instant, Value
+from lowtide_dispatcher.local.keeper import CLAIM, LOCK, OUTPUT, RESULT, STOP, WORK, write_whole
+from lowtide_dispatcher.reconcile import SAFE_SECONDS
+from lowtide_dispatcher.sightings import Sighting, log_tail
+
+REMOVED = "removed"
+LITTER_SECONDS = 3600
+
+
+class _Claim(Value):
+    run: Run
+    started_at: Instant
+
+
+class _Result(Value):
+    outcome: Outcome
+    message: str = ""
+    exit_code: int | None = None
+    ended_at: Instant
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._last: dict[str, Sighting] = {}
+
+    def scan(self) -> dict[str, Sighting]:
+        """Every run, by id. What has outlived its use is swept away in passing."""
+        found = {}
+        for folder in self.folder.glob("*"):
+            with suppress(FileNotFoundError):  # another dispatcher may be sweeping too
+                if folder.name.startswith("."):
+                    _erase_after(folder, LITTER_SECONDS)
+                elif (folder / REMOVED).exists():
+                    _erase_after(folder, SAFE_SECONDS)
+                elif (known := self._last.get(folder.name)) and known.progress == "ended":
+                    found[folder.name] = known
+                elif sighting := self.read(folder.name):
+                    found[folder.name] = sighting
+        self._last = found
+        return found
+
+    def read(self, run_id: str) -> Sighting | None:
+        folder = self.folder / run_id
+        if (folder / REMOVED).exists():
+            return None
+        try:
+            claim = _Claim.model_validate_json((folder / CLAIM).read_bytes())
+            result = _result(folder)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
+        if not result:
+            return Sighting(claim.run, "running", started_at=claim.started_at)
+        ended_at = max(result.ended_at, claim.started_at)
+        return Sighting(
+            claim.run, "ended", result.message, claim.started_at, ended_at, result.outcome, result.exit_code
+        )
+
+    def output(self, run_id: str) -> str:
+        try:
+            return log_tail((self.folder / run_id / OUTPUT).read_bytes())
+        except FileNotFoundError:
+            return ""
+
+    def ask_to_stop(self, run_id: str, outcome: Outcome, message: str) -> None:
+        write_whole(self.folder / run_id / STOP, json.dumps({"outcome": outcome, "message": message}).encode())
+
+    def remove(self, run_id: str) -> None:
+        """The claim stays a little longer, to bar a keeper that is still on its way."""
+        folder = self.folder / run_id
+        _erase(folder / WORK)
+        with suppress(FileNotFoundError):
+            (folder / REMOVED).touch()
+            (folder / OUTPUT).unlink()
+
+
+def _result(folder: Path) -> _Result | None:
+    """None while the keeper lives. It writes the result before it lets go of the lock."""
+    with (folder / LOCK).open() as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        last_alive = datetime.fromtimestamp(os.fstat(lock.fileno()).st_mtime, UTC)
+    try:
+        return _Result.model_validate_json((folder / RESULT).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return _Result(outcome="lost", message="its keeper was killed, or its host restarted", ended_at=last_alive)
+
+
+def _erase_after(folder: Path, seconds: float) -> None:
+    if time.time() - folder.stat().st_mtime > seconds:
+        _erase(folder.rename(folder.with_name(f".erased-{os.urandom(8).hex()}")))
+
+
+def _erase(folder: Path) -> None:
+    """Also where a job has left folders read-only."""
+    if folder.is_symlink():
+        folder.unlink()
+        return
+    with suppress(OSError):
+        folder.chmod(stat.S_IRWXU)
+    for parent, names, _ in os.walk(folder):
+        for inner in (Path(parent, name) for name in names):
+            with suppress(OSError):
+                if not inner.is_symlink():
+                    inner.chmod(stat.S_IRWXU)
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,50 @@
+"""What a cluster shows of a run, in the same words for a Job and for a process."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from lowtide.durations import format_duration
+from lowtide.messages.runs import LOG_TAIL_BYTES, Outcome, Progress, Run
+
+LONGEST_MESSAGE = 1000
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The time at which a run that is still as it is now is given up, and how it then ends."""
+
+    at: datetime
+    outcome: Outcome
+    message: str
+
+    @classmethod
+    def of_waiting(cls, since: datetime, patience: timedelta, outcome: Outcome, cause: str) -> "Limit":
+        return cls(since + patience, outcome, f"did not start within {format_duration(patience)}: {cause}")
+
+
+@dataclass(frozen=True)
+class Sighting:
+    run: Run
+    progress: Progress
+    message: str = ""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    outcome: Outcome | None = None
+    exit_code: int | None = None
+    limit: Limit | None = None
+
+
+def ran_too_long(max_runtime_seconds: float) -> str:
+    return f"stopped at its maximum runtime of {format_duration(timedelta(seconds=max_runtime_seconds))}"
+
+
+def one_line(message: str) -> str:
+    """Another program's words, made fit for a job's status."""
+    line = " ".join(message.replace("\0", " ").split())
+    return line if len(line) <= LONGEST_MESSAGE else line[: LONGEST_MESSAGE - 1] + "…"
+
+
+def log_tail(output: bytes) -> str:
+    """The end of any bytes, as text that a database can hold."""
+    text = output[-LOG_TAIL_BYTES:].decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
+    return text.encode()[-LOG_TAIL_BYTES:].decode(errors="ignore")  # replacing made it longer

@@ -1,0 +1,180 @@
+"""Carries out the orders for one cluster. Each cluster has its own, so that a slow one delays no other."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import structlog
+
+from lowtide.errors import Unavailable
+from lowtide.messages.runs import Order, Run, RunObserved, Workload
+from lowtide.service.links import Links
+from lowtide_dispatcher.executor import Declined, Executor
+from lowtide_dispatcher.metrics import Metrics
+from lowtide_dispatcher.reconcile import Action, Case, Create, Remove, Report, Stop, is_final, next_action
+from lowtide_dispatcher.settings import DispatcherSettings
+from lowtide_dispatcher.sightings import Limit, Sighting, one_line
+
+log = structlog.get_logger()
+
+ACTIONS_AT_ONCE = 8
+FIRST_REPEAT_SECONDS = 2.0
+LAST_REPEAT_SECONDS = 16.0
+
+
+@dataclass
+class _Notes:
+    """What is remembered of a run. Losing it in a restart costs a repeat, or some patience."""
+
+    run: Run
+    existed: bool = False
+    started_at: datetime | None = None
+    refused: Sighting | None = None
+    first_refused_at: datetime | None = None
+    recorded_at: float | None = None
+    task: asyncio.Task[None] | None = None
+    last_action: object = None
+    pause_seconds: float = 0
+    repeat_at: float = 0
+
+    def is_due(self, action: Action) -> bool:
+        """A new action is due at once, and the same one again after ever longer pauses."""
+        gist = (action.sighting.progress, action.sighting.message) if isinstance(action, Report) else action
+        if gist != self.last_action:
+            self.last_action, self.pause_seconds = gist, FIRST_REPEAT_SECONDS
+        elif time.monotonic() >= self.repeat_at:
+            self.pause_seconds = min(2 * self.pause_seconds, LAST_REPEAT_SECONDS)
+        else:
+            return False
+        return True
+
+
+class Steward:
+    def __init__(
+        self, cluster: str, executor: Executor, settings: DispatcherSettings, links: Links, metrics: Metrics
+    ) -> None:
+        self._cluster = cluster
+        self._executor = executor
+        self._links = links
+        self._metrics = metrics
+        self._keep_ended = timedelta(minutes=settings.keep_ended_minutes)
+        self._patience = timedelta(minutes=settings.stuck_minutes)
+        self._orders: dict[str, Order] = {}
+        self._valid_until = 0.0
+        self._notes: dict[str, _Notes] = {}
+        self._turns = asyncio.Semaphore(ACTIONS_AT_ONCE)
+
+    def take(self, orders: Iterable[Order], recorded: frozenset[str], valid_until: float) -> None:
+        self._orders = {order.run.run_id: order for order in orders if order.progress != "ended"}
+        self._valid_until = valid_until
+        for run_id in recorded & self._notes.keys():
+            notes = self._notes[run_id]
+            notes.recorded_at = notes.recorded_at or time.monotonic()
+
+    def unaccounted(self) -> list[Run]:
+        """The runs to ask the hub about: held, under no order, and not known to be recorded."""
+        return [n.run for run_id, n in self._notes.items() if run_id not in self._orders and n.recorded_at is None]
+
+    async def step(self) -> None:
+        held = await self._executor.held()
+        self._metrics.count_runs(self._cluster, held.values())
+        runs = {run_id: sighting.run for run_id, sighting in held.items()}
+        runs |= {run_id: order.run for run_id, order in self._orders.items()}
+        self._notes = {run_id: notes for run_id, notes in self._notes.items() if run_id in runs or notes.task}
+        for run_id, run in runs.items():
+            notes = self._notes.setdefault(run_id, _Notes(run))
+            if not notes.task and (action := self._decide(notes, held.get(run_id))) and notes.is_due(action):
+                notes.task = asyncio.create_task(self._attempt(notes, action))
+
+    async def aclose(self) -> None:
+        tasks = [notes.task for notes in self._notes.values() if notes.task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _decide(self, notes: _Notes, sighting: Sighting | None) -> Action | None:
+        if sighting:
+            notes.existed = True
+            notes.started_at = sighting.started_at or notes.started_at
+        case = Case(
+            order=self._orders.get(notes.run.run_id),
+            order_is_fresh=time.monotonic() < self._valid_until,
+            sighting=sighting,
+            existed=notes.existed,
+            refused=notes.refused,
+            recorded_seconds=None if notes.recorded_at is None else time.monotonic() - notes.recorded_at,
+        )
+        return next_action(case, self._links.clock(), self._keep_ended)
+
+    async def _attempt(self, notes: _Notes, action: Action) -> None:
+        kind, result = type(action).__name__.lower(), "error"
+        with structlog.contextvars.bound_contextvars(
+            cluster=self._cluster, job_id=notes.run.job_id, run_id=notes.run.run_id
+        ):
+            try:
+                async with self._turns:
+                    with self._metrics.action_seconds.labels(kind).time():
+                        await self._act(notes, action)
+                result = "ok"
+            except Unavailable as error:
+                log.warning("action will be tried again", action=kind, reason=str(error))
+            except Exception:
+                log.exception("action failed", action=kind)
+            finally:
+                notes.task, notes.repeat_at = None, time.monotonic() + notes.pause_seconds
+                self._metrics.actions.labels(self._cluster, kind, result).inc()
+
+    async def _act(self, notes: _Notes, action: Action) -> None:
+        confirmed = self._decide(notes, await self._executor.read(notes.run)) if is_final(action) else action
+        match confirmed:
+            case Create(workload):
+                await self._create(notes, workload)
+            case Report(sighting):
+                await self._report(notes, sighting)
+            case Stop(outcome, message):
+                await self._executor.stop(notes.run, outcome, message)
+                log.info("stopping run", outcome=outcome, reason=message)
+            case Remove():
+                await self._executor.remove(notes.run)
+                log.debug("run removed")
+
+    async def _create(self, notes: _Notes, workload: Workload) -> None:
+        order = self._orders.get(notes.run.run_id)
+        if not order or not order.workload:
+            return  # newer orders came while this waited for its turn
+        try:
+            if await self._executor.create(notes.run, workload, self._valid_until):
+                notes.existed = True
+                log.debug("run created")
+        except Declined as declined:
+            message = one_line(str(declined))
+            since = notes.first_refused_at = notes.first_refused_at or self._links.clock()
+            limit = (
+                Limit(since, "failed", message)
+                if declined.outcome == "failed"
+                else Limit.of_waiting(since, self._patience, declined.outcome, message)
+            )
+            notes.refused = Sighting(notes.run, "ordered", message, limit=limit)
+            log.warning("run was declined", reason=message)
+
+    async def _report(self, notes: _Notes, sighting: Sighting) -> None:
+        logs = ""
+        if sighting.progress == "ended":
+            # A run that vanished took its times with it.
+            started_at = sighting.started_at or notes.started_at
+            sighting = replace(sighting, started_at=started_at, ended_at=sighting.ended_at or self._links.clock())
+            logs = await self._executor.logs(notes.run) if notes.existed else ""
+        report = RunObserved(
+            run=sighting.run,
+            progress=sighting.progress,
+            message=sighting.message,
+            started_at=sighting.started_at,
+            ended_at=sighting.ended_at,
+            outcome=sighting.outcome,
+            exit_code=sighting.exit_code,
+            logs=logs,
+        )
+        await self._links.bus.publish(report)
+        log.debug("run reported", progress=report.progress, outcome=report.outcome)
