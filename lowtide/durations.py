@@ -21,7 +21,7 @@ def parse_duration(text: str) -> timedelta:
 def format_duration(length: timedelta) -> str:
     """The two largest units, as in `1h30m`."""
     left = round(abs(length.total_seconds()))
-    parts = []
+    parts: list[str] = []
     for unit, seconds in _SECONDS.items():
         count, left = divmod(left, seconds)
         if count or parts:

@@ -63,12 +63,12 @@ def _explain(problem: Mapping[str, Any]) -> tuple[str, str]:
         return message, _printable(mend[:1].upper() + mend[1:]) or "Change the value"
     if kind == "extra_forbidden":
         return "is not a known field", "Remove it"
-    message = {"missing": "is required", "model_type": "must be an object", "tuple_type": "must be a list"}.get(kind)
+    plain = {"missing": "is required", "model_type": "must be an object", "tuple_type": "must be a list"}.get(kind)
     template = next((mend for prefix, mend in _MENDS.items() if kind == prefix), None) or next(
         (mend for prefix, mend in _MENDS.items() if kind.startswith(prefix)), "Change the value"
     )
     shown = {key: f"{value:.12g}" if isinstance(value, float) else value for key, value in context.items()}
-    return message or problem["msg"].replace("Input should", "must"), template.format(**shown)
+    return plain or problem["msg"].replace("Input should", "must"), template.format(**shown)
 
 
 def _path(place: Sequence[int | str]) -> str:

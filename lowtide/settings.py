@@ -1,6 +1,7 @@
 """Settings that several services share. Each service adds its own in a subclass."""
 
 import os
+from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal, Self
@@ -72,7 +73,8 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, InitSettingsSource(settings_cls, read_config_file())
+        from_files = read_config_file() | _read_secret_files(settings_cls.model_fields)
+        return init_settings, env_settings, InitSettingsSource(settings_cls, from_files)
 
 
 def read_config_file() -> dict[str, object]:
@@ -86,6 +88,21 @@ def read_config_file() -> dict[str, object]:
         )
         raise Refusal(fault, source=name)
     return {str(key).upper().removeprefix(PREFIX).lower(): value for key, value in document.items()}
+
+
+def _read_secret_files(names: Iterable[str]) -> dict[str, object]:
+    """`LOWTIDE_NAME_FILE` names a file that holds the value, as Docker and Kubernetes hand out secrets."""
+    values: dict[str, object] = {}
+    for name in names:
+        variable = f"{PREFIX}{name.upper()}_FILE"
+        if path := os.environ.get(variable):
+            try:
+                values[name] = Path(path).read_text().strip()
+            except OSError as error:
+                message = f"{path} cannot be read: {error.strerror}"
+                fault = Fault(rule="readable", field=variable, message=message, suggestion="Check the path")
+                raise Refusal(fault) from None
+    return values
 
 
 def _as_setting(fault: Fault) -> Fault:

@@ -79,6 +79,10 @@ def require_token(token: str) -> Callable[[Bearer], Awaitable[None]]:
 
 
 async def read_body(request: Request, model: type[M], *, max_bytes: int, max_nesting: int) -> M:
+    return parse(model, await read_json(request, max_bytes=max_bytes, max_nesting=max_nesting))
+
+
+async def read_json(request: Request, *, max_bytes: int, max_nesting: int) -> object:
     """Parse a JSON body, whatever its content type says. FastAPI's own parsing has no limits."""
     data = bytearray()
     async for chunk in request.stream():
@@ -86,7 +90,7 @@ async def read_body(request: Request, model: type[M], *, max_bytes: int, max_nes
         if len(data) > max_bytes:
             message = f"is larger than the limit of {max_bytes:,} bytes"
             raise TooLarge(Fault(rule="size-limit", field="body", message=message, suggestion="Send less"))
-    return parse(model, parse_json(bytes(data), max_nesting=max_nesting))
+    return parse_json(bytes(data), max_nesting=max_nesting)
 
 
 def documented_body(model: type[BaseModel]) -> dict[str, Any]:

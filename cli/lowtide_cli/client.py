@@ -1,0 +1,91 @@
+"""The hub's REST API, with its problems raised as our errors."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+
+from lowtide.errors import Conflict, Fault, NotFound, Refusal, Unavailable
+from lowtide.service.token import find_token
+from lowtide.settings import Settings
+
+DEFAULT_URL = "http://127.0.0.1:8080"
+URL_FILE = "url"
+"""In the data folder. `lowtide up` leaves its address there, so that other commands find it on any port."""
+ANSWER_SECONDS = 30.0
+PAGE = 1000
+
+Json = Any
+
+
+class HubClient:
+    def __init__(self, url: str, token: str | None) -> None:
+        try:
+            address = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL as error:
+            mend = f"Write it as in {DEFAULT_URL}"
+            raise Refusal(Fault(rule="url", field="LOWTIDE_URL", message=str(error), suggestion=mend)) from None
+        self.url = str(address.copy_with(userinfo=b"")).rstrip("/")
+        self._http = httpx.Client(
+            base_url=address,
+            headers={b"Authorization": f"Bearer {token.strip()}".encode()} if token else {},
+            timeout=httpx.Timeout(ANSWER_SECONDS, connect=5),
+            trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),  # no proxy for this machine
+        )
+
+    @classmethod
+    def from_settings(cls) -> Self:
+        settings = Settings.load()
+        url = settings.url
+        with suppress(OSError):
+            url = url or (settings.data_dir / URL_FILE).read_text().strip()
+        return cls(url or DEFAULT_URL, find_token(settings))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(self, method: str, *path: str, body: object = None, **query: str | float | None) -> httpx.Response:
+        try:
+            response = self._http.request(
+                method,
+                "/hub/" + "/".join(quote(part, safe="") for part in path),
+                params={name: value for name, value in query.items() if value is not None},
+                # NaN and YAML's dates go as they are, so that the hub is the one judge of a body.
+                content=None if body is None else json.dumps(body, default=str),
+                headers={"Content-Type": "application/json"},
+            )
+        except httpx.TransportError as error:
+            mend = "Start one with `lowtide up`, or set LOWTIDE_URL"
+            raise Unavailable(f"No hub answers at {self.url} ({error or 'timed out'}). {mend}.") from None
+        if not response.is_success:
+            raise self._error_in(response)
+        return response
+
+    def get(self, *path: str, **query: str | float | None) -> Json:
+        return self.request("GET", *path, **query).json()
+
+    def post(self, *path: str, body: object = None, **query: str | float | None) -> Json:
+        return self.request("POST", *path, body=body, **query).json()
+
+    def newest_jobs(self, phase: str | None, limit: int | None) -> Iterator[Json]:
+        cursor, left = None, limit or float("inf")
+        while True:
+            page = self.get("appwrappers", phase=phase, limit=int(min(left, PAGE)), cursor=cursor, order="newest")
+            yield from page["appwrappers"]
+            cursor, left = page["next"], left - len(page["appwrappers"])
+            if not cursor or left <= 0:
+                return
+
+    def _error_in(self, response: httpx.Response) -> Exception:
+        status = response.status_code
+        if response.headers.get("content-type") != "application/problem+json":
+            return Unavailable(f"{self.url} answered {status}, and not as a hub would. Check LOWTIDE_URL.")
+        problem = response.json()
+        if status == 401:
+            return PermissionError(f"The hub at {self.url} refused the token. Set LOWTIDE_TOKEN to the hub's.")
+        if problem.get("errors"):
+            return Refusal(*(Fault.model_validate(fault) for fault in problem["errors"]))
+        return {404: NotFound, 409: Conflict}.get(status, Unavailable)(problem["detail"])

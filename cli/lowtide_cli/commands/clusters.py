@@ -1,0 +1,120 @@
+"""`lowtide clusters`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from lowtide_cli.options import AsJson
+
+app = typer.Typer()
+
+Name = Annotated[str, typer.Argument(help="The cluster's name.", show_default=False)]
+
+
+@app.callback(invoke_without_command=True)
+def clusters(context: typer.Context, as_json: AsJson = False) -> None:
+    """List, add and remove clusters.
+
+    Example: `lowtide clusters`
+    """
+    if context.invoked_subcommand is None:
+        list_clusters(as_json)
+
+
+@app.command("list")
+def list_clusters(as_json: AsJson = False) -> None:
+    """List clusters, with their free room.
+
+    Example: `lowtide clusters list --json`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, say
+
+    reply = HubClient.from_settings().get("clusters")
+    if as_json:
+        print_json(reply)
+    elif reply["clusters"]:
+        _show(reply["clusters"])
+    else:
+        say("No clusters. Add one with `lowtide clusters add`.")
+
+
+@app.command()
+def add(
+    name: Name,
+    cpu: Annotated[float, typer.Option(help="The most CPUs that Lowtide may use there.")],
+    mem_gb: Annotated[float, typer.Option(help="The most memory, in GiB.")],
+    gpu: Annotated[int, typer.Option(help="The most GPUs.")] = 0,
+    zone: Annotated[str | None, typer.Option(help="Its grid zone, such as GB.")] = None,
+    carbon_intensity: Annotated[float | None, typer.Option(help="A fixed g/kWh, in place of the zone's.")] = None,
+    context: Annotated[str | None, typer.Option(help="Its kubeconfig context. By default, its name.")] = None,
+    namespace: Annotated[str | None, typer.Option(help="Where its Jobs are made.")] = None,
+    local: Annotated[bool, typer.Option("--local", help="Run jobs as processes beside the dispatcher.")] = False,
+    watt_cpu: Annotated[float, typer.Option(help="Watts for each CPU.")] = 30,
+    watt_gpu: Annotated[float, typer.Option(help="Watts for each GPU.")] = 250,
+    pue: Annotated[float, typer.Option(help="The building's power usage effectiveness.")] = 1,
+    force: Annotated[bool, typer.Option("--force", help="Add it even if it cannot be reached.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Test access to a cluster, say what is missing, and add it if nothing is.
+
+    Example: `lowtide clusters add london --zone GB --context prod-london --cpu 64 --mem-gb 256`
+    """
+    from lowtide.errors import Conflict
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json
+
+    body = {
+        "name": name,
+        "geolocation": zone,
+        "carbon_intensity": carbon_intensity,
+        "executor": "local" if local else "kubernetes",
+        "kubeconfig_context": context,
+        "namespace": namespace,
+        "resources": {"cpu_total": cpu, "mem_total_gb": mem_gb, "gpu_total": gpu},
+        "watt_cpu": watt_cpu,
+        "watt_gpu": watt_gpu,
+        "pue": pue,
+    }
+    hub = HubClient.from_settings()
+    if not force and (tried := hub.post("clusters", body=body, dry_run="true"))["status"] == "unreachable":
+        raise Conflict(f"{name} was not added: {tried['message']}\nMend that and try again, or add it with --force.")
+    record = hub.post("clusters", body=body)
+    print_json(record) if as_json else _show([record])
+
+
+@app.command()
+def remove(
+    name: Name,
+    force: Annotated[bool, typer.Option("--force", help="Count its runs as lost, without stopping them.")] = False,
+) -> None:
+    """Remove a cluster. Jobs that wait for it are planned again.
+
+    Example: `lowtide clusters remove london`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import say
+
+    HubClient.from_settings().request("DELETE", "clusters", name, force=str(force))
+    say(name, "removed")
+
+
+def _show(records: list[dict[str, Any]]) -> None:
+    from lowtide_cli.output import coloured, print_table, say
+
+    rows = [
+        (
+            each["name"],
+            coloured(each["status"]),
+            each["geolocation"] if each["carbon_intensity"] is None else f"{each['carbon_intensity']:g} g/kWh, fixed",
+            each["executor"],
+            f"{each['cpu_available']:g} of {each['resources']['cpu_total']:g}",
+            f"{each['mem_available_gb']:.4g} of {each['resources']['mem_total_gb']:g}",
+            f"{each['gpu_available']:g} of {each['resources']['gpu_total']:g}",
+        )
+        for each in records
+    ]
+    print_table(("Cluster", "Status", "Carbon", "Executor", "Free CPUs", "Free GiB", "Free GPUs"), rows)
+    for each in records:
+        for note in filter(None, (each["message"], *each["warnings"])):
+            say(f"{each['name']}: {note}")

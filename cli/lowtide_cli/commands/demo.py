@@ -1,0 +1,15 @@
+"""`lowtide demo`."""
+
+
+def demo() -> None:
+    """Add the demo's clusters and sample jobs to a running hub, whose dispatcher allows local jobs.
+
+    Example: `LOWTIDE_URL=http://127.0.0.1:8080 lowtide demo`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.demo.fleet import seed, wait_for_hub
+    from lowtide_cli.output import say
+
+    hub = wait_for_hub(HubClient.from_settings)
+    seed(hub)
+    say(f"The demo's clusters and jobs are on {hub.url}. Their grid is synthetic. Watch with `lowtide jobs`.")

@@ -1,0 +1,58 @@
+"""`lowtide explain`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lowtide_cli.options import AsJson, JobId
+
+
+def explain(job_id: JobId, as_json: AsJson = False) -> None:
+    """Say why a job waits or ran where it did, what else was weighed, and what has happened to it.
+
+    Example: `lowtide explain ml-training-1`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import at, coloured, grams, print_json, print_table, say, when
+
+    hub = HubClient.from_settings()
+    record, history = hub.get("appwrappers", job_id), hub.get("appwrappers", job_id, "events")
+    if as_json:
+        print_json(record | history)
+        return
+    say(job_id, "is", coloured(record["status"]["phase"]), *(["and late"] if record["status"]["late"] else []))
+    for label, fact in _facts(record):
+        say(f"  {label:<10}{fact}")
+    if alternatives := record["metadata"]["alternatives"]:
+        say()
+        rows = [(each["cluster"], when(each["start"]), grams(each["co2_g"]), each["reason"]) for each in alternatives]
+        print_table(("Not chosen", "Start", "CO2", "Why"), rows)
+    say()
+    rows_of_events = [
+        (at(each["at"]).partition(" UTC")[0], each["type"], each["message"]) for each in history["events"]
+    ]
+    print_table(("Time (UTC)", "Event", "Detail"), rows_of_events)
+
+
+def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    from lowtide_cli.output import at, grams, receipt_line
+
+    spec, status, metadata = record["spec"], record["status"], record["metadata"]
+    gate = spec["dispatching_gates"][0]
+    gpus = f", {spec['gpu']} GPUs" if spec["gpu"] else ""
+    yield (
+        "Needs",
+        f"{spec['cpu']:g} CPUs, {spec['mem_gb']:g} GiB{gpus}, for about {spec['runtime_minutes']:.4g} minutes",
+    )
+    yield "Deadline", at(spec["deadline"]) if spec["deadline"] else "none, so it starts as soon as it can"
+    if cluster := spec["target_cluster"]:
+        yield "Plan", f"{cluster} at {at(metadata['planned_start'])}, about {grams(metadata['estimated_co2_g'])}"
+    yield "Gate", f"{gate['status']}. {gate['reason']}"
+    if status["start_time"]:
+        yield "Started", f"{at(status['start_time'])} on {status['cluster']}"
+    if status["completion_time"]:
+        code = "" if status["exit_code"] is None else f" with exit code {status['exit_code']}"
+        yield "Ended", at(status["completion_time"]) + code
+    if status["message"] not in ("", gate["reason"]):
+        yield "Note", status["message"]
+    if record["receipt"]:
+        yield "Receipt", receipt_line(record["receipt"])

@@ -1,0 +1,97 @@
+"""`lowtide jobs`, `logs`, `cancel` and `start-now`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from lowtide_cli.options import AsJson, JobId
+
+
+def jobs(
+    phase: Annotated[str | None, typer.Option(help="Pending, Running, Completed, Failed or Cancelled.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="How many to show: 50, or all with --json.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List jobs, newest first.
+
+    Example: `lowtide jobs --phase Pending`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, print_table, say
+
+    hub, phase = HubClient.from_settings(), phase and phase.capitalize()
+    records = list(hub.newest_jobs(phase, limit or (None if as_json else 50)))
+    if as_json:
+        print_json({"appwrappers": records})
+    elif not records:
+        say(f"No {phase + ' ' if phase else ''}jobs. Try `lowtide run --runtime 5s -- echo hello`.")
+    else:
+        print_table(("Job", "Phase", "Cluster", "Start", "Deadline", "CO2", "Saved"), map(_row, records))
+        if (total := hub.get("stats")[phase or "total"]) > len(records):
+            say(f"The newest {len(records)} of {total}. --limit shows more.")
+
+
+def _row(record: dict[str, Any]) -> list[Any]:
+    from lowtide_cli.output import NOTHING, coloured, grams, saving, when
+
+    spec, status, receipt = record["spec"], record["status"], record["receipt"]
+    is_over = bool(status["completion_time"])
+    estimate = None if is_over else record["metadata"]["estimated_co2_g"]
+    flags = [flag for flag in ("late", "overrun") if status[flag]]
+    return [
+        record["job_id"],
+        coloured(status["phase"]).append(f" ({', '.join(flags)})" if flags else "", "red"),
+        status["cluster"] or (None if is_over else spec["target_cluster"]) or NOTHING,
+        when(status["start_time"] or (None if is_over else record["metadata"]["planned_start"])),
+        when(spec["deadline"]),
+        grams(receipt["co2_g"]) if receipt else NOTHING if estimate is None else f"~{grams(estimate)}",
+        saving(receipt["co2_g"], receipt["baseline_co2_g"]) if receipt else NOTHING,
+    ]
+
+
+def logs(
+    job_id: JobId,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing until the job ends.")] = False,
+    attempt: Annotated[int | None, typer.Option(min=1, help="An earlier attempt's.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the last 1 MiB of a job's output.
+
+    Example: `lowtide logs ml-training-1 --follow`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.following import follow_job
+    from lowtide_cli.output import print_json
+
+    hub = HubClient.from_settings()
+    if follow and not attempt:
+        follow_job(hub, job_id, show_output=not as_json)
+    if as_json or attempt or not follow:
+        text = hub.request("GET", "appwrappers", job_id, "logs", attempt=attempt).text
+        print_json({"job_id": job_id, "logs": text}) if as_json else print(text, end="")
+
+
+def cancel(job_id: JobId, as_json: AsJson = False) -> None:
+    """Cancel a job, and stop it if it runs. Its record is kept.
+
+    Example: `lowtide cancel ml-training-1`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, say
+
+    record = HubClient.from_settings().request("DELETE", "appwrappers", job_id).json()
+    print_json(record) if as_json else say(job_id, "cancelled")
+
+
+def start_now(job_id: JobId, as_json: AsJson = False) -> None:
+    """Stop waiting for a cleaner time.
+
+    Example: `lowtide start-now ml-training-1`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, say
+
+    record = HubClient.from_settings().post("appwrappers", job_id, "start-now")
+    cluster = record["status"]["cluster"]
+    outlook = f"is already released to {cluster}" if cluster else "starts as soon as a cluster has room"
+    print_json(record) if as_json else say(job_id, outlook)

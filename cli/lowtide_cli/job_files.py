@@ -1,0 +1,65 @@
+"""A user's file of jobs, with each refusal traced back to its place in it."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lowtide.errors import Fault, Refusal
+from lowtide.files.documents import read_document
+from lowtide.parsing import MOST_FAULTS
+
+T = TypeVar("T")
+Body = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class JobFile:
+    path: Path
+    bodies: list[Body]
+    is_list: bool
+
+    def send(self, request: Callable[[Body], T]) -> list[T]:
+        """Send each job, and raise all their refusals as one."""
+        answers, faults = [], list[Fault]()
+        for index, body in enumerate(self.bodies):
+            try:
+                answers.append(request(body))
+            except Refusal as refusal:
+                place = f"[{index}]." if self.is_list else ""
+                faults += [
+                    each.model_copy(update={"field": (place + each.field).rstrip(".")}) for each in refusal.faults
+                ]
+            if len(faults) >= MOST_FAULTS:
+                break
+        if faults:
+            raise Refusal(*faults, source=str(self.path))
+        return answers
+
+
+def read_jobs(path: Path, overrides: Mapping[str, object]) -> JobFile:
+    document = read_document(path)
+    entries: list[Any] = document if isinstance(document, list) else [document]
+    if fault := _why_not_jobs(entries, isinstance(document, list)):
+        raise Refusal(fault, source=str(path))
+    bodies = [{str(key): value for key, value in entry.items()} | dict(overrides) for entry in entries]
+    return JobFile(path, bodies, isinstance(document, list))
+
+
+def _why_not_jobs(entries: list[Any], is_list: bool) -> Fault | None:
+    example = 'Write a job as in {"cpu": 1, "mem_gb": 1, "command": ["echo", "hello"]}'
+    if entries in ([], [None]):
+        return Fault(rule="required", field="", message="holds no job", suggestion=example)
+    for index, entry in enumerate(entries):
+        place = f"[{index}]" if is_list else ""
+        if not isinstance(entry, dict):
+            return Fault(rule="valid-value", field=place, message="is not a job", suggestion=example)
+        if "apiVersion" in entry:
+            message = "is a Kubernetes manifest, not a Lowtide job"
+            return Fault(rule="valid-value", field=place, message=message, suggestion=example)
+    ids = Counter(str(entry["job_id"]) for entry in entries if entry.get("job_id"))
+    if repeated := next((job_id for job_id, count in ids.items() if count > 1), None):
+        message = f"{repeated!r} is used {ids[repeated]} times"
+        return Fault(rule="unique", field="job_id", value=repeated, message=message, suggestion="Give each job its own")
+    return None

@@ -1,0 +1,56 @@
+"""The `lowtide` command."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lowtide import __version__
+from lowtide_cli.commands import clusters, demo, explain, jobs, plan, run, serve, submit, token, up
+
+app = typer.Typer(
+    help="Run each job where and when the grid is cleanest, and still on time. Try `lowtide up --demo`.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_PANELS = {
+    "Jobs": (submit.submit, submit.quote, run.run, jobs.jobs, explain.explain, jobs.logs, jobs.cancel, jobs.start_now),
+    "Servers": (up.up, serve.serve, demo.demo, token.token),
+    "With no server": (plan.plan,),
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        settings = {"allow_interspersed_args": False} if command is run.run else None
+        app.command(rich_help_panel=panel, context_settings=settings)(command)
+app.add_typer(clusters.app, name="clusters", rich_help_panel="Servers")
+
+
+@app.callback(invoke_without_command=True)
+def options(
+    config: Annotated[Path | None, typer.Option(help="A YAML or JSON file of settings; also LOWTIDE_CONFIG.")] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(__version__)
+        raise typer.Exit
+    if config:
+        os.environ["LOWTIDE_CONFIG"] = str(config)
+
+
+def main() -> None:
+    """Bad input exits with 2, and a server or disk that fails with 1. Only our own bugs show a traceback."""
+    try:
+        app()
+    except Exception as error:
+        from lowtide.errors import Conflict, NotFound, Refusal, Unavailable
+
+        if not isinstance(error, Refusal | NotFound | Conflict | Unavailable | OSError):
+            raise
+        for line in str(error).splitlines():
+            print(f"lowtide: {line}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, Unavailable | OSError) else 2)

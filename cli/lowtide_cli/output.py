@@ -1,0 +1,95 @@
+"""Tables and figures for people. Users' text is never read as markup."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from lowtide.clock import utc_now
+from lowtide.durations import format_duration
+
+NOTHING = "-"
+_PIPE_WIDTH = 240
+_STYLES = {
+    "Pending": "yellow",
+    "Running": "cyan",
+    "Completed": "green",
+    "Failed": "red",
+    "Cancelled": "dim",
+    "ready": "green",
+    "unreachable": "red",
+    "unknown": "yellow",
+}
+
+
+def console(*, stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not made.is_terminal:
+        made.width = _PIPE_WIDTH
+    return made
+
+
+def say(*parts: str | Text, stderr: bool = False) -> None:
+    console(stderr=stderr).print(*parts, soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(columns: Iterable[str], rows: Iterable[Iterable[str | Text]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    console().print(table)
+
+
+def coloured(status: str) -> Text:
+    return Text(status, _STYLES.get(status, ""))
+
+
+def grams(co2_g: float | None) -> str:
+    if co2_g is None:
+        return NOTHING
+    if abs(co2_g) >= 1000:
+        return f"{co2_g / 1000:,.2f} kg"
+    return (
+        f"{co2_g * 1000:.3g} mg" if 0 < abs(co2_g) < 0.1 else f"{co2_g:.3g} g" if abs(co2_g) < 100 else f"{co2_g:.0f} g"
+    )
+
+
+def saving(co2_g: float | None, baseline_g: float | None) -> str:
+    if co2_g is None or not baseline_g:
+        return NOTHING
+    saved = round(baseline_g - co2_g, 9)
+    return f"{grams(saved)} ({saved / baseline_g:.0%})"
+
+
+def when(stamp: str | None) -> str:
+    """As in `in 2h30m` or `5s ago`."""
+    if not stamp:
+        return NOTHING
+    ahead = datetime.fromisoformat(stamp) - utc_now()
+    if abs(ahead.total_seconds()) < 1:
+        return "now"
+    return f"in {format_duration(ahead)}" if ahead.total_seconds() > 0 else f"{format_duration(ahead)} ago"
+
+
+def at(stamp: str | None) -> str:
+    return f"{datetime.fromisoformat(stamp):%Y-%m-%d %H:%M:%S} UTC ({when(stamp)})" if stamp else NOTHING
+
+
+def receipt_line(receipt: Mapping[str, Any]) -> str:
+    baseline = "an assumed baseline" if receipt["baseline_assumed"] else "a baseline"
+    carbon = "synthetic" if receipt["synthetic"] else receipt["basis"]
+    return (
+        f"{grams(receipt['co2_g'])} of CO2 against {baseline} of {grams(receipt['baseline_co2_g'])}: "
+        f"saved {saving(receipt['co2_g'], receipt['baseline_co2_g'])}, on {carbon} carbon and modelled energy"
+    )

@@ -1,0 +1,143 @@
+"""Connections and transactions."""
+
+import asyncio
+import zlib
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
+from typing import Any
+
+from asyncpg import InterfaceError, PostgresError
+from sqlalchemy import URL, Table, event, exc, func, make_url, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from lowtide.errors import Fault, Refusal, Unavailable
+from lowtide.settings import Settings
+
+CONNECT_SECONDS = 3
+STATEMENT_SECONDS = 60
+IDLE_TRANSACTION_SECONDS = 15
+"""PostgreSQL ends a transaction left idle this long, so a frozen replica cannot keep its locks."""
+
+# Classes of SQLSTATE that blame the server or the moment, not our statement.
+_PASSING_STATES = ("08", "25", "28", "3D", "40", "53", "55", "57", "58")
+
+
+class Database:
+    def __init__(self, engine: AsyncEngine) -> None:
+        self.engine = engine
+        self.is_shared = engine.dialect.name == "postgresql"
+        # SQLite has one writer. Queueing here is fair and quick, where its own busy handler polls.
+        self._writing = nullcontext() if self.is_shared else asyncio.Lock()
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[AsyncConnection]:
+        with outage_as_unavailable():
+            async with self.engine.connect() as connection:
+                yield await connection.execution_options(isolation_level="AUTOCOMMIT")
+
+    @asynccontextmanager
+    async def write(self, *, alone_in: str | None = None) -> AsyncIterator[AsyncConnection]:
+        """A transaction. Those that name the same `alone_in` run one at a time, across all replicas."""
+        with outage_as_unavailable():
+            async with self._writing, self.engine.begin() as connection:
+                if not self.is_shared:
+                    await connection.exec_driver_sql("BEGIN IMMEDIATE")
+                elif alone_in:
+                    await connection.execute(select(func.pg_advisory_xact_lock(lock_key(alone_in))))
+                yield connection
+
+    async def check(self) -> None:
+        async with self.read() as connection:
+            await connection.execute(select(1))
+
+
+def insert(connection: AsyncConnection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+def lock_key(name: str) -> int:
+    return zlib.crc32(f"lowtide.{name}".encode()) - (1 << 31)
+
+
+@contextmanager
+def outage_as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except (exc.DBAPIError, exc.TimeoutError, PostgresError, InterfaceError, OSError) as error:
+        cause = getattr(error, "orig", error)
+        state = getattr(cause, "sqlstate", None)
+        is_passing = isinstance(error, exc.OperationalError | exc.InterfaceError) or not isinstance(
+            error, exc.DBAPIError
+        )
+        if is_passing or getattr(error, "connection_invalidated", False) or (state or "").startswith(_PASSING_STATES):
+            raise Unavailable(f"The database is unavailable: {str(cause) or 'no answer in time'}") from error
+        raise
+
+
+@asynccontextmanager
+async def open_database(settings: Settings, service: str) -> AsyncIterator[Database]:
+    if settings.database_url:
+        url = _parse_url(settings.database_url.get_secret_value())
+    else:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        url = URL.create("sqlite", database=str(settings.data_dir / f"{service}.db"))
+    engine = _sqlite(url) if url.get_backend_name() == "sqlite" else _postgresql(url, service)
+    try:
+        yield Database(engine)
+    finally:
+        await engine.dispose()
+
+
+def _parse_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+        if url.get_backend_name() in ("postgres", "postgresql", "sqlite"):
+            return url
+    except (exc.ArgumentError, ValueError):
+        pass
+    raise Refusal(
+        Fault(
+            rule="valid-value",
+            field="LOWTIDE_DATABASE_URL",
+            message="is not a PostgreSQL URL",
+            suggestion="Write postgresql://USER:PASSWORD@HOST:5432/DATABASE",
+        )
+    )
+
+
+def _postgresql(url: URL, service: str) -> AsyncEngine:
+    # asyncpg reads `sslmode` and its kin from a DSN, but not from the keywords that SQLAlchemy would make of them.
+    dsn = url.set(drivername="postgresql").render_as_string(hide_password=False)
+    server_settings = {
+        "application_name": f"lowtide-{service}",
+        "idle_in_transaction_session_timeout": f"{IDLE_TRANSACTION_SECONDS}s",
+    }
+    return create_async_engine(
+        "postgresql+asyncpg://",
+        connect_args={
+            "dsn": dsn,
+            "timeout": CONNECT_SECONDS,
+            "command_timeout": STATEMENT_SECONDS,
+            "server_settings": server_settings,
+        },
+        pool_size=10,
+        max_overflow=5,
+        pool_timeout=10,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
+
+
+def _sqlite(url: URL) -> AsyncEngine:
+    engine = create_async_engine(url.set(drivername="sqlite+aiosqlite"), hide_parameters=True)
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def configure(connection: Any, _record: object) -> None:
+        cursor = connection.cursor()
+        for pragma in ("busy_timeout = 10000", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            cursor.execute(f"PRAGMA {pragma}")
+        cursor.close()
+
+    return engine

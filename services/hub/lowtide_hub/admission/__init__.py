@@ -1,0 +1,1 @@
+"""Which jobs get in."""

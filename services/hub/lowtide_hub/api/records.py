@@ -1,0 +1,129 @@
+"""Jobs and clusters as the API shows them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from lowtide.messages.planning import Alternative
+from lowtide.resources import Resources
+from lowtide.values import Instant, Value
+from lowtide_hub.clusters.model import Cluster, ClusterSpec, Status, Totals
+from lowtide_hub.jobs.model import Attempt, Job, JobSpec, Phase, State
+from lowtide_hub.receipts.model import Receipt
+
+ADMIN_TEAM = "admin"
+
+
+class Gate(Value):
+    name: str = "sustainability-gate"
+    status: Literal["open", "closed"]
+    reason: str
+
+
+class RecordMetadata(Value):
+    submitted_at: Instant
+    team: str
+    scheduled_at: Instant | None
+    planned_start: Instant | None
+    estimated_co2_g: float | None
+    alternatives: tuple[Alternative, ...]
+
+
+class RecordSpec(JobSpec):
+    target_cluster: str | None
+    dispatching_gates: tuple[Gate, ...]
+
+
+class RecordStatus(Value):
+    phase: Phase
+    dispatched: bool
+    cluster: str | None
+    start_time: Instant | None
+    completion_time: Instant | None
+    exit_code: int | None
+    late: bool
+    overrun: bool
+    message: str
+    attempts: tuple[Attempt, ...]
+
+
+class JobRecord(Value):
+    job_id: str
+    metadata: RecordMetadata
+    spec: RecordSpec
+    status: RecordStatus
+    receipt: Receipt | None
+
+
+def job_record(job: Job, now: datetime) -> JobRecord:
+    plan, place = job.plan, job.place
+    attempt = job.attempts[-1] if job.cluster else None
+    reason = job.blocked or (plan.reason if plan else "Waiting for a plan." if job.state is State.WAITING else "")
+    return JobRecord(
+        job_id=job.id,
+        metadata=RecordMetadata(
+            submitted_at=job.submitted_at,
+            team=ADMIN_TEAM,
+            scheduled_at=plan.made_at if plan and place else None,
+            planned_start=place.start if place else None,
+            estimated_co2_g=plan.estimated_co2_g if plan else None,
+            alternatives=plan.alternatives if plan else (),
+        ),
+        spec=RecordSpec.model_construct(
+            **dict(job.spec),
+            target_cluster=place.cluster if place else None,
+            dispatching_gates=(Gate(status="open" if attempt else "closed", reason=reason),),
+        ),
+        status=RecordStatus(
+            phase=job.phase,
+            dispatched=bool(attempt and (attempt.started_at or attempt.progress == "created")),
+            cluster=job.cluster,
+            start_time=attempt.started_at if attempt else None,
+            completion_time=job.ended_at,
+            exit_code=attempt.exit_code if attempt else None,
+            late=job.is_late(now),
+            overrun=bool(attempt and attempt.overran),
+            message=job.message or (job.blocked if job.state is State.WAITING else ""),
+            attempts=job.attempts,
+        ),
+        receipt=job.receipt,
+    )
+
+
+class Available(Value):
+    """Capacity, less the jobs that are past their gates."""
+
+    cpu_available: float
+    mem_available_gb: float
+    gpu_available: float
+
+
+class RecordResources(Available, Totals):
+    pass
+
+
+class ClusterRecord(Available, ClusterSpec):
+    resources: RecordResources
+    status: Status
+    message: str
+    warnings: tuple[str, ...]
+    surveyed_at: Instant | None
+
+
+def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime) -> ClusterRecord:
+    free = cluster.capacity - Resources.total(job.spec.demand for job in live if job.cluster == cluster.name)
+    available = {"cpu_available": free.cpu, "mem_available_gb": free.mem_gb, "gpu_available": free.gpu}
+    declared = cluster.spec.model_dump()
+    return ClusterRecord.model_validate(
+        declared
+        | available
+        | {
+            "resources": declared["resources"] | available,
+            "status": cluster.status(now),
+            "message": cluster.trouble(now)
+            if cluster.survey or cluster.dispatcher
+            else "No dispatcher has seen it yet.",
+            "warnings": cluster.survey.warnings if cluster.survey else (),
+            "surveyed_at": cluster.surveyed_at,
+        }
+    )

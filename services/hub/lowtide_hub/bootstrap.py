@@ -1,0 +1,104 @@
+"""The one place where the hub is wired together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+from fastapi import Depends, FastAPI
+
+from lowtide.messages.carbon import ForecastChanged
+from lowtide.messages.jobs import ClusterChanged, JobEnded, JobHurried, JobOverran, JobRequeued, JobSubmitted
+from lowtide.messages.runs import ClusterSurveyed, ListOrders, RunObserved
+from lowtide.service.http import create_app, require_token
+from lowtide.service.links import Links
+from lowtide.service.loops import Loop, looping
+from lowtide.service.token import ensure_token
+from lowtide.store.database import Database, open_database
+from lowtide.store.leader import CAMPAIGN_SECONDS, Leadership
+from lowtide.store.migrate import migrate
+from lowtide_hub.api.clusters import cluster_routes
+from lowtide_hub.api.jobs import job_routes
+from lowtide_hub.api.planning import planning_routes
+from lowtide_hub.clusters.desk import ClusterDesk
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.desk import JobDesk
+from lowtide_hub.metrics import Metrics
+from lowtide_hub.receipts.bookkeeper import Bookkeeper
+from lowtide_hub.runs.desk import OrderDesk
+from lowtide_hub.scheduling.gatekeeper import Gatekeeper
+from lowtide_hub.scheduling.replanner import Replanner
+from lowtide_hub.settings import HubSettings
+from lowtide_hub.store import outbox
+
+MIGRATIONS = Path(__file__).parent / "store" / "migrations"
+REPLAN_ON = (JobSubmitted, JobHurried, JobEnded, JobRequeued, JobOverran, ClusterChanged, ForecastChanged)
+
+
+@asynccontextmanager
+async def running(settings: HubSettings, links: Links) -> AsyncIterator[FastAPI]:
+    async with open_database(settings, "hub") as database:
+        await migrate(database, "hub", MIGRATIONS)
+        leadership = Leadership(database, "hub.leader")
+        try:
+            await leadership.campaign()
+            app, loops = await _wire(settings, links, database, leadership)
+            async with looping(*loops):
+                try:
+                    yield app
+                finally:
+                    await links.bus.stop_consuming()
+        finally:
+            await leadership.resign()
+
+
+async def _wire(
+    settings: HubSettings, links: Links, database: Database, leadership: Leadership
+) -> tuple[FastAPI, list[Loop]]:
+    bus, metrics, led, tick = links.bus, Metrics(), leadership.only, settings.tick_seconds
+    relay = Loop("outbox", led(partial(outbox.relay, database, bus)), min(tick, 0.25), rest_seconds=0.005)
+    hub = Context(settings, database, bus, links.cache, links.clock, metrics, relay.nudge)
+
+    bookkeeper, replanner = Bookkeeper(hub), Replanner(hub)
+    job_desk = JobDesk(hub, bookkeeper)
+    cluster_desk = ClusterDesk(hub, job_desk)
+
+    async def replan() -> None:
+        try:
+            await replanner.replan()
+        finally:
+            gates.nudge()
+
+    planning = Loop("planning", led(replan), min(settings.slot_seconds, 60))
+    gatekeeper = Gatekeeper(hub, replanner, bookkeeper, planning.nudge)
+    gates = Loop("gates", led(gatekeeper.open_gates), tick)
+    loops = [
+        relay,
+        planning,
+        gates,
+        Loop("overruns", led(gatekeeper.flag_overruns), tick),
+        Loop("receipts", led(bookkeeper.settle), min(settings.slot_seconds, 10)),
+        Loop("leadership", leadership.campaign, CAMPAIGN_SECONDS),
+        Loop("metrics", partial(metrics.refresh, database), min(settings.slot_seconds, 15)),
+    ]
+
+    await bus.subscribe("hub.runs", [RunObserved], job_desk.on_run_observed)
+    await bus.subscribe("hub.surveys", [ClusterSurveyed], cluster_desk.on_cluster_surveyed)
+    await bus.subscribe("hub.replan", REPLAN_ON, planning.nudge_on, broadcast=True)
+    await bus.subscribe("hub.endings", [JobEnded], job_desk.on_job_ended, broadcast=True)
+    await bus.serve(ListOrders, OrderDesk(hub).list_orders)
+
+    bus.register_metrics(metrics.registry)
+    metrics.leading.set_function(lambda: leadership.leading)
+    metrics.engine_lost.set_function(lambda: replanner.engine_lost_at is not None)
+
+    # The cache is only a fallback, so the hub is ready without it.
+    app = create_app("Lowtide hub", {"database": database.check, "bus": bus.check}, metrics.registry)
+    admin_only = [Depends(require_token(ensure_token(settings)))]
+    for router in (
+        job_routes(hub, job_desk),
+        cluster_routes(hub, cluster_desk),
+        planning_routes(hub, replanner, bookkeeper, gates.nudge),
+    ):
+        app.include_router(router, prefix="/hub", dependencies=admin_only)
+    return app, loops

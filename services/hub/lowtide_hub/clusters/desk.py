@@ -1,0 +1,95 @@
+"""Adding, changing and removing clusters, and hearing what dispatchers find on them."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.errors import Conflict, NotFound, Unavailable, suggest_one_of
+from lowtide.messages.jobs import ClusterChanged
+from lowtide.messages.runs import ClusterSurveyed, RunObserved, SurveyCluster
+from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.desk import JobDesk
+from lowtide_hub.jobs.model import Job
+from lowtide_hub.store import clusters, jobs
+from lowtide_hub.store.outbox import announce
+
+SURVEY_SECONDS = 8.0
+
+
+def named(name: str, known: Mapping[str, Cluster]) -> Cluster:
+    if name in known:
+        return known[name]
+    mend = suggest_one_of(name, known) if known else "Add one with `lowtide clusters add`"
+    raise NotFound(f"No cluster is named {name!r}. {mend}.")
+
+
+class ClusterDesk:
+    def __init__(self, hub: Context, job_desk: JobDesk) -> None:
+        self._hub = hub
+        self._jobs = job_desk
+
+    async def survey(self, spec: ClusterSpec) -> Cluster:
+        """The cluster as a dispatcher finds it now, stored nowhere. If none answers, its status is unknown."""
+        cluster = Cluster(spec=spec)
+        try:
+            survey = await self._hub.bus.call(SurveyCluster(access=cluster.access), seconds=SURVEY_SECONDS)
+        except Unavailable:
+            return cluster
+        return Cluster(spec=spec, survey=survey, surveyed_at=self._hub.clock())
+
+    async def add(self, spec: ClusterSpec) -> tuple[Cluster, bool]:
+        """The cluster, and whether it is new."""
+        cluster = await self.survey(spec)
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            if not (stored := (await clusters.load_all(connection)).get(spec.name)):
+                await self._put(connection, cluster)
+            elif stored.spec != spec:
+                raise Conflict(f"Cluster {spec.name!r} exists with other values. Change it with PUT or PATCH.")
+        return stored or cluster, not stored
+
+    async def change(self, spec: ClusterSpec) -> Cluster:
+        cluster = await self.survey(spec)
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            stored = named(spec.name, await clusters.load_all(connection))
+            if stored.access == cluster.access:
+                cluster = stored.model_copy(update={"spec": spec})
+            elif live := await _live_on(connection, spec.name):
+                raise Conflict(f"{_busy(spec.name, live)}, which a new executor, context or namespace would lose.")
+            await self._put(connection, cluster)
+        return cluster
+
+    async def remove(self, name: str, *, force: bool) -> None:
+        """With `force`, runs that are still out count as lost. They are not stopped."""
+        if force:
+            async with self._hub.database.read() as connection:
+                live = await _live_on(connection, name)
+            for job in live:
+                message = "its cluster was removed"
+                lost = RunObserved(run=job.attempts[-1].run, progress="ended", outcome="lost", message=message)
+                await self._jobs.on_run_observed(lost)
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            named(name, await clusters.load_all(connection))
+            if live := await _live_on(connection, name):
+                raise Conflict(f"{_busy(name, live)}. Wait or cancel; if the cluster is gone for good, use force.")
+            await clusters.remove(connection, name)
+            await announce(connection, [ClusterChanged(cluster=name, at=self._hub.clock())])
+
+    async def on_cluster_surveyed(self, event: ClusterSurveyed) -> None:
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            stored = (await clusters.load_all(connection)).get(event.cluster)
+            if stored and not (stored.surveyed_at and stored.surveyed_at > event.at):
+                surveyed = stored.model_copy(update={"survey": event.survey, "surveyed_at": event.at})
+                await (clusters.put if event.survey == stored.survey else self._put)(connection, surveyed)
+
+    async def _put(self, connection: AsyncConnection, cluster: Cluster) -> None:
+        await clusters.put(connection, cluster)
+        await announce(connection, [ClusterChanged(cluster=cluster.name, at=self._hub.clock())])
+
+
+async def _live_on(connection: AsyncConnection, name: str) -> list[Job]:
+    return [job for job in await jobs.live(connection) if job.cluster == name]
+
+
+def _busy(name: str, live: Sequence[Job]) -> str:
+    return f"Cluster {name!r} still has runs ({len(live)}, such as {live[0].id!r})"

@@ -1,0 +1,49 @@
+"""What every part of the hub's shell works with."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import structlog
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.bus import Bus
+from lowtide.cache import Cache
+from lowtide.clock import Clock
+from lowtide.messages.jobs import JobPlanned, ReceiptSettled
+from lowtide.store.database import Database
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.metrics import Metrics
+from lowtide_hub.settings import HubSettings
+from lowtide_hub.store import clusters
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: HubSettings
+    database: Database
+    bus: Bus
+    cache: Cache
+    clock: Clock
+    metrics: Metrics
+    wake_relay: Callable[[], None]
+
+    @asynccontextmanager
+    async def transaction(self, *, alone_in: str | None = None) -> AsyncIterator[AsyncConnection]:
+        async with self.database.write(alone_in=alone_in) as connection:
+            yield connection
+        self.wake_relay()
+
+    async def clusters(self) -> dict[str, Cluster]:
+        async with self.database.read() as connection:
+            return await clusters.load_all(connection)
+
+    def committed(self, changes: Sequence[Change]) -> None:
+        """Count and log what a transaction stored, once it is sure to have."""
+        self.metrics.count(changes)
+        for event in (event for change in changes for event in change.events):
+            write = log.debug if isinstance(event, JobPlanned | ReceiptSettled) else log.info
+            write(event.topic, job_id=event.job_id, detail=event.message)

@@ -1,0 +1,123 @@
+"""What users and dispatchers can do to a job."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from weakref import WeakValueDictionary
+
+from lowtide.errors import Conflict, NotFound
+from lowtide.messages.jobs import JobEnded, JobSubmitted
+from lowtide.messages.runs import ReadLogs, RunObserved
+from lowtide_hub.admission.admit import admit
+from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.context import Context
+from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.receipts.bookkeeper import Bookkeeper
+from lowtide_hub.store import jobs
+
+LOGS_SECONDS = 10.0
+POLL_SECONDS = 1.0
+"""A waiting client is woken by the job's end, or by this timer if that event is lost."""
+
+
+class JobDesk:
+    def __init__(self, hub: Context, bookkeeper: Bookkeeper) -> None:
+        self._hub = hub
+        self._bookkeeper = bookkeeper
+        self._endings: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    async def submit(self, request: JobRequest, *, dry_run: bool = False) -> tuple[Job, bool]:
+        """The job, and whether it is new."""
+        job_id = request.job_id or f"job-{secrets.token_hex(6)}"
+        # A repeat is looked for first: by now its deadline may have passed, or its cluster gone.
+        if not (request.job_id and await self._find(job_id)):
+            job = admit(request, job_id, await self._hub.clusters(), self._hub.clock())
+            if dry_run:
+                return job, False
+            submitted = JobSubmitted(job_id=job.id, at=job.submitted_at, message="Accepted.")
+            async with self._hub.transaction() as connection:
+                is_new = await jobs.add(connection, job, submitted)
+            if is_new:
+                self._hub.committed([Change(job, (submitted,))])
+                return job, True
+        job = await self.get(job_id)
+        if job.digest != request.digest():
+            raise Conflict(f"Job {job_id!r} was already submitted with another body. Choose a new job_id.")
+        return job, False
+
+    async def get(self, job_id: str) -> Job:
+        if job := await self._find(job_id):
+            return job
+        raise NotFound(f"No job is named {job_id!r}. `lowtide jobs` lists them.")
+
+    async def wait_for_end(self, job_id: str, seconds: float) -> Job:
+        """The job once it has ended, or as it is after `seconds`."""
+        ending = self._endings.setdefault(job_id, asyncio.Event())
+        time = asyncio.get_running_loop().time
+        give_up_at = time() + seconds
+        while (job := await self.get(job_id)).state is not State.ENDED and (left := give_up_at - time()) > 0:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(ending.wait(), min(left, POLL_SECONDS))
+            ending.clear()
+        return job
+
+    async def on_job_ended(self, event: JobEnded) -> None:
+        if ending := self._endings.get(event.job_id):
+            ending.set()
+
+    async def cancel(self, job_id: str) -> Job:
+        return await self._update(job_id, lifecycle.cancel)
+
+    async def start_now(self, job_id: str) -> Job:
+        return await self._update(job_id, lifecycle.hurry)
+
+    async def on_run_observed(self, seen: RunObserved) -> None:
+        with suppress(NotFound):  # a run from before this database, which is left alone
+            await self._update(seen.run.job_id, lambda job, now: lifecycle.observe(job, seen, now), seen)
+
+    async def logs(self, job_id: str, attempt_number: int | None) -> str:
+        """An attempt's output, by default the last one's: from its dispatcher while it runs, then from the store."""
+        job = await self.get(job_id)
+        if attempt_number and attempt_number > len(job.attempts):
+            raise NotFound(f"Job {job_id!r} has had {len(job.attempts)} attempts, not {attempt_number}.")
+        if not job.attempts:
+            return ""
+        attempt = job.attempts[(attempt_number or 0) - 1]
+        if attempt.ended_at:
+            async with self._hub.database.read() as connection:
+                return await jobs.kept_logs(connection, attempt.run)
+        cluster = (await self._hub.clusters()).get(attempt.site.cluster)
+        if not cluster or not cluster.dispatcher:
+            return ""
+        request = ReadLogs(cluster=cluster.name, run=attempt.run)
+        try:
+            return (await self._hub.bus.call(request, seconds=LOGS_SECONDS, address=cluster.dispatcher)).text
+        except NotFound:
+            return ""
+
+    async def _find(self, job_id: str) -> Job | None:
+        async with self._hub.database.read() as connection:
+            return await jobs.find(connection, job_id)
+
+    async def _update(
+        self, job_id: str, step: Callable[[Job, datetime], Change], seen: RunObserved | None = None
+    ) -> Job:
+        """Decide outside any transaction, then commit unless the job has moved on; if it has, decide again."""
+        while True:
+            job = await self.get(job_id)
+            change = step(job, self._hub.clock())
+            if change.job == job:
+                return job
+            if change.job.result and change.events:
+                change = await self._bookkeeper.with_receipt(change)
+            async with self._hub.transaction() as connection:
+                saved = await jobs.save(connection, [change])
+                if saved and seen and seen.logs:
+                    await jobs.keep_logs(connection, seen.run, seen.logs)
+            if saved:
+                self._hub.committed(saved)
+                return saved[0].job

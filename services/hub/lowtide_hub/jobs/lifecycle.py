@@ -1,0 +1,160 @@
+"""A job's life: one table of legal moves, and the steps that make them. Each step is safe to repeat."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from math import isclose
+from typing import get_args
+
+from lowtide.clock import stamp
+from lowtide.durations import format_duration
+from lowtide.errors import Conflict
+from lowtide.messages.jobs import (
+    GateOpened,
+    JobCancelled,
+    JobDispatched,
+    JobEnded,
+    JobEvent,
+    JobHurried,
+    JobOverran,
+    JobPlanned,
+    JobRequeued,
+    JobStalled,
+    JobStarted,
+    ReceiptSettled,
+)
+from lowtide.messages.runs import Progress, Run, RunObserved
+from lowtide.sites import Site
+from lowtide_hub.jobs.model import Attempt, Job, Phase, Plan, State
+
+WAITING, RELEASED, RUNNING, STOPPING, ENDED = State
+
+MOVES: dict[State, dict[type[JobEvent], State]] = {
+    WAITING: {JobPlanned: WAITING, JobHurried: WAITING, GateOpened: RELEASED, JobEnded: ENDED},
+    RELEASED: {
+        JobDispatched: RELEASED,
+        JobStalled: RELEASED,
+        JobStarted: RUNNING,
+        JobRequeued: WAITING,
+        JobCancelled: STOPPING,
+        JobEnded: ENDED,
+    },
+    RUNNING: {JobOverran: RUNNING, JobRequeued: WAITING, JobCancelled: STOPPING, JobEnded: ENDED},
+    STOPPING: {JobEnded: ENDED},
+    ENDED: {ReceiptSettled: ENDED},
+}
+
+FREE_REPLANS = 3
+"""A run that found no room is not the job's fault, so this many cost it no retry."""
+
+_PROGRESS: tuple[Progress, ...] = get_args(Progress)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A job after some steps, and the events that they caused. Both are stored together or not at all."""
+
+    job: Job
+    events: tuple[JobEvent, ...] = ()
+
+    def move(self, kind: type[JobEvent], at: datetime, said: str, **fields: object) -> "Change":
+        job = self.job
+        if kind not in MOVES[job.state]:
+            raise Conflict(f"Job {job.id!r} is {job.phase}, which rules out {kind.topic}.")
+        moved = job.model_copy(update={**fields, "state": MOVES[job.state][kind]})
+        return Change(moved, (*self.events, kind(job_id=job.id, at=at, message=said)))
+
+    def amend(self, **fields: object) -> "Change":
+        """Record details that are not worth an event."""
+        return Change(self.job.model_copy(update=fields), self.events)
+
+    def amend_attempt(self, **fields: object) -> "Change":
+        *earlier, last = self.job.attempts
+        return self.amend(attempts=(*earlier, last.model_copy(update=fields)))
+
+
+def adopt_plan(job: Job, plan: Plan) -> Change:
+    """Only a new place or time is an event. A plan for `now` that is made again a moment later is neither."""
+    old, new = job.place, plan.place
+    if old and new and old.cluster == new.cluster and max(old.start, new.start) <= plan.made_at:
+        new = old
+    if job.plan and old == new:
+        is_as_before = new and isclose(plan.estimated_co2_g or 0, job.plan.estimated_co2_g or 0, rel_tol=1e-3)
+        if is_as_before or (not new and plan.reason == job.plan.reason):
+            return Change(job)
+        return Change(job).amend(plan=plan.model_copy(update={"place": new}))
+    where = f"Planned for {new.cluster} at {stamp(new.start)}" if new else "Not placed"
+    return Change(job).move(JobPlanned, plan.made_at, f"{where}. {plan.reason}", plan=plan, blocked="")
+
+
+def hurry(job: Job, now: datetime) -> Change:
+    if job.result:
+        raise Conflict(f"Job {job.id!r} is already {job.phase}. Submit it again under a new id to run it again.")
+    if job.hurried or job.state is not WAITING:
+        return Change(job)
+    return Change(job).move(JobHurried, now, "Asked to start now.", hurried=True, plan=None, blocked="")
+
+
+def open_gate(job: Job, plan: Plan, site: Site, run_id: str, now: datetime) -> Change:
+    run = Run(run_id=run_id, job_id=job.id, attempt=len(job.attempts) + 1)
+    attempts = (*job.attempts, Attempt(run=run, site=site, opened_at=now))
+    said = f"Released to {site.cluster}. {plan.reason}"
+    return Change(job).move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="")
+
+
+def cancel(job: Job, now: datetime) -> Change:
+    if job.result is Phase.CANCELLED:
+        return Change(job)
+    if job.result:
+        raise Conflict(f"Job {job.id!r} is already {job.phase}, so there is nothing to cancel.")
+    kind, said = (JobEnded, "Cancelled while waiting.") if job.state is WAITING else (JobCancelled, "Cancelled.")
+    return Change(job).move(kind, now, said, result=Phase.CANCELLED, ended_at=now, message=said)
+
+
+def notice_overrun(job: Job, now: datetime) -> Change:
+    if not job.overruns_at or now < job.overruns_at:
+        return Change(job)
+    said = f"Running past its estimate of {format_duration(job.spec.runtime)}. It keeps its room."
+    return Change(job).amend_attempt(overran=True).move(JobOverran, now, said, message=said)
+
+
+def observe(job: Job, seen: RunObserved, now: datetime) -> Change:
+    """Catch up with a dispatcher's report. One that is stale, repeated or of an earlier attempt changes nothing."""
+    attempt, change = job.live_attempt, Change(job)
+    if not attempt or attempt.run != seen.run or _PROGRESS.index(seen.progress) < _PROGRESS.index(attempt.progress):
+        return change
+    cluster = attempt.site.cluster
+    change = change.amend_attempt(progress=seen.progress, message=seen.message)
+    if job.state is RELEASED:
+        if attempt.progress == "ordered" and (seen.progress == "created" or seen.started_at):
+            change = change.move(JobDispatched, now, f"Created on {cluster}.")
+        if seen.started_at:
+            change = change.move(JobStarted, now, f"Started on {cluster}.", message="")
+        elif seen.progress != "ended" and seen.message != attempt.message:
+            change = change.amend(message=seen.message)
+            change = change.move(JobStalled, now, seen.message) if seen.message else change
+    if seen.started_at and not attempt.started_at:
+        # A cluster's clock has whole seconds and may lag ours, but nothing starts before its gate opens.
+        change = change.amend_attempt(started_at=max(seen.started_at, attempt.opened_at))
+    return _end_attempt(change, seen, now) if seen.progress == "ended" else change
+
+
+def _end_attempt(change: Change, seen: RunObserved, now: datetime) -> Change:
+    attempt = change.job.attempts[-1]
+    ended_at = max(seen.ended_at or now, attempt.started_at or attempt.opened_at)
+    change = change.amend_attempt(ended_at=ended_at, outcome=seen.outcome, exit_code=seen.exit_code)
+    job, cluster = change.job, attempt.site.cluster
+    if job.state is STOPPING:
+        return change.move(JobEnded, now, f"Stopped on {cluster}.", ended_at=ended_at)
+    if seen.outcome == "succeeded":
+        said = f"Completed on {cluster}."
+        return change.move(JobEnded, now, said, result=Phase.COMPLETED, ended_at=ended_at, message="")
+    cause = seen.message or (f"exit code {seen.exit_code}" if seen.exit_code is not None else str(seen.outcome))
+    said = f"Attempt {attempt.run.attempt} failed on {cluster}: {cause.rstrip('.')}."
+    if _may_retry(job):
+        return change.move(JobRequeued, now, f"{said} It will be tried again.", plan=None, message=said)
+    return change.move(JobEnded, now, said, result=Phase.FAILED, ended_at=ended_at, message=said)
+
+
+def _may_retry(job: Job) -> bool:
+    forgiven = min(FREE_REPLANS, sum(attempt.outcome == "no-room" for attempt in job.attempts))
+    return len(job.attempts) - forgiven <= job.spec.retries

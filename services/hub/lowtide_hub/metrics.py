@@ -1,0 +1,48 @@
+"""What the hub tells Prometheus."""
+
+from collections.abc import Iterable
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from lowtide.messages.jobs import JobEnded, JobEvent
+from lowtide.store.database import Database
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.store import jobs, outbox
+
+_SECONDS = (0.01, 0.05, 0.25, 0.5, 1, 2, 5, 10, 30, 120, 600)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        self.jobs = Gauge("lowtide_jobs", "Jobs by phase", ["phase"], registry=registry)
+        self.events = Counter("lowtide_job_events", "Events in jobs' histories", ["type"], registry=registry)
+        self.late = Counter("lowtide_jobs_late", "Jobs that ended after their deadline", registry=registry)
+        self.refusals = Counter("lowtide_refusals", "Faults for which jobs were refused", ["rule"], registry=registry)
+        self.co2 = Counter("lowtide_co2_grams", "Carbon on receipts, as first written", registry=registry)
+        self.baseline = Counter("lowtide_baseline_co2_grams", "Baselines of those receipts", registry=registry)
+        self.outbox = Gauge("lowtide_outbox_events", "Events stored but not yet published", registry=registry)
+        self.leading = Gauge("lowtide_hub_leading", "1 on the replica that runs the loops", registry=registry)
+        self.engine_lost = Gauge("lowtide_engine_lost", "1 while gates open without a plan", registry=registry)
+        self.replan = Histogram("lowtide_replan_seconds", "Snapshot to commit", buckets=_SECONDS, registry=registry)
+        self.gate_delay = Histogram(
+            "lowtide_gate_delay_seconds", "Planned start to open gate", buckets=_SECONDS, registry=registry
+        )
+
+    def count(self, changes: Iterable[Change]) -> None:
+        for change in changes:
+            for event in change.events:
+                self._count(change, event)
+
+    def _count(self, change: Change, event: JobEvent) -> None:
+        self.events.labels(event.topic.removeprefix("job.")).inc()
+        if isinstance(event, JobEnded) and (receipt := change.job.receipt):
+            self.late.inc(change.job.is_late(event.at))
+            self.co2.inc(receipt.co2_g)
+            self.baseline.inc(receipt.baseline_co2_g)
+
+    async def refresh(self, database: Database) -> None:
+        async with database.read() as connection:
+            for phase, count in (await jobs.count_by_phase(connection)).items():
+                self.jobs.labels(phase).set(count)
+            self.outbox.set(await outbox.backlog(connection))

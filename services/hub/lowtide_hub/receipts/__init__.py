@@ -1,0 +1,1 @@
+"""What a job emitted, against what it would have."""

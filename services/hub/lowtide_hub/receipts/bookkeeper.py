@@ -1,0 +1,84 @@
+"""Gives each job that ran a receipt as it ends, and settles it again until the actual values are in."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from lowtide.carbon import Series, forecast_key
+from lowtide.errors import Unavailable
+from lowtide.messages.carbon import ReadCarbon, Span
+from lowtide.messages.jobs import ReceiptSettled
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.receipts.model import Receipt
+from lowtide_hub.receipts.pricing import Bill, bill_behind, bill_for, price
+from lowtide_hub.store import jobs
+
+ENGINE_SECONDS = 3.0
+SETTLE_BATCH = 50
+SETTLE_SECONDS = 30.0
+LONGEST_PAUSE = timedelta(hours=6)
+GIVE_UP_AFTER = timedelta(days=30)
+
+
+class Bookkeeper:
+    def __init__(self, hub: Context) -> None:
+        self._hub = hub
+
+    async def with_receipt(self, change: Change) -> Change:
+        """A job's end and its receipt are stored together, so nobody sees one without the other."""
+        now = self._hub.clock()
+        if not (bill := bill_for(change.job, await self._hub.clusters(), now)):
+            return change
+        receipt = await self.price(bill)
+        return change.amend(receipt=receipt, settle_at=self._next_try(change.job, receipt, now))
+
+    async def price(self, bill: Bill) -> Receipt:
+        """Without the engine, its last forecasts stand in. The receipt then says `forecast`."""
+        try:
+            return price(bill, await self._ask_engine(bill.spans, ENGINE_SECONDS))
+        except Unavailable:
+            cached = await self.last_forecasts({span.zone for span in bill.spans})
+            return price(bill, {span: cached[span.zone] for span in bill.spans if span.zone in cached})
+
+    async def last_forecasts(self, zones: Collection[str]) -> dict[str, Series]:
+        found = {}
+        with suppress(Unavailable):
+            for zone in zones:
+                if series := await self._hub.cache.get(forecast_key(zone), Series):
+                    found[zone] = series.model_copy(update={"basis": "forecast"})
+        return found
+
+    async def settle(self) -> None:
+        while True:
+            now = self._hub.clock()
+            async with self._hub.database.read() as connection:
+                due = await jobs.due(connection, State.ENDED, now, SETTLE_BATCH)
+            if not (bills := [(job, bill_behind(job.receipt, job.spec.demand)) for job in due if job.receipt]):
+                return
+            carbon = await self._ask_engine({span for _, bill in bills for span in bill.spans}, SETTLE_SECONDS)
+            changes = [self._settled(job, price(bill, carbon), now) for job, bill in bills]
+            async with self._hub.transaction() as connection:
+                saved = await jobs.save(connection, changes)
+            self._hub.committed(saved)
+
+    def _settled(self, job: Job, receipt: Receipt, now: datetime) -> Change:
+        change = Change(job).amend(receipt=receipt, settle_at=self._next_try(job, receipt, now))
+        if receipt.basis == "forecast":
+            return change
+        said = f"Settled on actual values: {receipt.co2_g:.4g} g, against a baseline of {receipt.baseline_co2_g:.4g} g."
+        return change.move(ReceiptSettled, now, said)
+
+    def _next_try(self, job: Job, receipt: Receipt, now: datetime) -> datetime | None:
+        """Soon for a job that has just ended, and ever more seldom as it ages."""
+        age = now - (job.ended_at or now)
+        if receipt.basis == "actual" or age > GIVE_UP_AFTER:
+            return None
+        return now + min(LONGEST_PAUSE, max(self._hub.settings.slot, age / 4))
+
+    async def _ask_engine(self, spans: Collection[Span], seconds: float) -> dict[Span, Series]:
+        if not (asked := tuple(spans)):
+            return {}
+        reply = await self._hub.bus.call(ReadCarbon(spans=asked), seconds=seconds)
+        return dict(zip(asked, reply.series, strict=True))

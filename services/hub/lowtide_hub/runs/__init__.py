@@ -1,0 +1,1 @@
+"""The hub's side of its talk with the dispatchers."""

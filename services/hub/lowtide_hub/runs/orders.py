@@ -1,0 +1,51 @@
+"""Which dispatcher serves each cluster, and what it is told."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+
+from lowtide.messages.runs import LEASE_SECONDS, ListOrders, Order, Run, Workload
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.model import DEFAULT_IMAGE, Attempt, Job, State
+
+RENEW_AFTER = timedelta(seconds=LEASE_SECONDS / 3)
+"""A lease is written this seldom, so it lapses this much later."""
+
+
+def lease(cluster: Cluster, asker: ListOrders, busy: Collection[str], now: datetime) -> Cluster | None:
+    """The cluster as leased to the asker, or None if it is not the asker's to serve."""
+    access = cluster.access
+    is_local = access.executor == "local"
+    if not (asker.allow_local if is_local else access.context in asker.contexts):
+        return None
+    silence = now - cluster.dispatcher_seen_at if cluster.dispatcher_seen_at else timedelta.max
+    if cluster.dispatcher == asker.dispatcher:
+        if silence < RENEW_AFTER:
+            return cluster
+    elif silence < timedelta(seconds=LEASE_SECONDS) + RENEW_AFTER:
+        return None
+    elif is_local and cluster.dispatcher and cluster.name in busy:
+        return None  # its runs live in another host's spool folder; the asker would take them for lost
+    return cluster.model_copy(update={"dispatcher": asker.dispatcher, "dispatcher_seen_at": now})
+
+
+def order_for(job: Job, attempt: Attempt) -> Order:
+    spec, stop = job.spec, job.state is State.STOPPING
+    workload = Workload(
+        demand=spec.demand,
+        image=None if spec.image == DEFAULT_IMAGE else spec.image,
+        command=spec.command,
+        env=spec.env,
+        max_runtime_seconds=spec.max_runtime_minutes and spec.max_runtime_minutes * 60,
+    )
+    return Order(
+        run=attempt.run,
+        progress=attempt.progress,
+        message=attempt.message,
+        workload=workload if attempt.progress == "ordered" and not stop else None,
+        stop=stop,
+    )
+
+
+def recorded(holding: Iterable[Run], jobs: Iterable[Job]) -> frozenset[str]:
+    ended = {attempt.run for job in jobs for attempt in job.attempts if attempt.ended_at}
+    return frozenset(run.run_id for run in holding if run in ended)

@@ -1,0 +1,67 @@
+"""Opens gates on time, and notices overruns."""
+
+import secrets
+from collections.abc import Callable
+from datetime import datetime
+
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.lifecycle import Change, notice_overrun, open_gate
+from lowtide_hub.jobs.model import State
+from lowtide_hub.receipts.bookkeeper import Bookkeeper
+from lowtide_hub.scheduling.gates import Fleet, GateRules, KeepClosed, OpenGate, decide_gates
+from lowtide_hub.scheduling.replanner import Replanner
+from lowtide_hub.store import clusters, jobs
+
+
+class Gatekeeper:
+    def __init__(
+        self, hub: Context, replanner: Replanner, bookkeeper: Bookkeeper, ask_for_plan: Callable[[], None]
+    ) -> None:
+        self._hub = hub
+        self._replanner = replanner
+        self._bookkeeper = bookkeeper
+        self._ask_for_plan = ask_for_plan
+        self._rules = GateRules(margin=hub.settings.margin, engine_patience=hub.settings.engine_patience)
+
+    async def open_gates(self) -> None:
+        lost_at = self._replanner.engine_lost_at
+        async with self._hub.database.read() as connection:
+            if lost_at:
+                waiting = await jobs.in_states(connection, State.WAITING)
+            else:
+                waiting = await jobs.due(connection, State.WAITING, self._hub.clock())
+        if not waiting:
+            return
+        needs_intensity = lost_at or not all(job.plan for job in waiting)
+        last_intensity = await self._last_intensity() if needs_intensity else {}
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            known, live = await clusters.load_all(connection), await jobs.live(connection)
+            now = self._hub.clock()
+            decisions = decide_gates(Fleet(now, known, live, waiting, lost_at, last_intensity), self._rules)
+            saved = await jobs.save(connection, [change for each in decisions if (change := _as_change(each, now))])
+        self._hub.committed(saved)
+        for job in (change.job for change in saved):
+            if job.live_attempt and job.place:
+                self._hub.metrics.gate_delay.observe((now - job.place.start).total_seconds())
+        if not lost_at and (any(change.job.blocked for change in saved) or not all(job.plan for job in waiting)):
+            self._ask_for_plan()
+
+    async def flag_overruns(self) -> None:
+        now = self._hub.clock()
+        async with self._hub.database.read() as connection:
+            overrunning = await jobs.due(connection, State.RUNNING, now)
+        if overrunning:
+            async with self._hub.transaction() as connection:
+                saved = await jobs.save(connection, [notice_overrun(job, now) for job in overrunning])
+            self._hub.committed(saved)
+
+    async def _last_intensity(self) -> dict[str, float]:
+        zones = {cluster.site.zone for cluster in (await self._hub.clusters()).values()}
+        now = self._hub.clock()
+        return {zone: series.mean(now, now) for zone, series in (await self._bookkeeper.last_forecasts(zones)).items()}
+
+
+def _as_change(decision: OpenGate | KeepClosed, now: datetime) -> Change | None:
+    if isinstance(decision, OpenGate):
+        return open_gate(decision.job, decision.plan, decision.cluster.site, secrets.token_hex(8), now)
+    return Change(decision.job).amend(blocked=decision.reason) if decision.reason != decision.job.blocked else None

@@ -1,0 +1,68 @@
+"""What would happen to a job if it were submitted now."""
+
+from lowtide.messages.planning import Alternative, QuoteJob
+from lowtide.resources import Resources
+from lowtide.values import Instant, Value
+from lowtide_hub.admission.admit import admit
+from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.model import HOLDING_ROOM, State
+from lowtide_hub.receipts.bookkeeper import Bookkeeper
+from lowtide_hub.receipts.pricing import Stretch, bill_of_runs
+from lowtide_hub.scheduling.eligibility import eligibility
+from lowtide_hub.scheduling.snapshot import offers, plan_from, waiting_job
+from lowtide_hub.store import clusters, jobs
+
+QUOTE_SECONDS = 10.0
+
+
+class QuotedResources(Value):
+    per_container: Resources
+    total: Resources
+
+
+class Quote(Value):
+    """If there is no room for the job within the horizon, `reason` says why, and there are no figures."""
+
+    cluster: str | None = None
+    start: Instant | None = None
+    end: Instant | None = None
+    estimated_co2_g: float | None = None
+    baseline_co2_g: float | None = None
+    baseline_assumed: bool | None = None
+    reason: str
+    alternatives: tuple[Alternative, ...]
+    scaling_group: str
+    resources: QuotedResources
+
+
+async def quote(request: JobRequest, hub: Context, bookkeeper: Bookkeeper) -> Quote:
+    async with hub.database.read() as connection:
+        known = await clusters.load_all(connection)
+        others = await jobs.in_states(connection, State.WAITING, *HOLDING_ROOM)
+    now = hub.clock()
+    job = admit(request, request.job_id or "quote", known, now)
+    found, proposal = eligibility(job, known, now), None
+    if found.usable:
+        question = QuoteJob(now=now, offers=offers(known, others, now), job=waiting_job(job, found, known))
+        proposal = await hub.bus.call(question, seconds=QUOTE_SECONDS)
+    plan, demand = plan_from(proposal, job, found, now), job.spec.demand
+    answer = Quote(
+        reason=plan.reason,
+        alternatives=plan.alternatives,
+        scaling_group=job.spec.scaling_group,
+        resources=QuotedResources(per_container=demand, total=demand),
+    )
+    if not (place := plan.place):
+        return answer
+    run = Stretch(known[place.cluster].site, place.start, place.start + job.spec.runtime)
+    receipt = await bookkeeper.price(bill_of_runs(job, (run,), known))
+    figures = {
+        "cluster": place.cluster,
+        "start": run.start,
+        "end": run.end,
+        "estimated_co2_g": plan.estimated_co2_g,
+        "baseline_co2_g": round(receipt.baseline_co2_g, 9),
+        "baseline_assumed": receipt.baseline_assumed,
+    }
+    return answer.model_copy(update=figures)

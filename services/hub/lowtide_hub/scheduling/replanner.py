@@ -1,0 +1,82 @@
+"""The engine proposes, and the hub commits."""
+
+import asyncio
+from collections.abc import Mapping
+from datetime import datetime
+
+from lowtide.errors import Unavailable
+from lowtide.messages.planning import PlanFleet, Proposal
+from lowtide.values import Value
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.lifecycle import adopt_plan
+from lowtide_hub.jobs.model import HOLDING_ROOM, Job, Plan, State
+from lowtide_hub.scheduling.eligibility import eligibility
+from lowtide_hub.scheduling.snapshot import offers, plan_from, waiting_job
+from lowtide_hub.store import clusters, jobs
+
+COMMIT_BATCH = 500
+
+
+class Replanned(Value):
+    placed: int
+    unplaced: int
+
+
+class Replanner:
+    def __init__(self, hub: Context) -> None:
+        self._hub = hub
+        self._one_at_a_time = asyncio.Lock()
+        self.engine_lost_at: datetime | None = None
+
+    async def replan(self) -> Replanned:
+        async with self._one_at_a_time:
+            async with self._hub.database.read() as connection:
+                known = await clusters.load_all(connection)
+                unfinished = await jobs.in_states(connection, State.WAITING, *HOLDING_ROOM)
+            now = self._hub.clock()
+            if not (waiting := [job for job in unfinished if job.state is State.WAITING]):
+                self.engine_lost_at = None
+                return Replanned(placed=0, unplaced=0)
+            with self._hub.metrics.replan.time():
+                plans = await self._propose(waiting, [job for job in unfinished if job.live_attempt], known, now)
+                for start in range(0, len(plans), COMMIT_BATCH):
+                    await self._commit(plans[start : start + COMMIT_BATCH])
+            placed = sum(plan.place is not None for _, plan in plans)
+            return Replanned(placed=placed, unplaced=len(plans) - placed)
+
+    async def _propose(
+        self, waiting: list[Job], live: list[Job], known: Mapping[str, Cluster], now: datetime
+    ) -> list[tuple[Job, Plan]]:
+        found = {job.id: eligibility(job, known, now) for job in waiting}
+        asked = tuple(waiting_job(job, found[job.id], known) for job in waiting if found[job.id].usable)
+        proposals = await self._ask(PlanFleet(now=now, offers=offers(known, live, now), jobs=asked)) if asked else {}
+        return [(job, plan_from(proposals.get(job.id), job, found[job.id], now)) for job in waiting]
+
+    async def _ask(self, request: PlanFleet) -> dict[str, Proposal]:
+        # The engine takes at most half a slot, so a slot without an answer means that it is gone.
+        seconds = min(120.0, max(10.0, self._hub.settings.slot_seconds))
+        try:
+            reply = await self._hub.bus.call(request, seconds=seconds)
+        except Exception as error:
+            self.engine_lost_at = self.engine_lost_at or self._hub.clock()
+            raise Unavailable(f"No plan could be made. {error}") from error
+        self.engine_lost_at = None
+        return {proposal.job_id: proposal for proposal in reply.proposals}
+
+    async def _commit(self, plans: list[tuple[Job, Plan]]) -> None:
+        """A plan only says when to try. Room is checked again, under the fleet's lock, as each gate opens."""
+        changed = {job.id: (job, plan) for job, plan in plans if adopt_plan(job, plan).job is not job}
+        if not changed:
+            return
+        async with self._hub.transaction() as connection:
+            current = await jobs.find_all(connection, changed)
+            changes = [adopt_plan(job, changed[job.id][1]) for job in current if _still_fits(job, *changed[job.id])]
+            saved = await jobs.save(connection, changes)
+        self._hub.committed(saved)
+
+
+def _still_fits(job: Job, as_planned: Job, plan: Plan) -> bool:
+    """Whether the job is as the engine saw it, and no other replica has planned it since."""
+    is_same = (job.spec, job.hurried, job.attempts) == (as_planned.spec, as_planned.hurried, as_planned.attempts)
+    return job.state is State.WAITING and is_same and not (job.plan and job.plan.made_at > plan.made_at)

@@ -1,0 +1,55 @@
+"""The hub's jobs and clusters in the decision engine's terms, and its proposals in the hub's."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from lowtide.messages.planning import Alternative, Offer, Proposal, WaitingJob
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.model import Job, Plan
+from lowtide_hub.scheduling.eligibility import Eligibility
+from lowtide_hub.scheduling.room import live_holds, planned_hold
+
+MOST_RULED_OUT = 10
+
+
+def offers(clusters: Mapping[str, Cluster], jobs: Iterable[Job], now: datetime) -> tuple[Offer, ...]:
+    """The clusters, less the room of `jobs`: those past their gates, and any waiting ones where they are planned."""
+    jobs = list(jobs)
+    holds = live_holds(jobs, now)
+    for job in jobs:
+        if job.place and not job.live_attempt:
+            holds.setdefault(job.place.cluster, []).append(planned_hold(job, max(now, job.place.start)))
+    return tuple(
+        Offer(site=cluster.site, capacity=cluster.capacity, holds=tuple(holds.get(name, ())))
+        for name, cluster in clusters.items()
+    )
+
+
+def waiting_job(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) -> WaitingJob:
+    spec = job.spec
+    return WaitingJob(
+        job_id=job.id,
+        demand=spec.demand,
+        runtime_seconds=spec.runtime_minutes * 60,
+        not_before=None if job.hurried else spec.not_before,
+        deadline=None if job.hurried else spec.deadline,
+        priority=spec.priority,
+        clusters=found.usable,
+        data_on=spec.home_cluster if spec.data_gb and spec.home_cluster in clusters else None,
+        data_gb=spec.data_gb,
+        planned=job.place,
+    )
+
+
+def plan_from(proposal: Proposal | None, job: Job, found: Eligibility, now: datetime) -> Plan:
+    """The engine's proposal, with the clusters that the hub ruled out. A job that no cluster can take has none."""
+    if proposal is None:
+        return Plan(place=None, made_at=now, reason=found.why_none)
+    ruled_out = [Alternative(cluster=name, reason=why) for name, why in found.ruled_out.items()][:MOST_RULED_OUT]
+    return Plan(
+        place=proposal.place,
+        made_at=now,
+        estimated_co2_g=proposal.estimated_co2_g,
+        reason=f"Asked to start now. {proposal.reason}" if job.hurried else proposal.reason,
+        alternatives=(*proposal.alternatives, *ruled_out),
+    )

@@ -1,0 +1,1 @@
+"""The hub's tables, and every statement that touches them."""

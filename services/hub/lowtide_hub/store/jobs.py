@@ -1,0 +1,147 @@
+"""Statements on jobs, their history and their logs."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from sqlalchemy import bindparam, func, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.messages.jobs import JobEvent
+from lowtide.messages.runs import LOG_TAIL_BYTES, Run
+from lowtide.store.database import insert
+from lowtide.values import Instant, Value
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.jobs.model import HOLDING_ROOM, Job, Phase, State
+from lowtide_hub.store.outbox import announce
+from lowtide_hub.store.schema import job_events, job_logs, jobs
+
+T = TypeVar("T")
+
+_IDS_PER_STATEMENT = 1000
+
+
+class HistoryEntry(Value):
+    at: Instant
+    type: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Page:
+    jobs: Sequence[Job]
+    next_cursor: int | None
+
+
+async def add(connection: AsyncConnection, job: Job, submitted: JobEvent) -> bool:
+    """False if the id is taken."""
+    statement = insert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.number)
+    if is_new := await connection.scalar(statement, {"job_id": job.id, **_columns(job)}) is not None:
+        await _record(connection, [submitted])
+    return is_new
+
+
+async def save(connection: AsyncConnection, changes: Sequence[Change]) -> list[Change]:
+    """Store the changes whose jobs are still at the version that they were made from, and return those."""
+    versions: dict[str, int] = {}
+    for ids in _chunks(sorted(change.job.id for change in changes)):
+        query = select(jobs.c.job_id, jobs.c.version).where(jobs.c.job_id.in_(ids)).order_by(jobs.c.job_id)
+        versions |= {row.job_id: row.version for row in await connection.execute(query.with_for_update())}
+    saved = [each.amend(version=each.job.version + 1) for each in changes if versions[each.job.id] == each.job.version]
+    if saved:
+        statement = update(jobs).where(jobs.c.job_id == bindparam("id"))
+        await connection.execute(statement, [{"id": change.job.id, **_columns(change.job)} for change in saved])
+        await _record(connection, [event for change in saved for event in change.events])
+    return saved
+
+
+async def find(connection: AsyncConnection, job_id: str) -> Job | None:
+    return next(iter(await find_all(connection, [job_id])), None)
+
+
+async def find_all(connection: AsyncConnection, job_ids: Collection[str]) -> list[Job]:
+    found: list[Job] = []
+    for ids in _chunks(list(job_ids)):
+        found += await connection.scalars(select(jobs.c.document).where(jobs.c.job_id.in_(ids)))
+    return found
+
+
+async def in_states(connection: AsyncConnection, *states: State) -> list[Job]:
+    """Oldest first."""
+    return list(
+        await connection.scalars(select(jobs.c.document).where(jobs.c.state.in_(states)).order_by(jobs.c.number))
+    )
+
+
+async def live(connection: AsyncConnection) -> list[Job]:
+    return await in_states(connection, *HOLDING_ROOM)
+
+
+async def due(connection: AsyncConnection, state: State, now: datetime, limit: int | None = None) -> list[Job]:
+    query = select(jobs.c.document).where(jobs.c.state == state, jobs.c.due_at <= now)
+    return list(await connection.scalars(query.order_by(jobs.c.due_at).limit(limit)))
+
+
+async def page(
+    connection: AsyncConnection, *, phase: Phase | None, cursor: int | None, limit: int, newest_first: bool
+) -> Page:
+    number = jobs.c.number
+    query = select(number, jobs.c.document).order_by(number.desc() if newest_first else number).limit(limit + 1)
+    if phase:
+        query = query.where(jobs.c.phase == phase)
+    if cursor is not None:
+        query = query.where(number < cursor if newest_first else number > cursor)
+    rows = (await connection.execute(query)).all()
+    return Page([row.document for row in rows[:limit]], rows[limit - 1].number if len(rows) > limit else None)
+
+
+async def count_by_phase(connection: AsyncConnection) -> dict[Phase, int]:
+    rows = await connection.execute(select(jobs.c.phase, func.count()).group_by(jobs.c.phase))
+    return dict.fromkeys(Phase, 0) | {Phase(phase): count for phase, count in rows}
+
+
+async def history(connection: AsyncConnection, job_id: str) -> list[HistoryEntry]:
+    rows = await connection.execute(select(job_events).where(job_events.c.job_id == job_id).order_by("number"))
+    return [HistoryEntry(at=row.at, type=row.topic.removeprefix("job."), message=row.message) for row in rows]
+
+
+async def keep_logs(connection: AsyncConnection, run: Run, text: str) -> None:
+    row = {"job_id": run.job_id, "attempt": run.attempt, "output": text.encode(errors="replace")[-LOG_TAIL_BYTES:]}
+    await connection.execute(insert(connection, job_logs).on_conflict_do_nothing(), row)
+
+
+async def kept_logs(connection: AsyncConnection, run: Run) -> str:
+    query = select(job_logs.c.output).where(job_logs.c.job_id == run.job_id, job_logs.c.attempt == run.attempt)
+    output: bytes = await connection.scalar(query) or b""
+    return output.decode(errors="ignore")  # the cut may have split a character
+
+
+def _columns(job: Job) -> dict[str, object]:
+    receipt = job.receipt
+    return {
+        "version": job.version,
+        "state": job.state,
+        "phase": job.phase,
+        "cluster": job.cluster,
+        "due_at": job.due_at,
+        "ended_at": job.ended_at,
+        "energy_kwh": receipt and receipt.energy_kwh,
+        "co2_g": receipt and receipt.co2_g,
+        "baseline_co2_g": receipt and receipt.baseline_co2_g,
+        "document": job,
+    }
+
+
+async def _record(connection: AsyncConnection, events: Sequence[JobEvent]) -> None:
+    if events:
+        rows = [
+            {"job_id": each.job_id, "at": each.at, "topic": each.topic, "message": each.message.replace("\0", "")}
+            for each in events
+        ]
+        await connection.execute(job_events.insert(), rows)
+        await announce(connection, events)
+
+
+def _chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + _IDS_PER_STATEMENT] for start in range(0, len(items), _IDS_PER_STATEMENT))
