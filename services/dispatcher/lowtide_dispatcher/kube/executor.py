@@ -93,7 +93,7 @@ class KubernetesExecutor:
         """Suspend the Job and delete its Pod. The Job stays, to say what happened until the hub has heard."""
         traces = await self._traces(run)
         began = started_at(traces.pod) if traces.pod else None
-        if traces.pod and began:
+        if traces.pod and began and not traces.stopped:
             with suppress(Unavailable, OSError):  # a Node that gives no logs must not keep a job from stopping
                 await asyncio.to_thread(self._save_logs, run, await self._pod_logs(traces.pod))
         if traces.job and not traces.stopped:
@@ -114,16 +114,14 @@ class KubernetesExecutor:
             await self._api.send_if_there("DELETE", self._job_path(run), {"propagationPolicy": "Background"})
 
     async def logs(self, run: Run) -> str:
-        pod, note = (await self._traces(run)).pod, ""
-        if pod and started_at(pod):
-            try:
-                return await self._pod_logs(pod)
-            except Unavailable as error:
-                note = f"[lowtide: cannot read the Pod's logs: {error}]\n"
+        traces = await self._traces(run)
+        if traces.stopped or not traces.job:  # a kubelet may answer for a removed container with an apology and a 200
+            with suppress(FileNotFoundError):
+                return log_tail(await asyncio.to_thread((self._saved_logs / run.run_id).read_bytes))
         try:
-            return log_tail(await asyncio.to_thread((self._saved_logs / run.run_id).read_bytes))
-        except FileNotFoundError:
-            return note
+            return await self._pod_logs(traces.pod) if traces.pod and started_at(traces.pod) else ""
+        except Unavailable as error:
+            return f"[lowtide: cannot read the Pod's logs: {error}]\n"
 
     async def survey(self) -> Survey:
         return await self._survey.take()

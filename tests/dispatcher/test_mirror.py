@@ -1,0 +1,68 @@
+"""A real API server cannot be made to expire or drop a watch on demand, so this one is scripted."""
+
+import asyncio
+import json
+from contextlib import aclosing, asynccontextmanager
+
+import httpx
+import pytest
+
+from lowtide.errors import Unavailable
+from lowtide_dispatcher.kube.mirror import Mirror
+from lowtide_dispatcher.kube.objects import Job
+from tests.rigs.waiting import eventually
+
+
+def job(name, version):
+    return {"metadata": {"name": name, "uid": name, "resourceVersion": version, "creationTimestamp": 0}}
+
+
+def page(*items, **metadata):
+    return {"items": items, "metadata": metadata}
+
+
+class ScriptedApi:
+    context = "scripted"
+
+    def __init__(self, pages, watches):
+        self.pages, self.watches, self.watched_from = pages, watches, []
+
+    async def send(self, method, path, query):
+        if not self.pages:
+            raise Unavailable("no answer")
+        return self.pages.pop(0)
+
+    @asynccontextmanager
+    async def stream(self, method, path, query, seconds):
+        self.watched_from.append(query["resourceVersion"])
+        if not self.watches:
+            await asyncio.Future()
+        changes = self.watches.pop(0)
+        yield httpx.Response(200, text="".join(json.dumps({"type": t, "object": o}) + "\n" for t, o in changes))
+
+
+EXPIRED = [("ERROR", {"code": 410, "message": "too old resource version"})]
+
+
+async def test_a_watch_resumes_where_it_ended_and_lists_again_when_that_is_forgotten():
+    pages = [
+        page(job("deleted-unseen", "1"), resourceVersion="1"),
+        page(job("a", "2"), **{"continue": "more"}),
+        page(job("b", "8"), resourceVersion="9"),
+    ]
+    api = ScriptedApi(pages, [[("ADDED", job("a", "2"))], EXPIRED])
+    async with aclosing(Mirror(api, Job, "/jobs", {})) as mirror:
+        await mirror.objects()
+        await eventually(lambda: api.watched_from == ["1", "2", "9"])
+        assert [each.metadata.name for each in await mirror.objects()] == ["a", "b"]
+
+
+async def test_a_copy_that_is_no_longer_kept_is_not_passed_off_as_current():
+    api = ScriptedApi([page(job("a", "1"), resourceVersion="1")], [EXPIRED])
+
+    async def read():
+        return not await mirror.objects()
+
+    async with aclosing(Mirror(api, Job, "/jobs", {})) as mirror:
+        with pytest.raises(Unavailable, match="no answer"):
+            await eventually(read)

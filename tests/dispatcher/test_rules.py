@@ -1,0 +1,114 @@
+"""The deciding code, in cases that a real cluster cannot be made to show on demand."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lowtide.messages.runs import Order, Run, Workload
+from lowtide.resources import Resources
+from lowtide_dispatcher.kube.capacity import pod_demand
+from lowtide_dispatcher.kube.manifest import MAX_RUNTIME, label_value, verbatim
+from lowtide_dispatcher.kube.objects import Job, Pod, PodSpec, parse_quantity
+from lowtide_dispatcher.kube.status import Patience, Traces, sight
+from lowtide_dispatcher.reconcile import Case, Create, Remove, next_action
+from lowtide_dispatcher.sightings import Sighting
+
+NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
+MINUTE = timedelta(minutes=1)
+RUN = Run(run_id="0123456789abcdef", job_id="job-1", attempt=1)
+
+
+def sighted(status, now=NOON + 5 * MINUTE, **metadata):
+    common = {"name": "job-1", "uid": "1", "creationTimestamp": NOON, "annotations": {MAX_RUNTIME: "60"}}
+    pod = Pod.model_validate({"metadata": common | metadata, "spec": {"nodeName": "node"}, "status": status})
+    return sight(Traces(RUN, Job.model_validate({"metadata": common}), [pod]), now, Patience(10 * MINUTE, 60 * MINUTE))
+
+
+def in_state(phase, **state):
+    return {"phase": phase, "startTime": NOON, "containerStatuses": [{"name": "job", "state": state}]}
+
+
+def test_stale_orders_create_nothing():
+    order = Order(run=RUN, progress="ordered", workload=Workload(demand=Resources()))
+    assert next_action(Case(order), NOON, MINUTE) == Create(order.workload)
+    assert next_action(Case(order, order_is_fresh=False), NOON, MINUTE) is None
+
+
+@pytest.mark.parametrize(
+    ("outcome", "recorded_seconds", "keep_minutes", "action"),
+    [
+        ("succeeded", None, 0, None),
+        ("stopped", None, 0, None),
+        ("succeeded", 29, 0, None),
+        ("succeeded", 30, 0, Remove()),
+        ("failed", 300, 10, None),
+        ("failed", 300, 5, Remove()),
+        ("stopped", 0, 10, Remove()),
+        ("no-room", 0, 10, Remove()),
+    ],
+)
+def test_a_run_is_removed_only_when_recorded_and_kept_long_enough(outcome, recorded_seconds, keep_minutes, action):
+    case = Case(sighting=Sighting(RUN, "ended", ended_at=NOON, outcome=outcome), recorded_seconds=recorded_seconds)
+    assert next_action(case, NOON + 5 * MINUTE, keep_minutes * MINUTE) == action
+
+
+def test_pulling_an_image_is_neither_runtime_nor_being_stuck():
+    pulling = sighted(in_state("Pending", waiting={"reason": "ContainerCreating"}))
+    assert (pulling.progress, pulling.message, pulling.limit.at) == ("created", "", NOON + 60 * MINUTE)
+    running = sighted(in_state("Running", running={"startedAt": NOON + 4 * MINUTE}))
+    assert running.limit.at == NOON + 5 * MINUTE + timedelta(seconds=1)
+
+
+def test_a_pod_being_deleted_is_live_until_its_grace_is_over():
+    status = in_state("Running", running={"startedAt": NOON})
+    assert sighted(status, NOON + MINUTE, deletionTimestamp=NOON + 2 * MINUTE).progress == "running"
+    assert sighted(status, NOON + 3 * MINUTE, deletionTimestamp=NOON + 2 * MINUTE).outcome == "lost"
+
+
+@pytest.mark.parametrize(
+    ("status", "outcome", "words"),
+    [
+        (in_state("Failed", terminated={"exitCode": 137, "reason": "OOMKilled"}), "failed", "out of memory"),
+        ({"phase": "Failed", "reason": "Evicted", "message": "low on disk"}, "failed", "Evicted: low on disk"),
+        ({"phase": "Failed", "reason": "DeadlineExceeded"}, "timed-out", "maximum runtime of 1m"),
+        ({"phase": "Failed", "reason": "OutOfcpu"}, "no-room", "OutOfcpu"),
+    ],
+)
+def test_a_kubelets_reason_for_failing_a_pod_is_passed_on(status, outcome, words):
+    assert sighted(status).outcome == outcome
+    assert words in sighted(status).message
+
+
+def test_a_container_that_could_not_start_did_not_run_since_1970():
+    end = {"exitCode": 128, "reason": "StartError", "startedAt": "1970-01-01T00:00:00Z", "finishedAt": NOON + MINUTE}
+    assert sighted(in_state("Failed", terminated=end)).started_at == NOON
+
+
+def test_a_pod_needs_its_peak_over_starting_and_running():
+    def container(cpu, memory, **more):
+        return {"resources": {"requests": {"cpu": cpu, "memory": memory}}, **more}
+
+    spec = {
+        "initContainers": [container("1", "1Gi", restartPolicy="Always"), container("4", "1Gi")],
+        "containers": [container("1", "2Gi"), container("1", "2Gi")],
+        "overhead": {"cpu": "250m"},
+    }
+    assert pod_demand(PodSpec.model_validate(spec)) == Resources(cpu=5.25, mem_gb=5)
+
+
+def test_quantities_keep_their_kubernetes_meaning():
+    texts = ("2", "500m", "1Ki", "8G", "12e3", "1E")
+    assert [parse_quantity(text) for text in texts] == [2, 0.5, 1024, 8e9, 12e3, 1e18]
+
+
+@given(st.text("$()A ", max_size=12))
+def test_text_survives_the_kubelets_expansion(text):
+    assert re.sub(r"\$\$|\$\([^)]*\)", lambda m: "$" if m[0] == "$$" else "expanded", verbatim(text)) == text
+
+
+def test_long_ids_that_begin_alike_get_different_labels():
+    labels = {label_value("a" * 252 + last) for last in "xy"}
+    assert [len(label) for label in labels] == [63, 63]
