@@ -40,6 +40,11 @@ class Job:
     def first_slot(self) -> int:
         return int(self.ready)
 
+    @property
+    def size(self) -> float:
+        """Its energy in one region: enough to tell large jobs from small."""
+        return float(self.kwh_per_slot[:1].sum()) * self.runtime
+
     def starts(self) -> Floats:
         """When it would begin, for each slot of its window."""
         return np.maximum(np.arange(self.first_slot, self.last_slot + 1, dtype=np.float64), self.ready)

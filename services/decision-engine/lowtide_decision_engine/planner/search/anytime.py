@@ -19,6 +19,7 @@ EXACT_SPOTS = 300
 EXACT_EFFORT = 0.3
 WORTHWHILE_GAIN = 1e-4
 MOST_IDLE_ROUNDS = 60
+HANDFUL = 12
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def _every_spot(model: Model, jobs: list[Job]) -> Candidates:
 
 def _improve(schedule: Schedule, ideals: dict[Job, _Ideal], until: float) -> None:
     rng = Random(0)
-    patience = 2 if len(ideals) <= neighbourhood.JOBS else min(len(ideals), MOST_IDLE_ROUNDS)
+    patience = 2 if len(ideals) <= HANDFUL else min(len(ideals), MOST_IDLE_ROUNDS)
     idle_rounds, placed, cost = 0, len(schedule.spots), schedule.cost
     while idle_rounds < patience and time.monotonic() < until and (regrets := _regrets(schedule, ideals)):
         neighbourhood.replan_some(schedule, regrets, rng, until)

@@ -20,7 +20,7 @@ def greedy_search(model: Model, seconds: float) -> Found:
 
 
 def largest_first(jobs: Iterable[Job]) -> list[Job]:
-    return sorted(jobs, key=lambda job: (-job.priority, -job.kwh_per_slot[0] * job.runtime))
+    return sorted(jobs, key=lambda job: (-job.priority, -job.size))
 
 
 def tightest_first(jobs: Iterable[Job]) -> list[Job]:

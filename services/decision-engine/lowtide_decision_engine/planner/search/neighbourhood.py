@@ -11,7 +11,7 @@ from lowtide_decision_engine.planner.schedule import Schedule
 from lowtide_decision_engine.planner.search.cpsat import choose
 from lowtide_decision_engine.planner.search.greedy import in_order
 
-JOBS = 10
+JOBS = 24
 TRIAL_ORDERS = 4
 SPOTS_PER_JOB = 6
 EFFORT = 0.02
@@ -30,11 +30,15 @@ def replan_some(schedule: Schedule, regrets: Mapping[Job, float], rng: Random, u
         best.put(job, spot, cost)
         candidates[job][spot] = cost
     for _ in range(TRIAL_ORDERS):  # these find the spots that open up just beside another job
-        trial = in_order(part, rng.sample(jobs, len(jobs)), until)
+        trial = in_order(part, _roughly_largest_first(jobs, rng), until)
         for job, spot in trial.spots.items():
             candidates[job][spot] = trial.costs[job]
         best = trial if trial.beats(best) else best
     schedule.adopt(choose(best, candidates, until, EFFORT).schedule, jobs)
+
+
+def _roughly_largest_first(jobs: list[Job], rng: Random) -> list[Job]:
+    return sorted(jobs, key=lambda job: (-job.priority, -job.size * rng.lognormvariate(0, 1)))
 
 
 def _neighbours(schedule: Schedule, seed: Job, rng: Random) -> list[Job]:
