@@ -64,7 +64,8 @@ class Grid:
 
     @cached_property
     def _sum_before(self) -> Floats:
-        return self.intensity.cumsum(axis=1) - self.intensity
+        sums: Floats = self.intensity.cumsum(axis=1) - self.intensity
+        return sums
 
     def _sum_until(self, times: Floats) -> Floats:
         slots = np.minimum(times, self.intensity.shape[1] - 1).astype(np.intp)
