@@ -1,0 +1,113 @@
+"""A real hub on each store, with a clock that the test moves and hand-written neighbours on its bus."""
+
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import httpx
+import pytest
+
+from lowtide.carbon import Series
+from lowtide.errors import Unavailable
+from lowtide.messages.carbon import CarbonRead, ReadCarbon
+from lowtide.messages.planning import FleetPlanned, Place, PlanFleet, Proposal, QuoteJob
+from lowtide.messages.runs import ListOrders, RunObserved
+from lowtide.service.links import Links, open_links
+from lowtide_hub.bootstrap import running
+from lowtide_hub.settings import HubSettings
+from tests.hub.makers import NOON, cluster_body
+from tests.rigs.waiting import eventually
+
+TOKEN = "a-test-token"
+
+
+class FakeEngine:
+    """Plans every job for its first cluster at `start`, and knows one intensity."""
+
+    def __init__(self):
+        self.start, self.intensity, self.basis, self.is_up = None, 100.0, "actual", True
+        self.requests = []
+
+    def _propose(self, job, now):
+        if not self.is_up:
+            raise Unavailable("The engine is down.")
+        start = self.start if self.start and job.deadline else now
+        place = Place(cluster=job.clusters[0], start=max(start, now))
+        return Proposal(job_id=job.job_id, place=place, estimated_co2_g=12, reason="It is clean then")
+
+    async def plan(self, request):
+        self.requests.append(request)
+        return FleetPlanned(proposals=[self._propose(job, request.now) for job in request.jobs])
+
+    async def quote(self, request):
+        self.requests.append(request)
+        return self._propose(request.job, request.now)
+
+    async def read(self, request):
+        if not self.is_up:
+            raise Unavailable("The engine is down.")
+        known = {"step_seconds": 1e6, "values": [self.intensity], "basis": self.basis, "source": "test"}
+        return CarbonRead(series=[Series(zone=span.zone, start=span.start, **known) for span in request.spans])
+
+
+class Hub:
+    def __init__(self, settings):
+        self.settings, self.now, self.engine = settings, NOON, FakeEngine()
+
+    @asynccontextmanager
+    async def started(self):
+        async with AsyncExitStack() as stack:
+            links = await stack.enter_async_context(open_links(self.settings, "test"))
+            self.bus = links.bus
+            await self.bus.serve(PlanFleet, self.engine.plan)
+            await self.bus.serve(QuoteJob, self.engine.quote)
+            await self.bus.serve(ReadCarbon, self.engine.read)
+            app = await stack.enter_async_context(
+                running(self.settings, Links(self.bus, links.cache, lambda: self.now))
+            )
+            self.http = await stack.enter_async_context(
+                httpx.AsyncClient(
+                    transport=httpx.ASGITransport(app),
+                    base_url="http://hub",
+                    headers={"Authorization": f"Bearer {TOKEN}"},
+                )
+            )
+            yield self
+
+    async def get(self, path, **query):
+        return (await self.http.get(f"/hub/{path}", params=query)).raise_for_status().json()
+
+    async def submit(self, job_id="a", **fields):
+        return await self.http.post("/hub/appwrappers", json={"job_id": job_id, "cpu": 4, "mem_gb": 8, **fields})
+
+    async def record_once(self, condition, job_id="a"):
+        async def matching():
+            record = await self.get(f"appwrappers/{job_id}")
+            return record if condition(record) else None
+
+        return await eventually(matching)
+
+    async def orders(self, holding=()):
+        question = ListOrders(dispatcher="one", allow_local=True, contexts=("gb", "de"), holding=holding)
+        return await self.bus.call(question, seconds=10)
+
+    async def order(self, job_id="a", attempt=1):
+        async def found():
+            orders = (order for each in (await self.orders()).assignments for order in each.orders)
+            return next((o for o in orders if (o.run.job_id, o.run.attempt) == (job_id, attempt)), None)
+
+        return await eventually(found)
+
+    async def report(self, order, progress, **fields):
+        await self.bus.publish(RunObserved(run=order.run, progress=progress, **fields))
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def hub_settings(request, tmp_path):
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    return HubSettings(data_dir=tmp_path, database_url=url, amqp_url=None, redis_url=None, token=TOKEN, slot_seconds=1)
+
+
+@pytest.fixture
+async def hub(hub_settings):
+    async with Hub(hub_settings).started() as started:
+        (await started.http.post("/hub/clusters", json=cluster_body("gb"))).raise_for_status()
+        yield started

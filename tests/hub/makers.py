@@ -1,0 +1,64 @@
+"""Jobs and clusters for tests of the hub's pure rules."""
+
+from datetime import UTC, datetime, timedelta
+
+from lowtide.messages.planning import Place
+from lowtide.messages.runs import RunObserved
+from lowtide.parsing import parse
+from lowtide_hub.admission.admit import admit
+from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.model import Plan
+
+NOON = datetime(2030, 1, 31, 12, tzinfo=UTC)
+
+
+def after(minutes):
+    return NOON + timedelta(minutes=minutes)
+
+
+def cluster_body(name="gb", cpu=8, gpu=0, **fields):
+    resources = {"cpu_total": cpu, "mem_total_gb": 64, "gpu_total": gpu}
+    return {"name": name, "geolocation": name.upper(), "resources": resources, **fields}
+
+
+def cluster(name="gb", *, survey=None, **fields):
+    return Cluster(spec=ClusterSpec(**cluster_body(name, **fields)), survey=survey)
+
+
+def fleet_of(*clusters):
+    return {each.name: each for each in clusters}
+
+
+def job(job_id="a", clusters=None, at=NOON, **fields):
+    body = ({} if "resources" in fields else {"cpu": 4, "mem_gb": 8}) | fields
+    return admit(parse(JobRequest, body), job_id, clusters or fleet_of(cluster("gb", cpu=999), cluster("de")), at)
+
+
+def plan_for(name="gb", start=NOON, made_at=NOON, co2_g=1.0):
+    return Plan(place=Place(cluster=name, start=start), made_at=made_at, estimated_co2_g=co2_g, reason="It is clean.")
+
+
+def planned(waiting, name="gb", start=NOON):
+    return lifecycle.adopt_plan(waiting, plan_for(name, start)).job
+
+
+def released(waiting, on=None, at=NOON):
+    on = on or cluster()
+    run_id = f"{len(waiting.attempts):016x}"
+    return lifecycle.open_gate(waiting, plan_for(on.name, at), on.site, run_id, at).job
+
+
+def report(live, progress, **fields):
+    return RunObserved(run=live.attempts[-1].run, progress=progress, **fields)
+
+
+def running(waiting, on=None, at=NOON):
+    live = released(waiting, on, at)
+    return lifecycle.observe(live, report(live, "running", started_at=at), at).job
+
+
+def ended(live, at, outcome="succeeded", **fields):
+    seen = report(live, "ended", started_at=live.attempts[-1].started_at, ended_at=at, outcome=outcome, **fields)
+    return lifecycle.observe(live, seen, at).job

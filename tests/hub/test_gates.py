@@ -1,0 +1,139 @@
+from datetime import timedelta
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lowtide.messages.runs import ListOrders, Survey
+from lowtide.resources import Resources
+from lowtide_hub.jobs import lifecycle
+from lowtide_hub.runs.orders import lease
+from lowtide_hub.scheduling.eligibility import eligibility
+from lowtide_hub.scheduling.gates import Fleet, GateRules, KeepClosed, OpenGate, decide_gates
+from tests.hub.makers import NOON, after, cluster, ended, fleet_of, job, planned, released, running
+
+RULES = GateRules(margin=timedelta(minutes=10), engine_patience=timedelta(minutes=1))
+GB, DE = cluster("gb"), cluster("de")
+DOWN = Survey(problems=("its API server does not answer",))
+
+
+def decide(waiting, *, now=NOON, live=(), clusters=(GB,), **fields):
+    return decide_gates(Fleet(now, fleet_of(*clusters), live, waiting, **fields), RULES)
+
+
+def opened(decisions):
+    return [(each.job.id, each.cluster.name) for each in decisions if isinstance(each, OpenGate)]
+
+
+def test_a_gate_opens_at_the_planned_start_and_not_before():
+    waiting = [planned(job(deadline_minutes=300), "gb", after(60))]
+    assert decide(waiting, now=after(59.99)) == []
+    assert opened(decide(waiting, now=after(60))) == [("a", "gb")]
+
+
+def test_room_is_checked_again_as_the_gate_opens():
+    [decision] = decide([planned(job(cpu=4))], live=[running(job("overrunning", cpu=6), at=after(-90))])
+    assert isinstance(decision, KeepClosed)
+    assert "needs 4 CPUs; gb has 2 CPUs free" in decision.reason
+
+
+def test_a_job_that_cannot_start_does_not_block_those_for_other_clusters():
+    waiting = [planned(job("a", cpu=8, deadline_minutes=70)), planned(job("b"), "de")]
+    assert opened(decide(waiting, live=[running(job("x"))], clusters=(GB, DE))) == [("b", "de")]
+
+
+def test_a_gate_stays_closed_towards_an_unreachable_cluster_and_says_why():
+    [decision] = decide([planned(job())], clusters=[cluster("gb", survey=DOWN)])
+    assert "gb is unreachable: its API server does not answer" in decision.reason
+
+
+def test_while_the_engine_answers_an_unplanned_job_waits_for_it_unless_pressed():
+    relaxed, pressed = job("relaxed", deadline_minutes=300), job("pressed", deadline_minutes=65)
+    assert decide([relaxed, pressed]) == []
+    assert opened(decide([relaxed, pressed], now=after(0.2))) == [("pressed", "gb")]
+
+
+def test_without_the_engine_jobs_start_earliest_deadline_first():
+    waiting = [job("none", cpu=8), job("later", cpu=8, deadline_minutes=400), job("soon", cpu=8, deadline_minutes=200)]
+    assert opened(decide(waiting, now=after(2), engine_lost_at=NOON)) == [("soon", "gb")]
+
+
+def test_a_brief_loss_of_the_engine_costs_no_saving():
+    waiting = [job("new", deadline_minutes=300), planned(job("old", deadline_minutes=300), "gb", after(100))]
+    assert decide(waiting, now=after(0.5), engine_lost_at=NOON) == []
+    assert opened(decide(waiting, now=after(1), engine_lost_at=NOON)) == [("new", "gb")]
+
+
+def test_without_the_engine_the_cluster_last_heard_to_be_cleanest_wins_and_unknown_is_not_clean():
+    clusters = (cluster("at"), GB, DE)
+    waiting = [job(clusters=fleet_of(*clusters))]
+    decisions = decide(waiting, clusters=clusters, engine_lost_at=NOON, last_intensity={"GB": 200, "DE": 400})
+    assert opened(decisions) == [("a", "gb")]
+    assert decisions[0].plan.estimated_co2_g == 24
+
+
+def test_without_the_engine_room_is_kept_for_an_earlier_deadline():
+    booked = planned(job("booked", cpu=8, deadline_minutes=120), "gb", after(30))
+    waiting = [booked, job("long", runtime_minutes=60), job("short", runtime_minutes=20)]
+    assert opened(decide(waiting, engine_lost_at=NOON)) == [("short", "gb")]
+
+
+def test_small_jobs_cannot_starve_a_large_one_with_a_deadline():
+    waiting = [job("large", cpu=8, deadline_minutes=130), job("small", cpu=2, runtime_minutes=600)]
+    assert opened(decide(waiting, now=after(2), live=[running(job("x"))], engine_lost_at=NOON)) == []
+
+
+def test_not_before_holds_without_the_engine_until_a_user_says_start_now():
+    waiting = job(not_before=after(60))
+    assert decide([waiting], engine_lost_at=NOON) == []
+    assert opened(decide([lifecycle.hurry(waiting, NOON).job], engine_lost_at=NOON)) == [("a", "gb")]
+
+
+@given(
+    st.lists(st.tuples(st.floats(0.1, 8), st.sampled_from([None, 61, 500]), st.booleans()), max_size=20), st.booleans()
+)
+def test_open_gates_never_overfill_a_cluster(shapes, engine_lost):
+    waiting = [job(str(n), cpu=cpu, mem_gb=1, deadline_minutes=minutes) for n, (cpu, minutes, _) in enumerate(shapes)]
+    waiting = [planned(each) if has_plan else each for each, (*_, has_plan) in zip(waiting, shapes, strict=True)]
+    decisions = decide(waiting, now=after(5), live=[released(job("x", cpu=1))], engine_lost_at=engine_lost and NOON)
+    assert sum(each.job.spec.cpu for each in decisions if isinstance(each, OpenGate)) <= 7 + 1e-6
+
+
+def test_nodes_lower_what_is_planned_and_a_pod_must_fit_one():
+    node = Resources(cpu=3, mem_gb=32)
+    few = cluster("gb", survey=Survey(capacity=node, node_shapes=(node,)))
+    small = cluster("de", survey=Survey(capacity=node + node, node_shapes=(node,)))
+    found = eligibility(job(cpu=4), fleet_of(few, small), NOON)
+    assert found.usable == ()
+    assert found.ruled_out == {
+        "gb": "it needs 4 CPUs; gb has 3 CPUs",
+        "de": "it needs 4 CPUs; the best node has 3 CPUs",
+    }
+
+
+def test_an_unreachable_cluster_is_planned_with_only_when_there_is_no_other():
+    fleet = fleet_of(cluster("gb", survey=DOWN), DE)
+    assert eligibility(job(), fleet, NOON).usable == ("de",)
+    assert eligibility(job(affinity_clusters=["gb"]), fleet, NOON).usable == ("gb",)
+
+
+def test_a_job_that_found_no_room_tries_another_cluster():
+    assert eligibility(ended(released(job(), GB), NOON, "no-room"), fleet_of(GB, DE), NOON).usable == ("de",)
+
+
+def asker(name, allow_local=True):
+    return ListOrders(dispatcher=name, allow_local=allow_local, contexts=("gb",))
+
+
+def test_a_cluster_has_one_dispatcher_until_that_one_falls_silent():
+    leased = lease(GB, asker("one"), (), NOON)
+    assert lease(leased, asker("two"), (), after(0.1)) is None
+    assert lease(leased, asker("two"), {"gb"}, after(1)).dispatcher == "two"
+    assert lease(DE, asker("one"), (), NOON) is None
+
+
+def test_local_runs_never_move_to_another_host():
+    local = cluster("gb", executor="local")
+    assert lease(local, asker("one", allow_local=False), (), NOON) is None
+    leased = lease(local, asker("one"), {"gb"}, NOON)
+    assert lease(leased, asker("two"), {"gb"}, after(999)) is None
+    assert lease(leased, asker("two"), (), after(999)).dispatcher == "two"
