@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
@@ -14,10 +14,8 @@ from pydantic import BaseModel
 from lowtide import __version__
 from lowtide.errors import Fault, TooLarge, Unavailable
 from lowtide.files.documents import parse_json
-from lowtide.parsing import parse
 from lowtide.service.problems import MEDIA_TYPE, ProblemDetails, answer_errors_as_problems
 
-M = TypeVar("M", bound=BaseModel)
 Check = Callable[[], Awaitable[object]]
 """Returns if a dependency works, and raises `Unavailable` if not."""
 
@@ -78,23 +76,23 @@ def require_token(token: str) -> Callable[[Bearer], Awaitable[None]]:
     return check
 
 
-async def read_body(request: Request, model: type[M], *, max_bytes: int, max_nesting: int) -> M:
-    return parse(model, await read_json(request, max_bytes=max_bytes, max_nesting=max_nesting))
-
-
 async def read_json(request: Request, *, max_bytes: int, max_nesting: int) -> object:
     """Parse a JSON body, whatever its content type says. FastAPI's own parsing has no limits."""
+    return parse_json(await read_bytes(request, max_bytes=max_bytes), max_nesting=max_nesting)
+
+
+async def read_bytes(request: Request, *, max_bytes: int, mend: str = "Send less") -> bytes:
     data = bytearray()
     async for chunk in request.stream():
         data += chunk
         if len(data) > max_bytes:
             message = f"is larger than the limit of {max_bytes:,} bytes"
-            raise TooLarge(Fault(rule="size-limit", field="body", message=message, suggestion="Send less"))
-    return parse_json(bytes(data), max_nesting=max_nesting)
+            raise TooLarge(Fault(rule="size-limit", field="body", message=message, suggestion=mend))
+    return bytes(data)
 
 
 def documented_body(model: type[BaseModel]) -> dict[str, Any]:
-    """The `openapi_extra` of a route that calls `read_body`."""
+    """The `openapi_extra` of a route that calls `read_json`."""
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": inline_schema(model)}}}}
 
 

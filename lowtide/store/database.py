@@ -14,6 +14,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 from lowtide.errors import Fault, Refusal, Unavailable
 from lowtide.settings import Settings
 
+Connection = AsyncConnection
+"""For code outside the stores, which passes connections on but writes no SQL."""
+
 CONNECT_SECONDS = 3
 STATEMENT_SECONDS = 60
 IDLE_TRANSACTION_SECONDS = 15

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Request
 
 from lowtide.carbon import UNKNOWN_INTENSITY
 from lowtide.clock import Clock
-from lowtide.errors import Fault, NotFound, TooLarge, suggest_one_of
-from lowtide.service.http import documented_body
+from lowtide.errors import NotFound, suggest_one_of
+from lowtide.service.http import documented_body, read_bytes
 from lowtide.values import Instant, Value
 from lowtide_decision_engine.carbon.sources import Sources
 from lowtide_decision_engine.planner.plan import Plan
@@ -44,7 +44,8 @@ def plan_routes(planning: Planning, max_bytes: int) -> APIRouter:
         request: Request, time_limit: Annotated[float | None, Query(gt=0, allow_inf_nan=False)] = None
     ) -> Plan:
         """Solve one placement problem. `time_limit` is in seconds, and at most `LOWTIDE_PLAN_SECONDS`."""
-        return await planning.solve_problem(await _body(request, max_bytes), time_limit)
+        body = await read_bytes(request, max_bytes=max_bytes, mend="Split it, or raise LOWTIDE_MAX_PROBLEM_BYTES")
+        return await planning.solve_problem(body, time_limit)
 
     return router
 
@@ -75,15 +76,3 @@ def forecast_routes(sources: Sources, clock: Clock) -> APIRouter:
         )
 
     return router
-
-
-async def _body(request: Request, max_bytes: int) -> bytes:
-    """Left unparsed, since a problem is too large to parse on the event loop."""
-    data = bytearray()
-    async for chunk in request.stream():
-        data += chunk
-        if len(data) > max_bytes:
-            message = f"is larger than the limit of {max_bytes:,} bytes"
-            mend = "Split the problem, or raise LOWTIDE_MAX_PROBLEM_BYTES"
-            raise TooLarge(Fault(rule="size-limit", field="body", message=message, suggestion=mend))
-    return bytes(data)

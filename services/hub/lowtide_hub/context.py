@@ -5,13 +5,12 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import structlog
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from lowtide.bus import Bus
 from lowtide.cache import Cache
 from lowtide.clock import Clock
 from lowtide.messages.jobs import JobPlanned, ReceiptSettled
-from lowtide.store.database import Database
+from lowtide.store.database import Connection, Database
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.metrics import Metrics
@@ -32,7 +31,7 @@ class Context:
     wake_relay: Callable[[], None]
 
     @asynccontextmanager
-    async def transaction(self, *, alone_in: str | None = None) -> AsyncIterator[AsyncConnection]:
+    async def transaction(self, *, alone_in: str | None = None) -> AsyncIterator[Connection]:
         async with self.database.write(alone_in=alone_in) as connection:
             yield connection
         self.wake_relay()

@@ -6,7 +6,6 @@ Its client blocks a thread for each request and cannot abandon a watch, so the r
 import os
 import ssl
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 
 from lowtide.errors import Unavailable
@@ -30,8 +29,9 @@ def load_credentials(edition: Edition, context: str) -> Credentials:
     """Blocks: the library is slow to import, and a kubeconfig may run a program to get its token."""
     if problem := edition.why_not(context):
         raise Unavailable(problem)
-    library = import_module("kubernetes")
-    found, config = library.client.Configuration(), library.config
+    from kubernetes import client, config
+
+    found = client.Configuration()
     found.proxy = None  # only the kubeconfig's own: httpx reads the environment's, and its exceptions
     try:
         if context == IN_CLUSTER:

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy.ext.asyncio import AsyncConnection
-
 from lowtide.errors import Conflict, NotFound, Unavailable, suggest_one_of
 from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import ClusterSurveyed, RunObserved, SurveyCluster
+from lowtide.store.database import Connection
 from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.desk import JobDesk
@@ -82,12 +81,12 @@ class ClusterDesk:
                 surveyed = stored.model_copy(update={"survey": event.survey, "surveyed_at": event.at})
                 await (clusters.put if event.survey == stored.survey else self._put)(connection, surveyed)
 
-    async def _put(self, connection: AsyncConnection, cluster: Cluster) -> None:
+    async def _put(self, connection: Connection, cluster: Cluster) -> None:
         await clusters.put(connection, cluster)
         await announce(connection, [ClusterChanged(cluster=cluster.name, at=self._hub.clock())])
 
 
-async def _live_on(connection: AsyncConnection, name: str) -> list[Job]:
+async def _live_on(connection: Connection, name: str) -> list[Job]:
     return [job for job in await jobs.live(connection) if job.cluster == name]
 
 

@@ -50,6 +50,6 @@ def plan_from(proposal: Proposal | None, job: Job, found: Eligibility, now: date
         place=proposal.place,
         made_at=now,
         estimated_co2_g=proposal.estimated_co2_g,
-        reason=f"Asked to start now. {proposal.reason}" if job.hurried else proposal.reason,
+        reason=("Asked to start now. " if job.hurried else "") + f"{proposal.reason}.",
         alternatives=(*proposal.alternatives, *ruled_out),
     )
