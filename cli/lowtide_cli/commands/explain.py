@@ -1,8 +1,10 @@
 """`lowtide explain`."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
+from lowtide.durations import format_duration
 from lowtide_cli.options import AsJson, JobId
 
 
@@ -38,10 +40,11 @@ def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
     spec, status, metadata = record["spec"], record["status"], record["metadata"]
     gate = spec["dispatching_gates"][0]
+    runtime = format_duration(timedelta(minutes=spec["runtime_minutes"]))
     gpus = f", {spec['gpu']} GPUs" if spec["gpu"] else ""
     yield (
         "Needs",
-        f"{spec['cpu']:g} CPUs, {spec['mem_gb']:g} GiB{gpus}, for about {spec['runtime_minutes']:.4g} minutes",
+        f"{spec['cpu']:g} CPUs, {spec['mem_gb']:g} GiB{gpus}, for about {runtime}",
     )
     yield "Deadline", at(spec["deadline"]) if spec["deadline"] else "none, so it starts as soon as it can"
     if cluster := spec["target_cluster"]:
