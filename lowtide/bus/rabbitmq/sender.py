@@ -52,6 +52,7 @@ class Sender:
                 await asyncio.wait_for(transport.ready(), UNBLOCK_SECONDS)
             except TimeoutError:
                 raise self._line.unavailable("takes no messages: it has a memory or disk alarm") from None
+        await self._is_served(topology.DEAD_LETTERS)  # any answer will do: a broker that hangs keeps its sockets open
 
     async def publish(self, event: Packet) -> None:
         message = message_of(event, delivery_mode=DeliveryMode.PERSISTENT)
