@@ -1,0 +1,167 @@
+# Lowtide with each service in its own container, and a demo fleet. See docs/compose.md.
+#
+#   docker compose up --build --detach
+#   docker compose exec hub lowtide token --all
+
+name: lowtide
+
+x-lowtide: &lowtide
+  image: lowtide:local
+  pull_policy: never # `secrets` builds it
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+
+x-every-service: &every-service
+  LOWTIDE_AMQP_URL_FILE: /secrets/broker/url
+  LOWTIDE_SLOT_SECONDS: ${LOWTIDE_SLOT_SECONDS:-2} # the demo's pace
+
+x-service-with-state: &service-with-state
+  <<: *every-service
+  LOWTIDE_TOKEN_FILE: /secrets/admin/token
+  LOWTIDE_DATABASE_URL_FILE: /secrets/database/url
+  LOWTIDE_REDIS_URL: redis://redis:6379/0
+
+x-all-secrets: &all-secrets
+  - admin-secret:/secrets/admin:ro
+  - broker-secret:/secrets/broker:ro
+  - database-secret:/secrets/database:ro
+
+x-all-servers: &all-servers
+  postgres: {condition: service_healthy}
+  rabbitmq: {condition: service_healthy}
+  redis: {condition: service_healthy}
+
+x-health: &health
+  interval: 5s
+  timeout: 10s
+  retries: 6
+  start_period: 90s
+
+services:
+  hub:
+    <<: *lowtide
+    command: lowtide serve hub --host 0.0.0.0 --port 8080
+    environment:
+      <<: *service-with-state
+      LOWTIDE_URL: http://hub:8080 # for `docker compose exec hub lowtide jobs`
+      LOWTIDE_ENGINE_URL: http://decision-engine:8081
+    ports: ["127.0.0.1:${LOWTIDE_HUB_PORT:-8080}:8080"]
+    volumes: *all-secrets
+    networks: [default, stores]
+    depends_on: *all-servers
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/compose/is_ready.py, "8080"]
+
+  decision-engine:
+    <<: *lowtide
+    command: lowtide serve decision-engine --host 0.0.0.0 --port 8081
+    environment: *service-with-state
+    ports: ["127.0.0.1:${LOWTIDE_ENGINE_PORT:-8081}:8081"]
+    volumes: *all-secrets
+    networks: [default, stores]
+    depends_on: *all-servers
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/compose/is_ready.py, "8081"]
+
+  # It runs users' commands, so it has neither the token nor a way to the stores.
+  dispatcher:
+    <<: *lowtide
+    command: lowtide serve dispatcher --host 0.0.0.0 --port 8082 --allow-local
+    environment: *every-service
+    volumes:
+      - broker-secret:/secrets/broker:ro
+      - spool:/var/lib/lowtide
+    depends_on:
+      rabbitmq: {condition: service_healthy}
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/compose/is_ready.py, "8082"]
+
+  # Adds three local clusters and some jobs, then exits.
+  demo:
+    <<: *lowtide
+    command: lowtide demo
+    restart: "no"
+    environment:
+      LOWTIDE_URL: http://hub:8080
+      LOWTIDE_TOKEN_FILE: /secrets/admin/token
+    volumes:
+      - admin-secret:/secrets/admin:ro
+    depends_on:
+      hub: {condition: service_healthy}
+      decision-engine: {condition: service_healthy}
+      dispatcher: {condition: service_healthy}
+
+  # Makes the token and the passwords on the first start, then exits.
+  secrets:
+    <<: *lowtide
+    build: .
+    pull_policy: build
+    command: python /opt/compose/make_secrets.py /secrets
+    restart: "no"
+    network_mode: none
+    volumes:
+      - admin-secret:/secrets/admin
+      - broker-secret:/secrets/broker
+      - database-secret:/secrets/database
+
+  postgres:
+    image: postgres:18
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: lowtide
+      POSTGRES_PASSWORD_FILE: /secrets/database/password
+    volumes:
+      - database-secret:/secrets/database:ro
+      - postgres:/var/lib/postgresql
+    networks: [stores]
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+    healthcheck:
+      <<: *health
+      # Over TCP, since the server that first makes the database listens only on a socket.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, lowtide]
+
+  rabbitmq:
+    image: rabbitmq:4-management
+    restart: unless-stopped
+    hostname: rabbitmq # its data is filed under this name
+    user: rabbitmq # a health check run as root could make an Erlang cookie that the server cannot read
+    environment:
+      RABBITMQ_CONFIG_FILE: /secrets/broker/rabbitmq.conf
+    ports: ["127.0.0.1:${LOWTIDE_RABBITMQ_UI_PORT:-15672}:15672"]
+    volumes:
+      - broker-secret:/secrets/broker:ro
+      - rabbitmq:/var/lib/rabbitmq
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+    healthcheck:
+      <<: *health
+      test: [CMD, rabbitmq-diagnostics, --quiet, check_port_listener, "5672"]
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    volumes:
+      - redis:/data
+    networks: [stores]
+    healthcheck:
+      <<: *health
+      test: [CMD, redis-cli, -e, ping]
+
+networks:
+  stores:
+    internal: true
+
+volumes:
+  admin-secret:
+  broker-secret:
+  database-secret:
+  postgres:
+  rabbitmq:
+  redis:
+  spool:

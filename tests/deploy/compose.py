@@ -1,0 +1,98 @@
+"""docker-compose.yml without an engine: its services as processes, each seeing only the volumes that it mounts."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.rigs.conda import conda_bin
+from tests.rigs.ports import LOOPBACK, free_port
+from tests.rigs.processes import Process
+
+ROOT = Path(__file__).parents[2]
+IMAGE = "lowtide:local"
+# What the Dockerfile sets.
+IMAGE_ENV = {"PYTHONUNBUFFERED": "1", "LOWTIDE_DATA_DIR": "/var/lib/lowtide"}
+
+
+def read_config(*overrides, env=None):
+    """The file as Compose reads it, with no .env file."""
+    files = [part for name in ("docker-compose.yml", *overrides) for part in ("--file", ROOT / name)]
+    command = [conda_bin("docker-compose") / "docker-compose", *files, "--env-file", "/dev/null"]
+    done = subprocess.run([*command, "config", "--format", "json"], env=env or {}, capture_output=True, text=True)
+    if done.returncode:
+        raise ValueError(done.stderr)
+    return json.loads(done.stdout)["services"]
+
+
+class Stack:
+    def __init__(self, services, folder, redis_url):
+        self._services = services
+        self._folder = folder
+        self._redis_url = redis_url
+        self._listening = {
+            name: port
+            for name, service in services.items()
+            if "--port" in (command := service.get("command") or [])
+            for port in [command[command.index("--port") + 1]]
+        }
+        self._ports = {port: str(free_port()) for port in self._listening.values()}
+        self._started = []
+        for name, service in services.items():
+            self._root(name, "/var/lib").mkdir(parents=True)
+            for mount in service.get("volumes", ()):
+                self.volume(mount["source"]).mkdir(parents=True, exist_ok=True)
+                self._root(name, mount["target"]).parent.mkdir(parents=True, exist_ok=True)
+                self._root(name, mount["target"]).symlink_to(self.volume(mount["source"]))
+
+    def volume(self, name):
+        return self._folder / "volumes" / name
+
+    def published_url(self, name):
+        (published,) = self._services[name]["ports"]
+        return f"http://{LOOPBACK}:{self._ports[str(published['target'])]}"
+
+    def start(self, name):
+        command = [self._mapped(name, word) for word in self._services[name]["command"]]
+        self._started.append(Process(name, command, self._root(name), env=self._env(name)))
+        self._started[-1].start()
+
+    def run(self, name, *command):
+        """The output of a command in a service's container, by default its own. It must succeed."""
+        done = self._execute(name, command or self._services[name]["command"])
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def is_healthy(self, name):
+        for process in self._started:
+            assert process.is_running(), process.log()
+        _, *command = self._services[name]["healthcheck"]["test"]
+        return self._execute(name, command).returncode == 0
+
+    def close(self):
+        for process in reversed(self._started):
+            process.stop()
+            print(process.log())  # pytest shows it if the test failed
+
+    def _execute(self, name, command):
+        words = [self._mapped(name, word) for word in command]
+        return subprocess.run(words, cwd=self._root(name), env=self._env(name), capture_output=True, text=True)
+
+    def _root(self, name, path=""):
+        return self._folder / "containers" / name / path.lstrip("/")
+
+    def _env(self, name):
+        env = {**IMAGE_ENV, **self._services[name].get("environment", {})}
+        mapped = {key: self._mapped(name, value) for key, value in env.items()}
+        return {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **mapped}
+
+    def _mapped(self, name, word):
+        if word.startswith("/opt/compose/"):
+            return str(ROOT / "deploy" / word.removeprefix("/opt/"))
+        if word.startswith("/"):
+            return str(self._root(name, word))
+        if address := re.fullmatch(r"http://(.+):(\d+)", word):
+            assert self._listening[address[1]] == address[2], f"nothing listens at {word}"
+            return f"http://{LOOPBACK}:{self._ports[address[2]]}"
+        return {"0.0.0.0": LOOPBACK, "redis://redis:6379/0": self._redis_url, **self._ports}.get(word, word)

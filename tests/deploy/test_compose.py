@@ -1,0 +1,125 @@
+import re
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from tests.deploy.compose import IMAGE, Stack, read_config
+from tests.rigs.waiting import until
+
+SERVICES = ("hub", "decision-engine", "dispatcher")
+FLEET = "deploy/compose/fleet.yml"
+
+
+@pytest.fixture(scope="module")
+def services():
+    return read_config()
+
+
+def volumes_of(service):
+    return {mount["source"] for mount in service["volumes"]}
+
+
+def test_ports_are_published_on_loopback_only(services):
+    published = {(port["host_ip"], port["published"]) for each in services.values() for port in each.get("ports", ())}
+
+    assert {host for host, _ in published} == {"127.0.0.1"}
+    assert {"8080", "8081", "15672"} <= {port for _, port in published}
+
+
+def test_every_service_that_stays_up_has_a_health_check(services):
+    lasting = {name for name, service in services.items() if service["restart"] != "no"}
+
+    assert lasting >= {*SERVICES, "postgres", "rabbitmq", "redis"}
+    assert lasting == {name for name, service in services.items() if "healthcheck" in service}
+
+
+def test_the_dispatcher_has_neither_the_token_nor_a_way_to_the_stores(services):
+    dispatcher = services["dispatcher"]
+
+    assert volumes_of(dispatcher) == {"broker-secret", "spool"}
+    assert not dispatcher["networks"].keys() & {*services["postgres"]["networks"], *services["redis"]["networks"]}
+
+
+def test_secrets_differ_between_installations_and_last_within_one(services, tmp_path):
+    def make_secrets(stack):
+        stack.run("secrets")
+        return {
+            path.read_text() for volume in volumes_of(services["secrets"]) for path in stack.volume(volume).iterdir()
+        }
+
+    ours, theirs = (Stack(services, tmp_path / name, redis_url="") for name in ("ours", "theirs"))
+    first = make_secrets(ours)
+
+    assert make_secrets(ours) == first
+    assert not make_secrets(theirs) & first
+
+
+def test_the_fleet_file_swaps_the_demo_for_real_time_carbon_and_clusters():
+    fleet = read_config(FLEET, env={"FLEET_KUBECONFIG": "/srv/kubeconfig", "FLEET_CARBON": "/srv/carbon.csv"})
+
+    def file_behind(name, setting):
+        mounts = {mount["target"]: mount["source"] for mount in fleet[name]["volumes"]}
+        return mounts[fleet[name]["environment"][setting]]
+
+    assert "demo" not in fleet
+    assert "--allow-local" not in fleet["dispatcher"]["command"]
+    assert {fleet[name]["environment"]["LOWTIDE_SLOT_SECONDS"] for name in SERVICES} == {"300"}
+    assert file_behind("dispatcher", "KUBECONFIG") == "/srv/kubeconfig"
+    assert file_behind("decision-engine", "LOWTIDE_CARBON") == "/srv/carbon.csv"
+
+
+def test_the_fleet_file_says_which_path_is_missing():
+    with pytest.raises(ValueError, match=r"FLEET_CARBON.*set it to the path"):
+        read_config(FLEET, env={"FLEET_KUBECONFIG": "/srv/kubeconfig"})
+
+
+@pytest.fixture
+def stack(services, tmp_path, postgres_url, redis_url, amqp_url, rabbitmq):
+    """The secrets are made, and their URLs lead to the test servers. The broker takes the generated password."""
+    broker = urlsplit(amqp_url)
+    user = vhost = broker.path.lstrip("/")
+    with closing(Stack(services, tmp_path, redis_url)) as stack:
+        stack.run("secrets")
+        config = (stack.volume("broker-secret") / "rabbitmq.conf").read_text()
+        rabbitmq.api("PUT", f"users/{user}", {"password": re.search("default_pass = (.+)", config)[1], "tags": ""})
+        rabbitmq.api("PUT", f"permissions/{vhost}/{user}", {"configure": ".*", "write": ".*", "read": ".*"})
+        for volume, pattern, replacement in (
+            ("broker-secret", "lowtide:(.+)@rabbitmq:5672/", rf"{user}:\1@{amqp_url.partition('@')[2]}"),
+            ("database-secret", "@postgres:5432/lowtide", f"@{postgres_url.partition('@')[2]}"),
+        ):
+            url = stack.volume(volume) / "url"
+            url.write_text(re.sub(pattern, replacement, url.read_text()))
+        yield stack
+    rabbitmq.api("DELETE", f"users/{user}")
+
+
+def test_the_services_as_the_file_starts_them_take_a_job_to_its_receipt(services, stack):
+    lasting = [name for name, service in services.items() if service["image"] == IMAGE and "healthcheck" in service]
+    assert not stack.is_healthy("hub")
+    for name in lasting:
+        stack.start(name)
+    until(lambda: all(map(stack.is_healthy, lasting)), timeout=120)
+    stack.run("demo")
+
+    token = stack.run("hub", "lowtide", "token").strip()
+    logins = stack.run("hub", "lowtide", "token", "--all")
+    assert token in logins
+    assert (stack.volume("broker-secret") / "password").read_text().strip() in logins
+
+    with httpx.Client(base_url=stack.published_url("hub"), timeout=90, trust_env=False) as hub:
+        job = {"job_id": "hello", "cpu": 1, "mem_gb": 1, "runtime_minutes": 0.1, "command": ["sleep", "1"]}
+        assert hub.post("/hub/appwrappers", json=job).status_code == 401
+        hub.headers["Authorization"] = f"Bearer {token}"
+        assert hub.post("/hub/appwrappers", json=job).status_code == 201
+
+        def record_with_receipt():
+            record = hub.get("/hub/appwrappers/hello", params={"wait": 30}).raise_for_status().json()
+            return record["receipt"] and record
+
+        record = until(record_with_receipt, timeout=90)
+
+    assert (record["status"]["phase"], record["status"]["exit_code"]) == ("Completed", 0)
+    assert record["receipt"]["co2_g"] > 0
+    assert "hello" in stack.run("hub", "lowtide", "jobs", "--json")
