@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lowtide.errors import Fault, Refusal
+from lowtide.errors import Conflict, Fault, Refusal
 from lowtide.files.documents import read_document
 from lowtide.parsing import MOST_FAULTS
 
@@ -16,7 +16,7 @@ Body = dict[str, Any]
 
 @dataclass(frozen=True)
 class JobFile:
-    path: Path
+    source: str
     bodies: list[Body]
     is_list: bool
 
@@ -24,27 +24,30 @@ class JobFile:
         """Send each job, and raise all their refusals as one."""
         answers, faults = [], list[Fault]()
         for index, body in enumerate(self.bodies):
+            place = f"[{index}]." if self.is_list else ""
             try:
                 answers.append(request(body))
+            except Conflict:
+                message, mend = f"{body.get('job_id')!r} was already submitted with another body", "Choose a new job_id"
+                faults.append(Fault(rule="unique", field=f"{place}job_id", message=message, suggestion=mend))
             except Refusal as refusal:
-                place = f"[{index}]." if self.is_list else ""
                 faults += [
                     each.model_copy(update={"field": (place + each.field).rstrip(".")}) for each in refusal.faults
                 ]
             if len(faults) >= MOST_FAULTS:
                 break
         if faults:
-            raise Refusal(*faults, source=str(self.path))
+            raise Refusal(*faults, source=self.source)
         return answers
 
 
 def read_jobs(path: Path, overrides: Mapping[str, object]) -> JobFile:
-    document = read_document(path)
+    document, source = read_document(path), "standard input" if str(path) == "-" else str(path)
     entries: list[Any] = document if isinstance(document, list) else [document]
     if fault := _why_not_jobs(entries, isinstance(document, list)):
-        raise Refusal(fault, source=str(path))
+        raise Refusal(fault, source=source)
     bodies = [{str(key): value for key, value in entry.items()} | dict(overrides) for entry in entries]
-    return JobFile(path, bodies, isinstance(document, list))
+    return JobFile(source, bodies, isinstance(document, list))
 
 
 def _why_not_jobs(entries: list[Any], is_list: bool) -> Fault | None:

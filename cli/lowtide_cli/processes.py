@@ -50,6 +50,9 @@ def serve_one(name: str, host: str, port: int | None, flags: Mapping[str, object
 
 
 def serve_all(host: str, port: int, engine_port: int, *, demo: bool) -> None:
+    if port and port == engine_port:
+        message = f"is {port}, which is the hub's port"
+        raise Refusal(Fault(rule="port", field="--engine-port", message=message, suggestion="Choose another"))
     check_config_file()
     shared = Settings.load()
     with (

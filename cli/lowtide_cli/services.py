@@ -1,5 +1,6 @@
 """Every service that the command can run."""
 
+import os
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib import import_module
@@ -44,4 +45,4 @@ def check_config_file() -> None:
         if key not in known
     ]
     if faults:
-        raise Refusal(*faults, source="the config file")
+        raise Refusal(*faults, source=os.environ["LOWTIDE_CONFIG"])
