@@ -1,0 +1,26 @@
+import pytest
+
+from tests.e2e.fleet import open_fleet
+
+
+@pytest.fixture(scope="package")
+def shared_up():
+    with open_fleet() as fleet:
+        yield fleet.define_up().start()
+
+
+@pytest.fixture
+def up(shared_up):
+    """A running `lowtide up` with the local clusters `clean` and `dirty`, and no live job."""
+    shared_up.hub.clear()
+    shared_up.hub.add_cluster("clean", carbon_intensity=100)
+    shared_up.hub.add_cluster("dirty", carbon_intensity=500)
+    yield shared_up
+    shared_up.print_logs()
+
+
+@pytest.fixture
+def alone():
+    """The command with no server. Its LOWTIDE_URL is a port that is kept free."""
+    with open_fleet() as fleet:
+        yield fleet

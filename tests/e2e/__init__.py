@@ -1,0 +1,1 @@
+"""Lowtide as its users run it: real processes, driven by REST."""
