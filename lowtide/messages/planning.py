@@ -34,6 +34,8 @@ class WaitingJob(Value):
     not_before: Instant | None = None
     deadline: Instant | None = None
     """When it must have ended. Without one, it starts as soon as it can."""
+    hurried: bool = False
+    """A user asked for it to start now."""
     priority: int = 0
     clusters: tuple[str, ...]
     """The offers it may use: at least one."""

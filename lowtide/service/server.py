@@ -4,7 +4,7 @@ import asyncio
 import signal
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -17,12 +17,13 @@ DRAIN_SECONDS = 3
 def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
     """Take the port before anything else starts, so that a taken one costs nothing."""
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind((host, port))
+        with ExitStack() as on_failure:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            listener = on_failure.enter_context(socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP))
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind((host, port))
+            on_failure.pop_all()
     except OSError as error:
-        listener.close()
         message = f"cannot listen on {host}:{port}: {error.strerror}"
         raise Refusal(
             Fault(rule="port", field=flag, value=port, message=message, suggestion="Choose another")

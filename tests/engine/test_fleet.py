@@ -83,6 +83,11 @@ def test_an_urgent_job_goes_ahead_of_an_older_one_without_a_deadline():
     assert "eats into its 10m margin and ends 5m before its deadline" in urgent.reason
 
 
+def test_a_hurried_job_goes_ahead_of_the_queue_with_or_without_a_deadline():
+    jobs = [job("eager"), job("open", hurried=True), job("due", due=500, hurried=True)]
+    assert starts(plan([offer("a")], jobs)) == [20, 10, 0]
+
+
 def test_a_job_without_a_deadline_takes_dirty_room_now_over_clean_room_later():
     [proposal] = plan([offer("a", 50, busy=[(0, 5)]), offer("b", 900), offer("c", 700)], [job()])
     assert proposal.place == Place(cluster="c", start=NOON)

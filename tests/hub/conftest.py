@@ -29,7 +29,7 @@ class FakeEngine:
     def _propose(self, job, now):
         if not self.is_up:
             raise Unavailable("The engine is down.")
-        start = self.start if self.start and job.deadline else now
+        start = self.start if self.start and job.deadline and not job.hurried else now
         place = Place(cluster=job.clusters[0], start=max(start, now))
         return Proposal(job_id=job.job_id, place=place, estimated_co2_g=12, reason="It is clean then")
 

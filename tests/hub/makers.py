@@ -10,6 +10,7 @@ from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.model import Plan
+from lowtide_hub.receipts.pricing import baseline_for
 
 NOON = datetime(2030, 1, 31, 12, tzinfo=UTC)
 
@@ -44,18 +45,20 @@ def planned(waiting, name="gb", start=NOON):
     return lifecycle.adopt_plan(waiting, plan_for(name, start)).job
 
 
-def released(waiting, on=None, at=NOON):
+def released(waiting, on=None, at=NOON, among=None):
     on = on or cluster()
     run_id = f"{len(waiting.attempts):016x}"
-    return lifecycle.open_gate(waiting, plan_for(on.name, at), on.site, run_id, at).job
+    return lifecycle.open_gate(
+        waiting, plan_for(on.name, at), on.site, baseline_for(waiting.spec, among or fleet_of(on)), run_id, at
+    ).job
 
 
 def report(live, progress, **fields):
     return RunObserved(run=live.attempts[-1].run, progress=progress, **fields)
 
 
-def running(waiting, on=None, at=NOON):
-    live = released(waiting, on, at)
+def running(waiting, on=None, at=NOON, among=None):
+    live = released(waiting, on, at, among)
     return lifecycle.observe(live, report(live, "running", started_at=at), at).job
 
 

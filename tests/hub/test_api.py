@@ -93,6 +93,7 @@ async def test_pages_hold_each_job_once_in_either_order(hub):
             seen, cursor = seen + [each["job_id"] for each in page["appwrappers"]], page["next"]
         assert seen == expected
     assert [each["job_id"] for each in (await hub.get("appwrappers", phase="Cancelled"))["appwrappers"]] == ["job-3"]
+    assert len((await hub.get("appwrappers", phase="", limit="", cursor=""))["appwrappers"]) == 7
     for query in ("phase=Done", "cursor=x", "limit=0"):
         assert (await hub.http.get(f"/hub/appwrappers?{query}")).json()["errors"][0]["field"] == query.split("=")[0]
 
@@ -129,6 +130,15 @@ async def test_cancelling_stops_the_run_and_charges_the_time_it_had(hub):
     assert (await hub.order()).stop
     await hub.report(order, "ended", ended_at=after(15), outcome="stopped")
     assert (await hub.get("appwrappers/a", wait=30))["receipt"]["co2_g"] == 3
+
+
+async def test_editing_a_cluster_under_a_running_job_invents_no_saving(hub):
+    await hub.submit(home_cluster="gb")
+    order = await hub.order()
+    await hub.http.patch("/hub/clusters/gb", json={"carbon_intensity": 900, "pue": 2})
+    await hub.report(order, "ended", started_at=NOON, ended_at=after(60), outcome="succeeded")
+    receipt = (await hub.record_once(phase_is("Completed")))["receipt"]
+    assert (receipt["co2_g"], receipt["saved_g"]) == (12, 0)
 
 
 async def test_a_failed_attempt_is_planned_again_and_keeps_its_logs(hub):
@@ -181,6 +191,7 @@ async def test_a_cluster_can_be_read_changed_and_removed(hub):
     patched = (await hub.http.patch("/hub/clusters/gb", json={"resources": {"cpu_total": 32}})).json()
     assert (patched["pue"], patched["cpu_available"], patched["mem_available_gb"]) == (1.2, 32, 64)
     assert (await hub.http.patch("/hub/clusters/gb", json={"name": "uk"})).status_code == 422
+    assert (await hub.http.patch("/hub/clusters/gb", json={"namespace": "Bad_NS"})).status_code == 422
     assert (await hub.http.delete("/hub/clusters/gb")).status_code == 204
     assert (await hub.http.get("/hub/clusters/gb")).status_code == 404
 

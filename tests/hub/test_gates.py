@@ -11,7 +11,7 @@ from lowtide_hub.scheduling.eligibility import eligibility
 from lowtide_hub.scheduling.gates import Fleet, GateRules, KeepClosed, OpenGate, decide_gates
 from tests.hub.makers import NOON, after, cluster, ended, fleet_of, job, planned, released, running
 
-RULES = GateRules(margin=timedelta(minutes=10), engine_patience=timedelta(minutes=1))
+RULES = GateRules(slot=timedelta(minutes=5), margin=timedelta(minutes=10), engine_patience=timedelta(minutes=1))
 GB, DE = cluster("gb"), cluster("de")
 DOWN = Survey(problems=("its API server does not answer",))
 
@@ -80,6 +80,18 @@ def test_without_the_engine_room_is_kept_for_an_earlier_deadline():
 def test_small_jobs_cannot_starve_a_large_one_with_a_deadline():
     waiting = [job("large", cpu=8, deadline_minutes=130), job("small", cpu=2, runtime_minutes=600)]
     assert opened(decide(waiting, now=after(2), live=[running(job("x"))], engine_lost_at=NOON)) == []
+
+
+def test_a_job_that_waits_for_a_lost_engine_keeps_its_room():
+    waiting = [job("due", cpu=8, deadline_minutes=120), job("long", cpu=8, runtime_minutes=240)]
+    assert opened(decide(waiting, engine_lost_at=NOON)) == []
+
+
+def test_a_job_that_waits_only_for_room_does_not_wait_for_the_next_slot():
+    large = planned(job("large", cpu=8, priority=1), "gb", after(5))
+    small, live = planned(job("small", cpu=1, runtime_minutes=2)), running(job("x", runtime_minutes=1))
+    assert opened(decide([large, small], live=[live])) == []
+    assert opened(decide([large, small], now=after(1))) == [("large", "gb")]
 
 
 def test_not_before_holds_without_the_engine_until_a_user_says_start_now():

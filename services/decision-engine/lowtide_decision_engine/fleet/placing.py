@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from lowtide_decision_engine.fleet.slotting import Entry, Fleet, Kind
 from lowtide_decision_engine.planner.model import Floats, Spot, cheapest, fits
 from lowtide_decision_engine.planner.schedule import Schedule
 from lowtide_decision_engine.planner.search import Search
+
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 def place_fleet(fleet: Fleet, search: Search, seconds: float) -> Schedule:
@@ -43,7 +46,7 @@ def earliest_slots(entry: Entry, free: Floats) -> dict[int, int]:
 
 
 def _by_deadline(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (-entry.job.priority, entry.waiting.deadline))
+    return sorted(entries, key=lambda entry: (-entry.job.priority, entry.waiting.deadline or _NEVER))
 
 
 def _place_earliest(fleet: Fleet, schedule: Schedule, entries: Iterable[Entry]) -> None:

@@ -19,7 +19,7 @@ LONGEST_RUNTIME = timedelta(days=36500)
 
 class Kind(Enum):
     URGENT = auto()
-    """Its margin is gone, but it can still be on time."""
+    """Its margin is gone, but it can still be on time; or a user asked for it to start now."""
     EAGER = auto()
     """Waiting cannot help it: it has no deadline, is already late, or is longer than the horizon."""
     FLEXIBLE = auto()
@@ -155,7 +155,7 @@ def _entry(waiting: WaitingJob, request: PlanFleet, rules: Rules, timeline: Time
         priority=waiting.priority,
         hint=hint,
     )
-    kind = _kind(waiting.deadline, earliest + runtime, runtime, rules)
+    kind = Kind.URGENT if waiting.hurried else _kind(waiting.deadline, earliest + runtime, runtime, rules)
     if waiting.deadline and kind is Kind.FLEXIBLE:
         latest = min(waiting.deadline - rules.margin, timeline.end) - runtime
         job = replace(job, last_slot=min(job.last_slot, max(job.first_slot, timeline.slot_of(latest))))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, PositiveInt
 
 from lowtide.errors import Refusal
 from lowtide.parsing import parse
@@ -19,7 +19,7 @@ from lowtide_hub.jobs.model import Phase
 from lowtide_hub.store import jobs
 
 LONGEST_WAIT_SECONDS = 3600
-LARGEST_PAGE = 1000
+USUAL_PAGE, LARGEST_PAGE = 100, 1000
 
 EmptyAsAbsent = BeforeValidator(lambda value: value or None)
 
@@ -56,7 +56,7 @@ def job_routes(hub: Context, desk: JobDesk) -> APIRouter:
     @router.get("")
     async def list_jobs(
         phase: Annotated[Phase | None, EmptyAsAbsent] = None,
-        limit: Annotated[int, Query(ge=1, description=f"More than {LARGEST_PAGE} is cut to that")] = 100,
+        limit: Annotated[PositiveInt | None, EmptyAsAbsent, Query(description="100; at most 1,000")] = None,
         cursor: Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$", description="The last page's `next`")] = None,
         order: Literal["oldest", "newest"] = "oldest",
     ) -> JobPage:
@@ -65,7 +65,7 @@ def job_routes(hub: Context, desk: JobDesk) -> APIRouter:
                 connection,
                 phase=phase,
                 cursor=int(cursor) if cursor else None,
-                limit=min(limit, LARGEST_PAGE),
+                limit=min(limit or USUAL_PAGE, LARGEST_PAGE),
                 newest_first=order == "newest",
             )
         now = hub.clock()

@@ -10,7 +10,7 @@ from lowtide.messages.runs import Access, Executor, Survey
 from lowtide.resources import Resources
 from lowtide.sites import DEFAULT_WATT_CPU, DEFAULT_WATT_GPU, Site
 from lowtide.values import Amount, Input, Instant, Positive, Text, Value
-from lowtide_hub.names import Name
+from lowtide_hub.names import DnsLabel, Name
 
 Status = Literal["ready", "unreachable", "unknown"]
 Label = Annotated[Text, Field(min_length=1, max_length=253)]
@@ -29,7 +29,7 @@ class ClusterSpec(Input):
     geolocation: Label | None = Field(None, description="The grid zone", examples=["GB"])
     executor: Executor = "kubernetes"
     kubeconfig_context: Label | None = Field(None, description="By default, the cluster's name")
-    namespace: Name | None = Field(None, description="By default, the dispatcher's setting")
+    namespace: DnsLabel | None = Field(None, description="By default, the dispatcher's setting")
     carbon_intensity: Amount | None = Field(None, description="Fixes the value, in g/kWh")
     resources: Totals
     watt_cpu: Positive = DEFAULT_WATT_CPU

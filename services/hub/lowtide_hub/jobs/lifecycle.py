@@ -25,6 +25,7 @@ from lowtide.messages.jobs import (
 from lowtide.messages.runs import Progress, Run, RunObserved
 from lowtide.sites import Site
 from lowtide_hub.jobs.model import Attempt, Job, Phase, Plan, State
+from lowtide_hub.receipts.model import Baseline
 
 WAITING, RELEASED, RUNNING, STOPPING, ENDED = State
 
@@ -94,11 +95,12 @@ def hurry(job: Job, now: datetime) -> Change:
     return Change(job).move(JobHurried, now, "Asked to start now.", hurried=True, plan=None, blocked="")
 
 
-def open_gate(job: Job, plan: Plan, site: Site, run_id: str, now: datetime) -> Change:
+def open_gate(job: Job, plan: Plan, site: Site, baseline: Baseline, run_id: str, now: datetime) -> Change:
     run = Run(run_id=run_id, job_id=job.id, attempt=len(job.attempts) + 1)
     attempts = (*job.attempts, Attempt(run=run, site=site, opened_at=now))
     said = f"Released to {site.cluster}. {plan.reason}"
-    return Change(job).move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="")
+    change = Change(job).amend(baseline=job.baseline or baseline)
+    return change.move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="")
 
 
 def cancel(job: Job, now: datetime) -> Change:

@@ -13,7 +13,7 @@ from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide.values import Amount, Count, Input, Instant, Integer, Positive, Text, Value
 from lowtide_hub.names import Name
-from lowtide_hub.receipts.model import Receipt
+from lowtide_hub.receipts.model import Baseline, Receipt
 
 DEFAULT_IMAGE = "busybox:latest"
 DEFAULT_GROUP = "default"
@@ -143,6 +143,8 @@ class Job(Value):
     blocked: str = ""
     """Why its gate stays closed although it is due."""
     attempts: tuple[Attempt, ...] = ()
+    baseline: Baseline | None = None
+    """Fixed as its gate first opens, like its attempts' sites, so that editing a cluster invents no saving."""
     message: str = ""
     ended_at: Instant | None = None
     receipt: Receipt | None = None

@@ -29,7 +29,7 @@ class Bookkeeper:
     async def with_receipt(self, change: Change) -> Change:
         """A job's end and its receipt are stored together, so nobody sees one without the other."""
         now = self._hub.clock()
-        if not (bill := bill_for(change.job, await self._hub.clusters(), now)):
+        if not (bill := bill_for(change.job, now)):
             return change
         receipt = await self.price(bill)
         return change.amend(receipt=receipt, settle_at=self._next_try(change.job, receipt, now))

@@ -5,6 +5,13 @@ from lowtide.sites import Site
 from lowtide.values import Instant, Value
 
 
+class Baseline(Value):
+    """Where a job would have run without Lowtide: its home cluster, or by assumption any that fits it."""
+
+    sites: tuple[Site, ...]
+    assumed: bool
+
+
 class Line(Value):
     """One stretch of drawing power: `co2_g` is `watts` x hours / 1000 x `intensity`."""
 

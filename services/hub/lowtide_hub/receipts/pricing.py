@@ -11,7 +11,7 @@ from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job, JobSpec
-from lowtide_hub.receipts.model import Line, Receipt
+from lowtide_hub.receipts.model import Baseline, Line, Receipt
 
 _DIGITS = 12
 """Enough for a job of a millisecond, and few enough to hide float noise."""
@@ -42,25 +42,22 @@ class Bill:
         return {each.span for each in (*self.runs, *self.baseline) if each.site.carbon_intensity is None}
 
 
-def bill_for(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Bill | None:
+def bill_for(job: Job, now: datetime) -> Bill | None:
     """Every attempt that ran, against the same duration run at once at home. None if nothing ran."""
     runs = tuple(
         Stretch(attempt.site, attempt.started_at, attempt.ended_at or max(now, attempt.started_at))
         for attempt in job.attempts
         if attempt.started_at
     )
-    if not runs:
-        return None
-    return bill_of_runs(job, runs, clusters)
+    return bill_of_runs(job, runs, job.baseline) if runs and job.baseline else None
 
 
-def bill_of_runs(job: Job, runs: tuple[Stretch, ...], clusters: Mapping[str, Cluster]) -> Bill:
+def bill_of_runs(job: Job, runs: tuple[Stretch, ...], baseline: Baseline) -> Bill:
     duration = sum((run.end - run.start for run in runs), timedelta())
-    sites, assumed = baseline_sites(job.spec, clusters)
     # A job that was hurried past its `not_before` could evidently have started when it did.
     start = min(max(job.submitted_at, job.spec.not_before or job.submitted_at), runs[0].start)
-    baseline = tuple(Stretch(site, start, start + duration) for site in sites or [runs[0].site])
-    return Bill(job.spec.demand, runs, baseline, assumed)
+    at_once = tuple(Stretch(site, start, start + duration) for site in baseline.sites)
+    return Bill(job.spec.demand, runs, at_once, baseline.assumed)
 
 
 def bill_behind(receipt: Receipt, demand: Resources) -> Bill:
@@ -71,12 +68,11 @@ def bill_behind(receipt: Receipt, demand: Resources) -> Bill:
     return Bill(demand, runs, baseline, receipt.baseline_assumed)
 
 
-def baseline_sites(spec: JobSpec, clusters: Mapping[str, Cluster]) -> tuple[list[Site], bool]:
-    """Where the job would have run without Lowtide, and whether that is an assumption."""
+def baseline_for(spec: JobSpec, clusters: Mapping[str, Cluster]) -> Baseline:
     if spec.home_cluster and spec.home_cluster in clusters:
-        return [clusters[spec.home_cluster].site], False
+        return Baseline(sites=(clusters[spec.home_cluster].site,), assumed=False)
     allowed = (cluster for name, cluster in clusters.items() if name in (spec.affinity_clusters or clusters))
-    return [cluster.site for cluster in allowed if spec.demand.fits(cluster.declared)], True
+    return Baseline(sites=tuple(each.site for each in allowed if spec.demand.fits(each.declared)), assumed=True)
 
 
 def price(bill: Bill, carbon: Mapping[Span, Series]) -> Receipt:

@@ -1,13 +1,15 @@
 """Opens gates on time, and notices overruns."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change, notice_overrun, open_gate
 from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
+from lowtide_hub.receipts.pricing import baseline_for
 from lowtide_hub.scheduling.gates import Fleet, GateRules, KeepClosed, OpenGate, decide_gates
 from lowtide_hub.scheduling.replanner import Replanner
 from lowtide_hub.store import clusters, jobs
@@ -21,7 +23,7 @@ class Gatekeeper:
         self._replanner = replanner
         self._bookkeeper = bookkeeper
         self._ask_for_plan = ask_for_plan
-        self._rules = GateRules(margin=hub.settings.margin, engine_patience=hub.settings.engine_patience)
+        self._rules = GateRules(hub.settings.slot, hub.settings.margin, hub.settings.engine_patience)
 
     async def open_gates(self) -> None:
         lost_at = self._replanner.engine_lost_at
@@ -29,7 +31,7 @@ class Gatekeeper:
             if lost_at:
                 waiting = await jobs.in_states(connection, State.WAITING)
             else:
-                waiting = await jobs.due(connection, State.WAITING, self._hub.clock())
+                waiting = await jobs.due(connection, State.WAITING, self._hub.clock() + self._rules.slot)
         if not waiting:
             return
         needs_intensity = lost_at or not all(job.plan for job in waiting)
@@ -38,7 +40,9 @@ class Gatekeeper:
             known, live = await clusters.load_all(connection), await jobs.live(connection)
             now = self._hub.clock()
             decisions = decide_gates(Fleet(now, known, live, waiting, lost_at, last_intensity), self._rules)
-            saved = await jobs.save(connection, [change for each in decisions if (change := _as_change(each, now))])
+            saved = await jobs.save(
+                connection, [change for each in decisions if (change := _as_change(each, known, now))]
+            )
         self._hub.committed(saved)
         for job in (change.job for change in saved):
             if job.live_attempt and job.place:
@@ -61,7 +65,8 @@ class Gatekeeper:
         return {zone: series.mean(now, now) for zone, series in (await self._bookkeeper.last_forecasts(zones)).items()}
 
 
-def _as_change(decision: OpenGate | KeepClosed, now: datetime) -> Change | None:
+def _as_change(decision: OpenGate | KeepClosed, known: Mapping[str, Cluster], now: datetime) -> Change | None:
     if isinstance(decision, OpenGate):
-        return open_gate(decision.job, decision.plan, decision.cluster.site, secrets.token_hex(8), now)
+        job, run_id = decision.job, secrets.token_hex(8)
+        return open_gate(job, decision.plan, decision.cluster.site, baseline_for(job.spec, known), run_id, now)
     return Change(decision.job).amend(blocked=decision.reason) if decision.reason != decision.job.blocked else None

@@ -26,6 +26,7 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 @dataclass(frozen=True)
 class GateRules:
+    slot: timedelta
     margin: timedelta
     engine_patience: timedelta
 
@@ -38,7 +39,7 @@ class Fleet:
     clusters: Mapping[str, Cluster]
     live: Sequence[Job]
     waiting: Sequence[Job]
-    """Those that are due, or all of them while the engine is lost."""
+    """At least those due within a slot, and all of them while the engine is lost."""
     engine_lost_at: datetime | None = None
     last_intensity: Mapping[str, float] = field(default_factory=dict)
     """By zone, for choosing a cluster without the engine."""
@@ -66,23 +67,42 @@ def decide_gates(fleet: Fleet, rules: GateRules) -> list[OpenGate | KeepClosed]:
     bookings = 0
     for job in sorted(fleet.waiting, key=_earliest_deadline_first):
         why_unplanned = _why_go_unplanned(job, fleet, rules)
-        place = job.place
-        if not why_unplanned and not (place and place.start <= now):
-            if place and place.cluster in rooms:
-                rooms[place.cluster].take(planned_hold(job, place.start))
+        is_due = bool(why_unplanned) or _is_due(job, now, rules)
+        if not is_due and job.place:
+            if job.place.cluster in rooms:
+                rooms[job.place.cluster].take(planned_hold(job, job.place.start))
             continue
-        choices = _choices(job, fleet, anywhere=bool(why_unplanned))
+        if not is_due and not (fleet.engine_lost_at and job.spec.deadline):
+            continue
+        choices = _choices(job, fleet, anywhere=bool(why_unplanned) or not job.place)
         demand, runtime = job.spec.demand, job.spec.runtime
-        if cluster := next((each for each in choices if rooms[each.name].has_room_now(demand, runtime)), None):
+        if is_due and (cluster := next((c for c in choices if rooms[c.name].has_room_now(demand, runtime)), None)):
             rooms[cluster.name].take(planned_hold(job, now))
             decisions.append(OpenGate(job, cluster, _plan_followed(job, cluster, why_unplanned, fleet)))
             continue
-        decisions.append(KeepClosed(job, _why_blocked(job, choices, rooms, fleet)))
-        if choices and job.spec.deadline and bookings < MOST_BOOKINGS:
-            start, name = min((rooms[each.name].earliest(demand, runtime), each.name) for each in choices)
+        if is_due:
+            decisions.append(KeepClosed(job, _why_blocked(job, choices, rooms, fleet)))
+        if choices and bookings < MOST_BOOKINGS:
+            after = max(now, job.earliest_start)
+            start, name = min((rooms[each.name].earliest(demand, runtime, after), each.name) for each in choices)
             rooms[name].take(planned_hold(job, start))
             bookings += 1
     return decisions
+
+
+def _is_due(job: Job, now: datetime, rules: GateRules) -> bool:
+    """Plans count in whole slots. A job that waits only for room need not wait for the next slot as well."""
+    if not job.place or now < job.earliest_start:
+        return False
+    return job.place.start <= (now + rules.slot if _wants_no_delay(job, now, rules) else now)
+
+
+def _is_pressed(job: Job, now: datetime, rules: GateRules) -> bool:
+    return job.latest_start is not None and now >= job.latest_start - rules.margin
+
+
+def _wants_no_delay(job: Job, now: datetime, rules: GateRules) -> bool:
+    return job.hurried or job.spec.deadline is None or _is_pressed(job, now, rules)
 
 
 def _earliest_deadline_first(job: Job) -> tuple[datetime, int, datetime]:
@@ -94,15 +114,15 @@ def _why_go_unplanned(job: Job, fleet: Fleet, rules: GateRules) -> str:
     now, latest = fleet.now, job.latest_start
     if now < job.earliest_start:
         return ""
-    is_pressed = latest is not None and now >= latest - rules.margin
     if not fleet.engine_lost_at:
         wait = min(LONGEST_PLAN_WAIT, max(SHORTEST_PLAN_WAIT, (latest or now) - job.waiting_since))
         has_waited = now >= job.waiting_since + wait
-        return "No plan came in time for its deadline" if is_pressed and has_waited and not job.plan else ""
+        may_go = has_waited and not job.plan and _is_pressed(job, now, rules)
+        return "No plan came in time for its deadline" if may_go else ""
     patient_until = (
         job.place.start if job.place else max(job.waiting_since, fleet.engine_lost_at) + rules.engine_patience
     )
-    may_go = is_pressed or job.hurried or latest is None or now >= patient_until
+    may_go = _wants_no_delay(job, now, rules) or now >= patient_until
     return "The decision engine is not answering, so jobs start earliest deadline first" if may_go else ""
 
 
@@ -132,8 +152,10 @@ def _plan_followed(job: Job, cluster: Cluster, why_unplanned: str, fleet: Fleet)
     return Plan(
         place=Place(cluster=cluster.name, start=fleet.now),
         made_at=fleet.now,
-        estimated_co2_g=_estimate_g(job, cluster, fleet),
-        reason=f"{why_unplanned}; {cluster.name} has room.",
+        estimated_co2_g=job.plan.estimated_co2_g
+        if job.plan and not why_unplanned
+        else _estimate_g(job, cluster, fleet),
+        reason=f"{why_unplanned or 'It was waiting only for room'}; {cluster.name} has room.",
     )
 
 
@@ -141,7 +163,7 @@ def _why_blocked(job: Job, choices: Sequence[Cluster], rooms: Mapping[str, Room]
     if choices:
         free = {cluster.name: rooms[cluster.name].free_now for cluster in choices}
         if any(job.spec.demand.fits(room) for room in free.values()):
-            return "Waiting for room: what is free is kept for a job with an earlier deadline."
+            return "Waiting for room: what is free is kept for a job that comes before it."
         return f"Waiting for room: it {shortfall(job.spec.demand, free)} free."
     found = eligibility(job, fleet.clusters, fleet.now)
     troubles = [

@@ -8,7 +8,7 @@ from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import HOLDING_ROOM, State
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
-from lowtide_hub.receipts.pricing import Stretch, bill_of_runs
+from lowtide_hub.receipts.pricing import Stretch, baseline_for, bill_of_runs
 from lowtide_hub.scheduling.eligibility import eligibility
 from lowtide_hub.scheduling.snapshot import offers, plan_from, waiting_job
 from lowtide_hub.store import clusters, jobs
@@ -56,7 +56,7 @@ async def quote(request: JobRequest, hub: Context, bookkeeper: Bookkeeper) -> Qu
     if not (place := plan.place):
         return answer
     run = Stretch(known[place.cluster].site, place.start, place.start + job.spec.runtime)
-    receipt = await bookkeeper.price(bill_of_runs(job, (run,), known))
+    receipt = await bookkeeper.price(bill_of_runs(job, (run,), baseline_for(job.spec, known)))
     figures = {
         "cluster": place.cluster,
         "start": run.start,

@@ -53,17 +53,19 @@ class Room:
             self._has_bookings = True
 
     def has_room_now(self, demand: Resources, runtime: timedelta) -> bool:
-        return demand.fits(self.free_now) and (not self._has_bookings or self.earliest(demand, runtime) == self._now)
+        return demand.fits(self.free_now) and (
+            not self._has_bookings or self.earliest(demand, runtime, self._now) == self._now
+        )
 
-    def earliest(self, demand: Resources, runtime: timedelta) -> datetime:
+    def earliest(self, demand: Resources, runtime: timedelta, after: datetime) -> datetime:
         """The first start at which `demand`, which must fit the empty cluster, has room for all of `runtime`."""
         steps: dict[datetime, list[tuple[int, Resources]]] = defaultdict(list)
         for hold in self._holds:
-            steps[max(hold.start, self._now)].append((-1, hold.demand))
-            steps[hold.end].append((+1, hold.demand))
+            steps[max(hold.start, after)].append((-1, hold.demand))
+            steps[max(hold.end, after)].append((+1, hold.demand))
         spare = self._capacity - demand
         cpu, mem_gb, gpu = spare.cpu, spare.mem_gb, spare.gpu
-        start: datetime | None = self._now
+        start: datetime | None = after
         for moment in sorted(steps):
             if start and moment >= start + runtime:
                 break
