@@ -14,6 +14,13 @@ UNKNOWN_INTENSITY = 1000.0
 """What a zone of which nothing is known is taken to emit, in g/kWh: about a grid that burns only coal."""
 
 
+class Kind(Value):
+    """What an intensity measures. Figures of different kinds cannot be compared. None means that nobody said."""
+
+    signal: Literal["average", "marginal"] | None = None
+    scope: Literal["direct", "life-cycle"] | None = None
+
+
 class Series(Value):
     """A zone's intensity in g/kWh. Each value holds for one step. There are no gaps: the engine has filled them."""
 

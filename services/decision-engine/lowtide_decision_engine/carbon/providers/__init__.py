@@ -1,0 +1,48 @@
+"""The live carbon services, each behind the same small face. Their quirks end here."""
+
+from datetime import datetime
+from typing import Protocol
+
+from lowtide.carbon import Kind
+from lowtide.errors import Unavailable
+from lowtide.values import Instant, Value
+
+
+class Reading(Value):
+    """One step's intensity in g/kWh. A step that the service left null or gave as negative has no reading."""
+
+    start: Instant
+    value: float
+    is_actual: bool
+    """The service's figure for a step that has begun, as against its forecast."""
+
+
+class Fetched(Value):
+    step_seconds: float
+    readings: tuple[Reading, ...]
+    """In order of time, with each start at most once. There is at least one."""
+    kind: Kind
+    issued_at: Instant | None = None
+    """When the service says that it last worked these out."""
+    notes: tuple[str, ...] = ()
+    """What a reader should know, such as that the plan has no forecast or that values were dropped."""
+
+
+class ProviderFailure(Unavailable):
+    """No usable answer. The message gives the cause and the mend, and never a secret."""
+
+    def __init__(self, message: str, *, cause: str, retry_after_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
+        """For metrics: `timeout`, `unreachable`, `rate-limit`, `auth`, `plan`, `zone`, `server`, `shape` or `empty`."""
+        self.retry_after_seconds = retry_after_seconds
+
+
+class Provider(Protocol):
+    name: str
+
+    def why_not(self, location: str) -> str | None:
+        """Why it cannot serve this location, as `what is wrong; the mend`, judged without calling it."""
+
+    async def fetch(self, location: str, now: datetime, since: datetime) -> Fetched:
+        """Its forecast from `now`, and as much of the past from `since` as it will give. Raises `ProviderFailure`."""
