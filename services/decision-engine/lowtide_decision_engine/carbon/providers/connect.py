@@ -1,0 +1,29 @@
+"""Opens the four clients on one pool of connections."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import httpx
+
+from lowtide import __version__
+from lowtide_decision_engine.carbon.providers import Provider
+from lowtide_decision_engine.carbon.providers.carbon_aware_sdk import CarbonAwareSdk
+from lowtide_decision_engine.carbon.providers.electricity_maps import ElectricityMaps
+from lowtide_decision_engine.carbon.providers.neso import Neso
+from lowtide_decision_engine.carbon.providers.settings import ProviderSettings
+from lowtide_decision_engine.carbon.providers.watttime import WattTime
+
+
+@asynccontextmanager
+async def open_providers(settings: ProviderSettings) -> AsyncIterator[dict[str, Provider]]:
+    """Every provider by its name, set up or not. Nothing is called until a fetch."""
+    headers = {"User-Agent": f"lowtide/{__version__} (carbon-aware scheduler)", "Accept": "application/json"}
+    # httpx limits each read, which a trickling answer never trips, so `Line` times the whole request instead.
+    async with httpx.AsyncClient(headers=headers, timeout=None, follow_redirects=False) as client:
+        providers: list[Provider] = [
+            Neso(client, settings),
+            ElectricityMaps(client, settings),
+            WattTime(client, settings),
+            CarbonAwareSdk(client, settings),
+        ]
+        yield {provider.name: provider for provider in providers}
