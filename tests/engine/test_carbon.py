@@ -1,4 +1,3 @@
-import math
 from datetime import date, timedelta
 
 import numpy as np
@@ -8,12 +7,10 @@ from hypothesis import strategies as st
 
 from lowtide.carbon import UNKNOWN_INTENSITY, Series
 from lowtide.errors import Refusal
-from lowtide.files.carbon import read_carbon
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.carbon.sources import CarbonFile, Sources
 from tests.engine.snapshots import NOON, at
 
-HEADER, FIRST_ROW = "datetime,GB\n", "2030-01-01T12:00:00Z,100\n"
 GAPPY = """datetime,GB,de
 2030-01-01T12:00:00Z,100,
 2030-01-01T14:00:00+01:00,300,null
@@ -78,35 +75,3 @@ def test_the_demo_grid_is_labelled_repeats_and_always_has_a_clean_time_near():
     cleanest = np.minimum(solar.values, wind.values)
     assert all(cleanest[second : second + 45].min() < 100 for second in range(120))
     assert min(coal.values) > max(*solar.values, *wind.values)
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("", "line 1: must be `datetime`"),
-        ("time,GB\n", "line 1: must be `datetime`"),
-        ("datetime,GB,gb\n", "line 1, column 3: repeats the zone"),
-        (HEADER + FIRST_ROW, "too few rows"),
-        (HEADER + "noon,1\n", "line 2, column datetime: 'noon' is not a time"),
-        (HEADER + "2030-01-01T12:00:00,1\n", "has no time zone"),
-        (HEADER + "2030-01-01T12:00:00Z,low\n", "line 2, column GB: 'low' is not an intensity"),
-        (HEADER + "2030-01-01T12:00:00Z,inf\n", "'inf' is not an intensity"),
-        (HEADER + "2030-01-01T12:00:00Z,1,2\n", "line 2: has 3 cells"),
-        (HEADER + FIRST_ROW * 2, "line 3: is not at least a second after line 2"),
-        (HEADER + FIRST_ROW + "2030-01-01T13:00:00Z,1\n2030-01-01T14:30:00Z,1\n", "line 4: is not a whole number"),
-        (HEADER + FIRST_ROW + "2030-01-01T12:00:01Z,1\n2130-01-01T12:00:00Z,1\n", "has only 3 rows"),
-        ("\xff\xfe", "not a CSV file in UTF-8"),
-    ],
-)
-def test_a_bad_carbon_file_is_refused_by_place(path, text, words):
-    path.write_text(text, encoding="latin-1")
-    with pytest.raises(Refusal) as refusal:
-        read_carbon(path)
-    assert str(refusal.value).startswith(str(path))
-    assert words in str(refusal.value)
-
-
-def test_a_real_year_of_carbon_is_read_whole(test_data):
-    table = read_carbon(test_data / "carbon" / "emaps_2023_hourly_lifecycle.csv")
-    assert (len(table.zones), table.step, table.end - table.start) == (18, timedelta(hours=1), timedelta(days=365))
-    assert not any(math.isnan(value) for value in table.zones["GB"])

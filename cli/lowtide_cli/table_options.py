@@ -1,0 +1,40 @@
+"""The options that settle an ambiguous table."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lowtide.files.tables import TableOptions
+
+
+class Order(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+
+
+class Mark(StrEnum):
+    POINT = "."
+    COMMA = ","
+
+
+DateOrder = Annotated[
+    Order | None,
+    typer.Option("--date-order", case_sensitive=False, help="Whether 03/04/2030 has the day or the month first."),
+]
+Decimal = Annotated[Mark | None, typer.Option("--decimal", help="The decimal mark, where 1,234 could be either.")]
+Timezone = Annotated[
+    str | None,
+    typer.Option("--timezone", help="The zone of times with no offset, such as Europe/Berlin. Default: UTC."),
+]
+
+
+def table_options(date_order: Order | None, decimal: Mark | None, timezone: str | None) -> "TableOptions":
+    from lowtide.files.tables import TableOptions  # it loads numpy, which most commands do without
+
+    return TableOptions(
+        date_order=None if date_order is None else "dmy" if date_order == Order.DMY else "mdy",
+        decimal=None if decimal is None else "." if decimal == Mark.POINT else ",",
+        timezone=timezone,
+    )

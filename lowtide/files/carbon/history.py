@@ -1,0 +1,84 @@
+"""A zone's intensity at even steps, and how the parts from several files become one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowtide.carbon import Kind
+from lowtide.clock import stamp
+from lowtide.durations import format_duration
+from lowtide.errors import Refusal
+from lowtide.files.text import unreadable
+
+MOST_UNKNOWN_CELLS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class ZoneHistory:
+    zone: str
+    start: datetime
+    step: timedelta
+    values: NDArray[np.float64]
+    """In g/kWh. NaN is unknown: a missing row, or a cell that is empty, null or negative."""
+    is_forecast: NDArray[np.bool_]
+    """Where the file has a forecast and no actual value."""
+    kind: Kind
+    source: str
+    """The name of the file, or of each of the files."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def end(self) -> datetime:
+        return self.start + self.step * len(self.values)
+
+
+def merge(parts: Sequence[ZoneHistory], most_unknown: int) -> ZoneHistory:
+    """An actual value replaces a forecast. Two of the same sort must agree."""
+    if len(parts) == 1:
+        return parts[0]
+    for one, other in combinations(parts, 2):
+        _check_pair(one, other)
+    first, last = min(parts, key=lambda part: part.start), max(parts, key=lambda part: part.end)
+    count = (last.end - first.start) // first.step
+    if count - sum(len(part.values) for part in parts) > most_unknown:
+        raise _refusal(first, last, f"lie too far apart for steps of {format_duration(first.step)}", "Check the years")
+    values, is_forecast = np.full(count, np.nan), np.zeros(count, dtype=bool)
+    for part in parts:
+        offset = (part.start - first.start) // first.step
+        span = slice(offset, offset + len(part.values))
+        better = ~np.isnan(part.values) & (np.isnan(values[span]) | is_forecast[span])
+        values[span][better], is_forecast[span][better] = part.values[better], part.is_forecast[better]
+    notes = [f"{part.source}: {note}" for part in parts for note in part.notes]
+    if len(kinds := {part.kind for part in parts}) > 1:
+        notes.append("Only some of the files say what kind of intensity they hold")
+    kind = first.kind if len(kinds) == 1 else Kind()
+    source = ", ".join(dict.fromkeys(part.source for part in parts))
+    return ZoneHistory(parts[0].zone, first.start, first.step, values, is_forecast, kind, source, tuple(notes))
+
+
+def _check_pair(one: ZoneHistory, other: ZoneHistory) -> None:
+    for ours, theirs in ((one.kind.signal, other.kind.signal), (one.kind.scope, other.kind.scope)):
+        if ours and theirs and ours != theirs:
+            raise _refusal(one, other, f"hold different kinds of intensity, {ours} and {theirs}")
+    if one.step != other.step:
+        steps = f"{format_duration(one.step)} and {format_duration(other.step)}"
+        raise _refusal(one, other, f"have different steps, {steps}")
+    if (one.start - other.start) % one.step:
+        raise _refusal(one, other, f"are out of step: they begin at {stamp(one.start)} and {stamp(other.start)}")
+    start, end = max(one.start, other.start), min(one.end, other.end)
+    if start >= end:
+        return
+    a, b = (slice((start - part.start) // part.step, (end - part.start) // part.step) for part in (one, other))
+    differs = (np.abs(one.values[a] - other.values[b]) > 1e-6) & (one.is_forecast[a] == other.is_forecast[b])
+    if differs.any():
+        index = int(differs.argmax())
+        values = f"{one.values[a][index]:g} and {other.values[b][index]:g} g/kWh"
+        raise _refusal(one, other, f"disagree at {stamp(start + one.step * index)}, with {values}")
+
+
+def _refusal(one: ZoneHistory, other: ZoneHistory, problem: str, mend: str = "Leave one of them out") -> Refusal:
+    return unreadable("", f"zone {one.zone}", f"{one.source} and {other.source} {problem}", mend)

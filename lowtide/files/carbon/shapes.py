@@ -1,0 +1,115 @@
+"""Telling from its header whose file this is, and so what its columns mean."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from lowtide.carbon import Kind
+from lowtide.files.tables import Column, Table
+from lowtide.files.tables.columns import SEPARATOR, key, without_unit
+
+TIME_NAMES = ("datetime", "timestamp", "point_time", "from", "time", "date", "start")
+
+_GRAMS_PER_KWH = {"lb.*mwh": 0.45359237, "kg.*kwh": 1000.0}
+_NESO = Kind(signal="average", scope="direct")
+_NESO_REGIONS = ("North Scotland", "South Scotland", "North Wales and Merseyside")
+_WATTTIME_NAME = re.compile(r"(?P<zone>.+?)_co2_(?P<signal>moer|aoer)", re.IGNORECASE)
+_WATTTIME_KINDS = {"moer": Kind(signal="marginal"), "aoer": Kind(signal="average")}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The columns that hold one zone, or those of many where `zone` is the column that names each row's."""
+
+    zone: str | Column
+    actual: Column | None
+    forecast: Column | None = None
+    grams_per_kwh: float = 1.0
+
+
+@dataclass(frozen=True)
+class Shape:
+    measures: Sequence[Measure]
+    kind: Kind = Kind()  # noqa: RUF009 (it is frozen)
+    stamped_late_by: timedelta = timedelta()
+    notes: tuple[str, ...] = ()
+
+
+def shape_of(table: Table, time: Column, file_name: str) -> Shape:
+    zone = table.find("zone_id", "zone", "zone_key", "region")
+    return (
+        _watttime(table, zone, file_name)
+        or _electricity_maps(table, zone)
+        or _actual_and_forecast(table, zone)
+        or _zone_per_column(table, time)
+    )
+
+
+def _watttime(table: Table, zone: Column | None, file_name: str) -> Shape | None:
+    if not table.find("point_time") or not (value := table.find("value")):
+        return None
+    if not (named := _WATTTIME_NAME.match(file_name)):
+        message = "is WattTime's header, but the file's name does not give a region and a CO2 signal"
+        raise table.refuse_header(message, "Name it as WattTime's client does, as in CAISO_NORTH_co2_moer_2030.csv")
+    measure = Measure(zone or named["zone"], value, grams_per_kwh=_GRAMS_PER_KWH["lb.*mwh"])
+    return Shape([measure], _WATTTIME_KINDS[named["signal"].lower()], notes=("Converted from lbs/MWh",))
+
+
+def _electricity_maps(table: Table, zone: Column | None) -> Shape | None:
+    life_cycle = _matching(table, "carbonintensity.*(lca|lifecycle)")
+    if not (column := life_cycle or _matching(table, "carbonintensity.*direct")):
+        return None
+    kind = Kind(signal="average", scope="life-cycle" if life_cycle else "direct")
+    return Shape([Measure(zone or table.require("Zone id"), column)], kind)
+
+
+def _actual_and_forecast(table: Table, zone: Column | None) -> Shape | None:
+    actual = _matching(table, "actual(carbon.*)?") or table.find("actual", "carbon_intensity", "intensity", "value")
+    forecast = _matching(table, "forecast(carbon.*)?") or table.find("forecast")
+    if not (either := actual or forecast):
+        return None
+    if not zone and table.find("from") and table.find("to"):
+        return Shape([Measure("GB", actual, forecast)], _NESO)
+    if not zone and re.match("(actual|forecast)carbonintensity", key(either.name)):
+        note = "NESO's website stamps each half hour with its end, so times were moved back by 30m"
+        return Shape([Measure("GB", actual, forecast)], _NESO, timedelta(minutes=30), (note,))
+    if not zone:
+        message = f"does not say which zone `{either.name}` is for"
+        raise table.refuse_header(message, "Add a column `zone`, or name the column for its zone, as in datetime,GB")
+    return Shape([Measure(zone, actual, forecast, _unit_of(either))])
+
+
+def _zone_per_column(table: Table, time: Column) -> Shape:
+    times = {time, *(table.find(name) for name in (*TIME_NAMES, "to", "end", "index"))}
+    # A first column with no name holds the row numbers that pandas and R write.
+    others = [column for column in table.columns if column not in times and (column.name or column.number > 1)]
+    remarks = [column for column in others if table.is_text(column)]
+    measures: dict[str, Measure] = {}
+    for column in others:
+        zone = without_unit(column.name)
+        if column in remarks or not (zone or column.joined.strip(SEPARATOR + " ")):
+            continue
+        if not zone or zone.upper() in measures:
+            problem = f"repeats the zone {zone!r}" if zone else "has no name"
+            raise table.refuse_header(f"column {column.number} {problem}", "Give each column a zone of its own")
+        measures[zone.upper()] = Measure(zone, column, grams_per_kwh=_unit_of(column))
+    if not measures and remarks:
+        table.numbers(remarks[0])  # refuses the first cell that is no number
+    if not measures:
+        raise table.refuse_header("names no zone", "Write a header such as datetime,GB,DE")
+    if zone_column := table.find("zone", "zone_id"):
+        message = f"has a column `{zone_column.name}`, but none that is known to hold the intensity"
+        raise table.refuse_header(message, "Name that one `actual` or `forecast`")
+    notes = tuple(f"Column {column.name or column.number} holds no numbers, and was skipped" for column in remarks)
+    return Shape(list(measures.values()), _NESO if all(map(table.find, _NESO_REGIONS)) else Kind(), notes=notes)
+
+
+def _matching(table: Table, pattern: str) -> Column | None:
+    name = next((column.name for column in table.columns if re.fullmatch(pattern, key(column.name))), None)
+    return table.find(name) if name else None
+
+
+def _unit_of(column: Column) -> float:
+    unit = key(column.name).removeprefix(key(without_unit(column.name)))
+    return next((grams for pattern, grams in _GRAMS_PER_KWH.items() if re.match(pattern, unit)), 1.0)
