@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lowtide import __version__
-from lowtide_cli.commands import clusters, demo, explain, jobs, plan, run, serve, submit, token, up
+from lowtide_cli.commands import clusters, demo, explain, forecast, jobs, plan, run, serve, submit, token, up
 
 app = typer.Typer(
     help="Run each job where and when the grid is cleanest, and still on time. Try `lowtide up --demo`.",
@@ -21,7 +21,7 @@ app = typer.Typer(
 _PANELS = {
     "Jobs": (submit.submit, submit.quote, run.run, jobs.jobs, explain.explain, jobs.logs, jobs.cancel, jobs.start_now),
     "Servers": (up.up, serve.serve, demo.demo, token.token),
-    "With no server": (plan.plan,),
+    "With no server": (plan.plan, forecast.forecast),
 }
 for panel, commands in _PANELS.items():
     for command in commands:

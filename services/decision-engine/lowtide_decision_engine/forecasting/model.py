@@ -12,7 +12,7 @@ from lowtide_decision_engine.forecasting.seasons import DAY, WEEK, Values, seaso
 
 _MEMORY_DAYS = 7
 _MEMORY_WEEKS = 20
-_FADE_HOURS = 20
+_FADE_HOURS = 40
 _HALF_LIFE_HOURS = 120 * DAY
 _SPAN_EDGES = np.array([0, 1, 2, 3, 5, 8, 12, 16, 20, 22, 23, 24, 25, 26, 30, 36, 48, 72, 120, WEEK])
 """Hours back. Spans are narrow where detail pays: just now, and at this time yesterday."""
