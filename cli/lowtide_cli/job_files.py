@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lowtide.errors import Conflict, Fault, Refusal
-from lowtide.files.documents import read_document
+from lowtide.files.documents import read_documents
+from lowtide.files.text import name_of
 from lowtide.parsing import MOST_FAULTS
 
 T = TypeVar("T")
@@ -42,12 +43,13 @@ class JobFile:
 
 
 def read_jobs(path: Path, overrides: Mapping[str, object]) -> JobFile:
-    document, source = read_document(path), "standard input" if str(path) == "-" else str(path)
-    entries: list[Any] = document if isinstance(document, list) else [document]
-    if fault := _why_not_jobs(entries, isinstance(document, list)):
+    documents, source = read_documents(path), name_of(path)
+    entries: list[Any] = [entry for each in documents for entry in (each if isinstance(each, list) else [each])]
+    is_list = len(documents) > 1 or any(isinstance(each, list) for each in documents)
+    if fault := _why_not_jobs(entries, is_list):
         raise Refusal(fault, source=source)
     bodies = [{str(key): value for key, value in entry.items()} | dict(overrides) for entry in entries]
-    return JobFile(source, bodies, isinstance(document, list))
+    return JobFile(source, bodies, is_list)
 
 
 def _why_not_jobs(entries: list[Any], is_list: bool) -> Fault | None:

@@ -1,62 +1,123 @@
 """The one reader for JSON and YAML documents."""
 
 import json
-import sys
+import re
+from collections import Counter
 from pathlib import Path
 
 import yaml
 
-from lowtide.errors import Fault, Refusal, TooLarge
+from lowtide.errors import Refusal
+from lowtide.files.text import decode, name_of, read_bytes, unreadable
+from lowtide.files.yaml_text import RepeatedKeyError, load_yaml
 
 MAX_BYTES = 64 << 20
 MAX_NESTING = 64
 
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```", re.DOTALL)
+_SPACE = re.compile(r"\s*")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT_OR_ODD_SPACE = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\xa0\u3000\ufeff]")
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
+_CURLY_QUOTES = "\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}\N{DOUBLE LOW-9 QUOTATION MARK}"
+
 
 def read_document(path: Path, *, max_bytes: int = MAX_BYTES, max_nesting: int = MAX_NESTING) -> object:
-    """Read a file, or standard input if the path is `-`."""
-    source = "standard input" if str(path) == "-" else str(path)
+    """The only document in a file, or in standard input if the path is `-`. None if there is none."""
+    documents = read_documents(path, max_bytes=max_bytes, max_nesting=max_nesting)
+    if len(documents) > 1:
+        message = f"holds {len(documents):,} documents where one is expected"
+        raise unreadable(name_of(path), "", message, "Join them, or keep each in a file of its own")
+    return documents[0] if documents else None
+
+
+def read_documents(path: Path, *, max_bytes: int = MAX_BYTES, max_nesting: int = MAX_NESTING) -> list[object]:
+    """Every document: YAML's between `---` lines, or JSON's one after another."""
+    source = name_of(path)
+    text = decode(read_bytes(path, max_bytes), source).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
+    if fenced := _FENCED.fullmatch(text.rstrip()):
+        text = fenced[1] + fenced[2]
     try:
-        with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-            data = file.read(max_bytes + 1)
-    except OSError as error:
-        raise _refusal(source, "", f"cannot be read: {error.strerror}", "Check the path") from None
-    if len(data) > max_bytes:
-        message = f"is larger than the limit of {max_bytes:,} bytes"
-        raise TooLarge(Fault(rule="size-limit", field="", message=message, suggestion="Split it"), source=source)
-    try:
-        return parse_json(data, source=source, max_nesting=max_nesting)
-    except Refusal:
-        if path.suffix.lower() == ".json":
-            raise
-    try:
-        document = yaml.safe_load(data)
+        documents = _json_or_yaml(text, source, is_json=path.suffix.lower() in _JSON_SUFFIXES)
     except RecursionError:
         raise _too_deep(source, max_nesting) from None
-    except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise _refusal(source, place, f"is not YAML: {getattr(error, 'problem', error)}", "Mend the syntax") from None
-    _check_size(document, source, max_nesting, max_values=max_bytes)
-    return document
+    _check_size(documents, source, max_nesting, max_values=max_bytes)
+    return documents
 
 
 def parse_json(data: bytes, *, source: str = "", max_nesting: int = MAX_NESTING) -> object:
+    """One document in strict JSON, as a request's body must be."""
     try:
-        document = json.loads(data)
+        document = json.loads(decode(data, source), object_pairs_hook=_object)
     except RecursionError:
         raise _too_deep(source, max_nesting) from None
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise _refusal(source, place, f"is not JSON: {error.msg}", "Mend the syntax") from None
     except ValueError as error:
-        raise _refusal(source, "", f"is not JSON: {error}", "Send JSON in UTF-8") from None
-    _check_size(document, source, max_nesting, max_values=len(data))
+        raise _not_json(error, source) from None
+    _check_size([document], source, max_nesting, max_values=len(data))
     return document
 
 
-def _check_size(document: object, source: str, max_nesting: int, max_values: int) -> None:
+class _RepeatedNameError(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    if len(members := dict(pairs)) < len(pairs):
+        raise _RepeatedNameError(Counter(name for name, _ in pairs).most_common(1)[0][0])
+    return members
+
+
+def _json_or_yaml(text: str, source: str, *, is_json: bool) -> list[object]:
+    try:
+        return _json_as_typed(text)
+    except ValueError as error:
+        if is_json or isinstance(error, _RepeatedNameError):
+            raise _not_json(error, source) from None
+    try:
+        return load_yaml(text)
+    except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:  # the last two from a tag such as !!bool
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        if isinstance(error, RepeatedKeyError):
+            raise unreadable(source, place, f"the key {problem}", "Keep one, or put --- between documents") from None
+        raise unreadable(source, place, f"is not YAML: {problem}", "Mend the syntax") from None
+
+
+def _json_as_typed(text: str) -> list[object]:
+    """Comments and trailing commas become spaces, so a later fault keeps its line and column."""
+    try:
+        return _json_values(text)
+    except json.JSONDecodeError:
+        for extra in (_COMMENT_OR_ODD_SPACE, _TRAILING_COMMA):
+            text = extra.sub(lambda match: match[1] or re.sub(r"[^\n]", " ", match[0]), text)
+        return _json_values(text)
+
+
+def _json_values(text: str) -> list[object]:
+    decoder, values, end = json.JSONDecoder(object_pairs_hook=_object), list[object](), 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        value, end = decoder.raw_decode(text, space.end())
+        values.append(value)
+    return values
+
+
+def _not_json(error: ValueError, source: str) -> Refusal:
+    if isinstance(error, _RepeatedNameError):
+        return unreadable(source, "", f"has the key {str(error)[:60]!r} twice in one object", "Keep one")
+    if not isinstance(error, json.JSONDecodeError):
+        return unreadable(source, "", "is not JSON: a number has too many digits", "Shorten it")
+    found, mend = error.doc[error.pos : error.pos + 1], "Mend the syntax"
+    if not found:
+        mend = "Check that it is complete"
+    elif found in _CURLY_QUOTES + "'":
+        mend = f'Use plain double quotation marks, " and not {found}'
+    return unreadable(source, f"line {error.lineno}, column {error.colno}", f"is not JSON: {error.msg}", mend)
+
+
+def _check_size(documents: list[object], source: str, max_nesting: int, max_values: int) -> None:
     """Walk level by level, so that YAML aliases count as often as they are used."""
-    level, values = [document], 0
+    level, values = documents, 0
     for _ in range(max_nesting + 1):
         containers = [
             node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list)
@@ -64,14 +125,10 @@ def _check_size(document: object, source: str, max_nesting: int, max_values: int
         if not containers:
             return
         if (values := values + sum(map(len, containers))) > max_values:
-            raise _refusal(source, "", f"expands to more than {max_values:,} values", "Use fewer aliases")
+            raise unreadable(source, "", f"expands to more than {max_values:,} values", "Use fewer aliases")
         level = [child for children in containers for child in children]
     raise _too_deep(source, max_nesting)
 
 
 def _too_deep(source: str, limit: int) -> Refusal:
-    return _refusal(source, "", f"is nested deeper than the limit of {limit} levels", "Flatten it")
-
-
-def _refusal(source: str, place: str, message: str, mend: str) -> Refusal:
-    return Refusal(Fault(rule="readable", field=place, message=message, suggestion=mend), source=source)
+    return unreadable(source, "", f"is nested deeper than the limit of {limit} levels", "Flatten it")

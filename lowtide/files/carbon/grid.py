@@ -34,6 +34,9 @@ class Grid:
 def find_grid(column: Column, rows: Integers, micros: Integers, stated_step: int | None, most_missing: int) -> Grid:
     """`micros` holds the time of each of `rows`, in any order and with any repeats."""
     times = _distinct(micros)
+    if len(times) < 2 and not stated_step:
+        problem = "is its zone's only time, too few rows to tell how long a value holds"
+        raise column.refuse(int(rows[0]), problem, "Give at least two, and check the zone's spelling")
     step, phase = _spacing(column, times, stated_step)
     slots = (micros - phase + step // 2) // step
     drift = np.abs(micros - phase - slots * step)
@@ -59,7 +62,7 @@ def find_grid(column: Column, rows: Integers, micros: Integers, stated_step: int
 
 def _spacing(column: Column, times: Integers, stated_step: int | None) -> tuple[int, int]:
     """The step, and where the steps begin. If no step fits every row, the one that most rows keep."""
-    steps = [stated_step] if stated_step else _likely_steps(column, np.diff(times))
+    steps = [stated_step] if stated_step else _likely_steps(np.diff(times))
     if not _SECOND <= steps[0] <= _LONGEST_STEP:
         apart = "less than a second" if steps[0] < _SECOND else format_duration(timedelta(microseconds=steps[0]))
         message, mend = f"has rows {apart} apart", "Give a row for each step of a second to a week, such as an hour"
@@ -73,10 +76,7 @@ def _spacing(column: Column, times: Integers, stated_step: int | None) -> tuple[
     return steps[0], _commonest(times % steps[0])
 
 
-def _likely_steps(column: Column, gaps: Integers) -> list[int]:
-    if not len(gaps):
-        message = "has too few rows to tell how long a value holds"
-        raise unreadable(column.source, "", message, "Give at least two times for each zone")
+def _likely_steps(gaps: Integers) -> list[int]:
     usual, shortest = _commonest(gaps), int(gaps.min())
     if usual < _SECOND * (1 - _JITTER) or (usual >= _SECOND and not (gaps % usual).any()):
         return [usual]

@@ -19,6 +19,7 @@ _CELLS_PER_BATCH = 8_192
 _VALUE = re.compile(r"\s*[-+]?\d[\d\s.,:/TZ+-]*")
 _MOMENT = re.compile(r"\d[:/]\d|\d-\d+-\d|^\d{10}")
 _TOTAL = re.compile(r"(grand)?totals?|sum|average|mean")
+_UNIT = re.compile(r"[-%]?|[(\[].*[)\]]|[^\W\d]\w*/\w+")
 _DECORATION = re.compile(r"\s*(#|```|[-=+|:\s]+$)")
 
 
@@ -27,6 +28,7 @@ class Header:
     line: int
     delimiter: str
     names: Sequence[str]
+    has_quotes: bool
 
 
 def split_table(
@@ -57,7 +59,7 @@ def _find_header(top: Sequence[str], source: str, header_has: Sequence[str]) -> 
         raise unreadable(source, "", "is empty", "Check that the export or download finished")
     wanted = set(map(key, header_has))
     readings = (
-        Header(number, delimiter, _names_in(line, delimiter))
+        Header(number, delimiter, _names_in(line, delimiter), '"' in line)
         for number, line in enumerate(top, start=1)
         for delimiter in _DELIMITERS
     )
@@ -88,7 +90,7 @@ def _names_in(line: str, delimiter: str) -> list[str]:
 def _rows(lines: Iterator[str], header: Header, source: str, numbers: "array[int]") -> Iterator[list[str]]:
     """Rows as wide as the header. The line on which each begins is added to `numbers`."""
     # Slurm does not quote, so a quotation mark in a job's name is only a character.
-    quote = None if header.delimiter == "|" else '"'
+    quote = None if header.delimiter == "|" and not header.has_quotes else '"'
     reader = csv.reader(lines, delimiter=header.delimiter, quotechar=quote, skipinitialspace=True)
     width, line = len(header.names), header.line + 1
     try:
@@ -101,6 +103,9 @@ def _rows(lines: Iterator[str], header: Header, source: str, numbers: "array[int
                 if not _is_row(cells, header):
                     continue
                 cells = _fitted(cells, header, source, begins)
+                if not numbers and all(_UNIT.fullmatch(cell.strip()) for cell in cells):
+                    message = "holds units, not data"
+                    raise unreadable(source, f"line {begins}", message, "Remove it, after checking that they are right")
             numbers.append(begins)
             yield cells
     except csv.Error:

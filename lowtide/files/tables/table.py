@@ -1,7 +1,7 @@
 """A table whose columns are found by name and read whole, as text, numbers or times."""
 
 import io
-import math
+import re
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowtide.errors import Refusal
-from lowtide.files.tables.columns import Column, key, keys
+from lowtide.files.tables.columns import BLANKS, Column, key, keys, plain
 from lowtide.files.tables.layout import Header, split_table
-from lowtide.files.tables.numbers import decimal_mark, parse_number, read_numbers
+from lowtide.files.tables.numbers import decimal_mark, read_numbers
 from lowtide.files.tables.options import TableOptions
 from lowtide.files.tables.times import Times, read_times
 from lowtide.files.text import decode, encoding_of, name_of, read_bytes, too_large, unreadable
@@ -20,6 +20,7 @@ from lowtide.files.text import decode, encoding_of, name_of, read_bytes, too_lar
 MAX_BYTES = 512 << 20
 MAX_ROWS = 5_000_000
 NO_OPTIONS = TableOptions()
+_NUMBER_AND_UNIT = re.compile(r"\W?[.,]?\d[\d.,' ]*+(e[-+]?\d+|[^\d:/-][^:]*)?")
 
 
 class Table:
@@ -88,13 +89,12 @@ class Table:
         return times
 
     def is_text(self, column: Column) -> bool:
-        """Whether it holds words and not one number, as a column of remarks does."""
+        """Whether it holds words and not one number, as remarks do. `212 g` is a number, if a misspelled one."""
         has_words = False
         for cell in column.cells():
-            values = [value for mark in ".," if (value := parse_number(cell, mark)) is not None]
-            if values and not math.isnan(values[0]):
+            if _NUMBER_AND_UNIT.fullmatch(text := plain(cell).lower()):
                 return False
-            has_words |= not values
+            has_words |= text not in BLANKS
         return has_words
 
 

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lowtide.errors import Refusal
 from lowtide.files.tables.columns import BLANKS, SEPARATOR, Column, key, plain
 from lowtide.files.tables.options import TableOptions
 from lowtide.files.tables.spellings import YEAR_LAST, parse_time
@@ -18,6 +20,7 @@ Times = NDArray[np.datetime64]
 
 _EXAMPLE = "2030-01-31T18:00:00Z"
 _ISO = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?\x00)*+", re.ASCII)
+_DAY_AND_CLOCK = re.compile(r"(?:\d+[-/.]\w+[-/.]\d+ [\d:]+(?: ?[AP]M)?\x00)*+")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _BARE_EPOCH = _EPOCH.replace(tzinfo=None)
 _MICROSECOND = timedelta(microseconds=1)
@@ -26,7 +29,7 @@ _NOT_A_TIME = np.iinfo(np.int64).min
 
 def read_times(column: Column, options: TableOptions, series: Sequence[str] | None, notes: list[str]) -> Times:
     """Microseconds in UTC, and NaT where a cell is blank."""
-    times, is_bare = _all_at_once(column) or _one_by_one(column, options)
+    times, is_bare = _all_at_once(column) or _day_by_day(column, options) or _one_by_one(column, options)
     if (outside := (times < np.datetime64("1970")) | (times >= np.datetime64("3000"))).any():
         raise column.refuse(int(outside.argmax()), "is not between the years 1970 and 2999", "Check the year")
     if not is_bare.any() or re.search(r"(utc|gmt)$", key(column.name)):
@@ -47,6 +50,29 @@ def _all_at_once(column: Column) -> tuple[Times, NDArray[np.bool_]] | None:
         if _ISO.fullmatch(text):
             return np.array(text.split(SEPARATOR)[:-1], dtype="datetime64[us]"), np.full(count, not suffix)
     return None
+
+
+def _day_by_day(column: Column, options: TableOptions) -> tuple[Times, NDArray[np.bool_]] | None:
+    """A spreadsheet's dates with a time of day. Days and times of day both recur, so each is parsed only once."""
+    if not _DAY_AND_CLOCK.fullmatch(column.joined + SEPARATOR):
+        return None
+    days, clocks = dict[str, int](), dict[str, int]()
+    day_of_row, clock_of_row = [], []
+    for cell in column.cells():
+        day, _, clock = cell.partition(" ")
+        day_of_row.append(days.setdefault(day, len(days)))
+        clock_of_row.append(clocks.setdefault(clock, len(clocks)))
+    # A fault is left for the slow way to find, since only that knows its line.
+    with suppress(Refusal):
+        midnights, _ = _one_by_one(_with_cells(column, list(days)), options)
+        times, _ = _one_by_one(_with_cells(column, [f"1970-01-01 {clock}" for clock in clocks]), options)
+        since_midnight = times.view("timedelta64[us]")
+        return midnights[day_of_row] + since_midnight[clock_of_row], np.full(len(column.lines), True)
+    return None
+
+
+def _with_cells(column: Column, cells: list[str]) -> Column:
+    return replace(column, lines=column.lines[: len(cells)], joined=SEPARATOR.join(cells))
 
 
 def _one_by_one(column: Column, options: TableOptions) -> tuple[Times, NDArray[np.bool_]]:

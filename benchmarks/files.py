@@ -1,0 +1,85 @@
+"""Time and memory to read carbon files of growing size, beside a plain loop over the csv module.
+
+Run: python benchmarks/files.py
+"""
+
+import csv
+import multiprocessing
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from lowtide.files.carbon import read_carbon
+
+ROWS_IN_A_YEAR = 365 * 24 * 12
+ZONES = ("GB", "DE", "FR", "KR")
+STYLES = {"clean": ("%Y-%m-%dT%H:%M:%SZ", ",", "."), "spreadsheet": ("%d.%m.%Y %H:%M", ";", ",")}
+
+
+def write(path: Path, rows: int, style: str) -> None:
+    spelling, delimiter, mark = STYLES[style]
+    start, random = datetime(2020, 1, 1, tzinfo=UTC), np.random.default_rng(0)
+    with path.open("w") as file:
+        print("datetime", *ZONES, sep=delimiter, file=file)
+        for row in range(rows):
+            cells = delimiter.join(f"{value:.2f}" for value in random.uniform(20, 800, len(ZONES)).tolist())
+            file.write(f"{start + timedelta(minutes=5 * row):{spelling}}{delimiter}{cells.replace('.', mark)}\n")
+
+
+def lowtide(path: Path, style: str) -> int:
+    return sum(len(history.values) for history in read_carbon([path]).values())
+
+
+def baseline(path: Path, style: str) -> int:
+    """It is told the format, and checks nothing."""
+    spelling, delimiter, mark = STYLES[style]
+    with path.open(newline="") as file:
+        reader = csv.reader(file, delimiter=delimiter)
+        next(reader)
+        if style == "clean":
+            rows = [(datetime.fromisoformat(cells[0]), *map(float, cells[1:])) for cells in reader]
+        else:
+            rows = [
+                (datetime.strptime(first, spelling), *(float(cell.replace(mark, ".")) for cell in rest))  # noqa: DTZ007
+                for first, *rest in reader
+            ]
+    return len(rows) * len(ZONES)
+
+
+def peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def measure(reader: str, path: Path, style: str) -> tuple[int, float, float]:
+    before, began = peak_mb(), time.process_time()
+    values = {"lowtide": lowtide, "baseline": baseline}[reader](path, style)
+    return values, time.process_time() - began, peak_mb() - before
+
+
+def main() -> None:
+    print("| File | Rows | MB | Lowtide CPU s | Lowtide peak MB | csv CPU s | csv peak MB |")
+    print("| --- |" + " ---: |" * 6)
+    # A process for each reading, since a peak never goes down.
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
+    with pool, TemporaryDirectory() as folder:
+        path = Path(folder) / "carbon.csv"
+        for style in STYLES:
+            for rows in (ROWS_IN_A_YEAR, 10 * ROWS_IN_A_YEAR):
+                write(path, rows, style)
+                line = f"| {style} | {rows:,} | {path.stat().st_size / 1e6:.0f} |"
+                for reader in ("lowtide", "baseline"):
+                    values, seconds, megabytes = pool.submit(measure, reader, path, style).result()
+                    if values != rows * len(ZONES):
+                        sys.exit(f"{reader} read {values:,} values, not {rows * len(ZONES):,}")
+                    line += f" {seconds:.2f} | {megabytes:.0f} |"
+                print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,156 @@
+import csv
+from datetime import UTC, datetime, timedelta
+from math import nan
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lowtide.carbon import Kind
+from lowtide.errors import Refusal
+from lowtide.files.carbon import read_carbon
+from lowtide.files.tables import TableOptions
+
+NOON, HOUR = datetime(2030, 1, 1, 12, tzinfo=UTC), timedelta(hours=1)
+LIFE_CYCLE = "Carbon intensity gCO₂eq/kWh (Life cycle)"
+DIRECT = "Carbon intensity gCO₂eq/kWh (direct)"
+
+
+@pytest.fixture(scope="module")
+def save(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("carbon")
+
+    def save(header, rows, name="carbon.csv"):
+        """A row's first item is its time: text, or hours after noon."""
+        lines = [f"{time if isinstance(time, str) else NOON + HOUR * time},{cells}" for time, cells in rows]
+        (path := folder / name).write_text("\n".join([header, *lines]), encoding="utf-8")
+        return path
+
+    return save
+
+
+def test_empty_null_negative_and_missing_are_unknown_but_zero_is_zero(save):
+    zones = read_carbon([save("datetime,GB,no", [(0, "100,"), (1, "null,0"), (3, "-5,20")])])
+    assert_array_equal(zones["GB"].values, [100, nan, nan, nan])
+    assert_array_equal(zones["no"].values, [nan, 0, nan, 20])
+    assert (zones["GB"].start, zones["GB"].end, zones["GB"].kind) == (NOON, NOON + 4 * HOUR, Kind())
+    assert zones["GB"].notes == ("No row covers 1 of 4 steps of 1h, which are unknown",)
+
+
+@settings(deadline=None, database=None, max_examples=40)
+@given(st.sampled_from([1, 7, 300, 3600]), st.lists(st.booleans(), max_size=6), st.randoms())
+def test_order_repeats_and_missing_rows_move_no_value(save, seconds, kept, random):
+    steps = [0, 1, *(step for step, keep in enumerate(kept, start=2) if keep)]
+    rows = [(step * seconds / 3600, step) for step in steps + random.choices(steps, k=3)]
+    random.shuffle(rows)
+    history = read_carbon([save("datetime,GB", rows)])["GB"]
+    assert (history.start, history.step.total_seconds()) == (NOON, seconds)
+    assert_array_equal(history.values, [step if step in steps else nan for step in range(steps[-1] + 1)])
+
+
+@pytest.mark.parametrize(
+    "late_seconds", [[0] * 5 + [1] + [0] * 6, [1] + [0] * 11, [3, 1, 4, 0, 5, 9, 2, 6, -5, 3, 5, 8]]
+)
+def test_a_time_a_few_seconds_off_keeps_its_step(save, late_seconds):
+    rows = [(hour + late / 3600, hour) for hour, late in enumerate(late_seconds)]
+    history = read_carbon([save("datetime,GB", rows)])["GB"]
+    assert (history.start, history.step, history.values.tolist()) == (NOON, HOUR, list(range(12)))
+    assert "moved to the nearest" in history.notes[0]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_local_time_is_followed_through_the_hour_that_repeats(save, order):
+    start = datetime(2030, 10, 26, 22, tzinfo=UTC)
+    rows = [(f"{(start + HOUR * n).astimezone(ZoneInfo('Europe/Berlin')):%F %R}", n) for n in range(6)]
+    path = save("datetime,DE", rows[::order])
+    history = read_carbon([path], TableOptions(timezone="Europe/Berlin"))["DE"]
+    assert (history.start, history.values.tolist()) == (start, list(range(6)))
+    with pytest.raises(Refusal, match=r"contradicted.*--timezone"):
+        read_carbon([path])
+
+
+def test_row_numbers_and_remarks_are_no_zones_but_a_number_with_its_unit_is_refused(save):
+    rows = [("0", "2030-01-01,12:00,5,checked"), ("1", "2030-01-01,13:00,6,")]
+    assert list(read_carbon([save(",Date,Time,GB (g/kWh),remark", rows)])) == ["GB"]
+    with pytest.raises(Refusal, match="column DE: '7 g' is not a number"):
+        read_carbon([save("datetime,GB,DE", [(0, "1,7 g"), (1, "1,8 g")])])
+
+
+def test_a_forecast_stands_in_where_there_is_no_actual_value(save):
+    rows = [(0, "A,1,10"), (0, "B,3,30"), (1, "a,,20"), (1, "B,,")]
+    zones = read_carbon([save("datetime,zone,actual,forecast", rows)])
+    assert (zones["A"].values.tolist(), zones["A"].is_forecast.tolist()) == ([1, 20], [False, True])
+    assert_array_equal(zones["B"].values, [3, nan])
+    assert not zones["B"].is_forecast.any()
+
+
+def test_watttime_is_converted_and_takes_its_zone_from_the_name(save):
+    path = save("point_time,value", [(0, 1000), (1, 0)], "CAISO_NORTH_co2_moer_2030-01-01_2030-01-02.csv")
+    history = read_carbon([path])["CAISO_NORTH"]
+    assert_allclose(history.values, [453.59237, 0])
+    assert history.kind.signal == "marginal"
+
+
+@pytest.mark.parametrize("heading", [LIFE_CYCLE, "Carbon Intensity gCO₂eq/kWh (LCA)"])
+def test_electricity_maps_gives_its_life_cycle_column(save, heading):
+    history = read_carbon([save(f"Datetime (UTC),Zone id,{DIRECT},{heading}", [(0, "FR,1,2"), (1, "FR,3,4")])])["FR"]
+    assert (history.values.tolist(), history.kind.scope) == ([2, 4], "life-cycle")
+
+
+def test_nesos_website_stamps_the_end_of_each_half_hour(save):
+    history = read_carbon([save("Datetime (UTC),Actual Carbon Intensity (gCO2/kWh)", [(0.5, 1), (1, 2)])])["GB"]
+    assert (history.start, history.end) == (NOON, NOON + HOUR)
+
+
+def test_files_merge_by_zone_and_an_actual_value_replaces_a_forecast(save):
+    early = save("datetime,zone,actual,forecast", [(0, "GB,1,"), (1, "GB,,9")], "early.csv")
+    late = save("datetime,gb,DE", [(1, "2,7"), (2, ",8"), (3, "4,9")], "late.csv")
+    for paths in ([early, late], [late, early]):
+        zones = {zone.upper(): history for zone, history in read_carbon(paths).items()}
+        assert_array_equal(zones["GB"].values, [1, 2, nan, 4])
+        assert (zones["GB"].is_forecast.any(), zones["DE"].start) == (False, NOON + HOUR)
+
+
+@pytest.mark.parametrize(
+    ("heading", "hours", "words"),
+    [
+        (LIFE_CYCLE, [1, 2], "disagree at 2030-01-01T13:00:00Z, with 1 and 2 g/kWh"),
+        (DIRECT, [5, 6], "hold different kinds of intensity, life-cycle and direct"),
+        (LIFE_CYCLE, [5, 5.5], "have different steps, 1h and 30m"),
+        (LIFE_CYCLE, [5.5, 6.5], "are out of step"),
+    ],
+)
+def test_files_that_do_not_fit_together_are_both_named(save, heading, hours, words):
+    one = save(f"datetime,Zone id,{LIFE_CYCLE}", [(0, "FR,1"), (1, "FR,1")], "one.csv")
+    other = save(f"datetime,Zone id,{heading}", [(hour, "FR,2") for hour in hours], "other.csv")
+    with pytest.raises(Refusal, match=f"zone FR: one.csv and other.csv {words}"):
+        read_carbon([one, other])
+
+
+def test_real_years_join_and_agree_with_the_portals_downloads(test_data):
+    years = read_carbon(sorted(test_data.glob("carbon/emaps_*.csv")))
+    assert (len(years), years["NO"].step, years["NO"].end - years["NO"].start) == (18, HOUR, timedelta(days=3 * 365))
+    downloads = read_carbon(sorted(test_data.glob("downloads/*_2023_hourly.csv")))
+    assert list(downloads) == ["DE", "KR"]
+    for zone, history in downloads.items():
+        assert_array_equal(history.values, years[zone].values[-8760:])
+
+
+def test_nesos_real_export_lines_up_with_its_api(test_data):
+    year = read_carbon([test_data / "carbon/neso_gb_2023_halfhourly_forecast_actual.csv"])["GB"]
+    day = read_carbon([test_data / "downloads/neso_website_export_2023-03-01.csv"])["GB"]
+    assert_array_equal(day.values, year.values[(day.start - year.start) // year.step :][:48])
+    assert np.isnan(year.values).sum() == 91
+
+
+def test_the_other_real_files_are_read_or_refused(test_data):
+    london = read_carbon([test_data / "downloads/neso_regional_portal_excerpt.csv"])["London"]
+    assert np.flatnonzero(np.isnan(london.values)).tolist() == [2]
+    with (path := next(test_data.glob("carbon/dacf_*.csv"))).open() as file:
+        actuals = [float(row["actual"]) for row in csv.DictReader(file) if row["zone"] == "CISO"]
+    assert read_carbon([path])["CISO"].values.tolist() == actuals
+    with pytest.raises(Refusal, match="is no time series"):
+        read_carbon([test_data / "downloads/yearly_2024_all_zones.csv"])

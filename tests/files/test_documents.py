@@ -1,0 +1,93 @@
+import pytest
+
+from lowtide.errors import Refusal
+from lowtide.files.documents import parse_json, read_document
+from lowtide_cli.job_files import read_jobs
+
+JOB = {"cpu": 1, "env": {"URL": "http://é/a,]"}}
+JSON = '{\n\t"cpu": 1,\n\t"env": {"URL": "http://é/a,]"}\n}\n'
+YAML = "cpu: 1\nenv:\n  URL: http://é/a,]\n"
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(text, name="job.yaml", encoding="utf-8"):
+        (path := tmp_path / name).write_bytes(text.encode(encoding))
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_any_unicode_encoding_with_windows_line_ends_is_read(save, encoding):
+    for text, name in ((JSON, "job.json"), (YAML, "job.yaml")):
+        assert read_document(save(text.replace("\n", "\r\n"), name, encoding)) == JOB
+    assert parse_json(JSON.encode(encoding)) == JOB
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("job.json", f"```json\n{JSON}```\n"),
+        ("job.json", "// nightly\n" + JSON.replace('"}', '",} /* , */,')),
+        ("job.json", JSON.replace("\t", "\xa0")),
+        ("job.yaml", YAML.replace("  ", "\t")),
+        ("job.yaml", YAML.replace(": ", ":\t").replace("\n", "\t\n")),
+        ("job.yaml", YAML.replace(" ", "\xa0")),
+        ("job.yaml", f"---\n{YAML}---\n"),
+    ],
+)
+def test_a_document_reads_the_same_as_people_type_and_paste_it(save, name, text):
+    assert read_document(save(text, name)) == JOB
+
+
+def test_a_tab_inside_a_value_is_kept(save):
+    text = "a:\t'x\ty'\nmake: |\n  all:\n  \tcc\tmain.c\nb: x\xa0y\n"
+    assert read_document(save(text)) == {"a": "x\ty", "make": "all:\n\tcc\tmain.c\n", "b": "x\xa0y"}
+
+
+def test_yaml_scalars_mean_what_they_look_like(save):
+    text = "[NO, on, 1e3, 12:30, 010, 2030-01-31, true, -2, .5, ~]"
+    assert read_document(save(text)) == ["NO", "on", 1000, "12:30", "010", "2030-01-31", True, -2, 0.5, None]
+
+
+def test_a_merged_key_may_be_overridden(save):
+    assert read_document(save("- &a {x: 1, y: 1}\n- {<<: *a, y: 2}"))[1] == {"x": 1, "y": 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("a.yaml", "cpu: 1\nx: 2\ncpu: 3", "line 3, column 1: the key 'cpu' is also on line 1"),
+        ("a.json", '{"a": {"cpu": 1, "cpu": 2}}', "has the key 'cpu' twice"),
+        ("a.yaml", "a: 1\n---\nb: 2", "holds 2 documents"),
+        ("a.json", "{}\n{}", "holds 2 documents"),
+        ("a.yaml", "a:\n  b:\n  \tc: 1", "both tabs and spaces"),
+        ("a.yaml", "a: !!bool maybe", "is not YAML"),
+        ("a.yaml", "&a [*a]", "nested deeper"),
+        ("a.json", "[" * 5000, "nested deeper"),
+        ("a.json", "{\u201ccpu\u201d: 1}", "Use plain double quotation marks"),
+        ("a.json", '// x\n{"cpu": 1', "line 2, column 10: is not JSON"),
+    ],
+)
+def test_a_document_that_would_lose_data_or_cannot_be_read_is_refused(save, name, text, words):
+    with pytest.raises(Refusal) as refusal:
+        read_document(save(text, name))
+    assert words in str(refusal.value)
+
+
+def test_an_unknown_encoding_is_not_guessed_where_it_could_change_a_command(save):
+    with pytest.raises(Refusal, match="line 3: is not text in UTF-8"):
+        read_document(save(YAML, encoding="cp1252"))
+
+
+@pytest.mark.parametrize("body", [b'{"a": 1, "a": 2}', b'{"a": 1,}', b"{}{}", b"", b"\xff"])
+def test_a_request_body_is_one_document_in_strict_json(body):
+    with pytest.raises(Refusal):
+        parse_json(body)
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.yaml", "cpu: 1\n---\n- cpu: 2"), ("a.jsonl", '{"cpu":1}\n{"cpu":2}')])
+def test_a_file_of_several_jobs_is_submitted_as_a_list(save, name, text):
+    jobs = read_jobs(save(text, name), {})
+    assert (jobs.bodies, jobs.is_list) == ([{"cpu": 1}, {"cpu": 2}], True)
