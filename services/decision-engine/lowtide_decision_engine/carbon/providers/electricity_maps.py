@@ -21,7 +21,7 @@ LONGEST_RANGE = timedelta(days=10)
 RECENT = timedelta(hours=23)
 """`/history` holds 24 hours, and the present one is among them."""
 _STEP_MINUTES = {"5_minutes": 5, "15_minutes": 15, "hourly": 60}
-_ZONE = re.compile(r"[A-Za-z]{2}(-[A-Za-z0-9]+)*")
+_ZONE = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]+)*")
 
 
 class _Row(Value):

@@ -48,6 +48,7 @@ class Gatherer:
         parts: list[Part] = []
         failures: list[ProviderFailure] = []
         for routes in (forecast, history):
+            notes = []
             for route in routes:
                 try:
                     await self._follow(route, location, now, parts)
@@ -55,10 +56,11 @@ class Gatherer:
                     if _ends_the_fetch(failure, parts):
                         raise
                     failures.append(failure)
-                    parts.append(Part(notes=[f"The {route.name} is missing: {failure}"]))
+                    notes = [f"The {route.name} is missing: {failure}"]
                     if failure.cause == "plan":
                         continue
                 break
+            parts.append(Part(notes=notes))
         if fetched := merge(self._title, parts, self._kind, now, min(since, now)):
             return fetched
         if failures and not any(part.points for part in parts):

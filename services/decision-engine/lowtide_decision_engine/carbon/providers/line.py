@@ -60,7 +60,7 @@ class Line:
         except TimeoutError:
             what = f"did not answer within {self.timeout_seconds:g} s; wait, or raise LOWTIDE_CARBON_TIMEOUT_SECONDS"
             raise self.failure("timeout", what) from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             # Only the error's type is shown, as its text can quote a header.
             what = f"cannot be reached ({type(error).__name__}); check the network and {self.url_setting}"
             raise self.failure("unreachable", what) from None

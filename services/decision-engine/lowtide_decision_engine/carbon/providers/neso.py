@@ -119,10 +119,10 @@ def _period_of(moment: datetime) -> datetime:
 
 
 def _by_year(start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
-    """The service cuts a range off at 31 December."""
+    """The service cuts a range off at 31 December, so that a year's last half hour alone would come back empty."""
     years = range(start.year, end.year + 1)
     pieces = [(max(start, _new_year(year)), min(end, _new_year(year + 1))) for year in years]
-    return [(first, last) for first, last in pieces if first < last]
+    return [(first, last) for first, last in pieces if first < last and (first + STEP).year == first.year]
 
 
 def _opening(start: datetime) -> str:

@@ -48,7 +48,7 @@ class Part:
 
 
 def merge(title: str, parts: Sequence[Part], kind: Kind, now: datetime, since: datetime) -> Fetched | None:
-    """Actual figures win over forecasts, and long steps are cut into the shortest. None if nothing is usable."""
+    """Actual figures win, then earlier parts. Long steps are cut into the shortest. None if nothing is usable."""
     points = [
         point
         for part in parts
@@ -59,12 +59,12 @@ def merge(title: str, parts: Sequence[Part], kind: Kind, now: datetime, since: d
     if not usable:
         return None
     step = max(SHORTEST_STEP, min(point.length for point, _ in usable))
-    readings = {
-        start: Reading(start=start, value=value, is_actual=point.is_actual and start <= now)
-        for point, value in sorted(usable, key=lambda pair: pair[0].is_actual)
-        for start in (point.start + count * step for count in range(math.ceil(point.length / step)))
-        if start + step > since
-    }
+    readings: dict[datetime, Reading] = {}
+    for point, value in usable:
+        for start in (point.start + count * step for count in range(math.ceil(point.length / step))):
+            is_actual = point.is_actual and start <= now
+            if start + step > since and (is_actual or start not in readings):
+                readings[start] = Reading(start=start, value=value, is_actual=is_actual)
     notes = [note for part in parts for note in part.notes]
     if dropped := {point.start for point in points} - {point.start for point, _ in usable}:
         notes.append(f"{title} gave a null, negative or impossible value for {len(dropped)} of its steps")

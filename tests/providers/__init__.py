@@ -1,0 +1,1 @@
+"""The clients of the live carbon services, against loopback stand-ins."""

@@ -1,0 +1,30 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from lowtide_decision_engine.carbon.providers.connect import open_providers
+from lowtide_decision_engine.carbon.providers.settings import ProviderSettings
+from tests.providers.bench import Bench
+from tests.rigs.carbon_services import carbon_services
+
+
+@pytest.fixture
+def services():
+    with carbon_services() as running:
+        yield running
+
+
+@pytest.fixture
+async def bench_with(services):
+    async with AsyncExitStack() as stack:
+
+        async def build(**changes):
+            settings = ProviderSettings(**services.settings | changes)
+            return Bench(services, await stack.enter_async_context(open_providers(settings)))
+
+        yield build
+
+
+@pytest.fixture
+async def bench(bench_with):
+    return await bench_with()
