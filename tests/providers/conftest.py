@@ -15,7 +15,10 @@ def services():
 
 
 @pytest.fixture
-async def bench_with(services):
+async def bench_with(services, monkeypatch, tmp_path):
+    # Nothing here speaks TLS, and loading the usual certificates takes longer than most of these tests.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     async with AsyncExitStack() as stack:
 
         async def build(**changes):
