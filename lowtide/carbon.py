@@ -20,6 +20,14 @@ class Kind(Value):
     signal: Literal["average", "marginal"] | None = None
     scope: Literal["direct", "life-cycle"] | None = None
 
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.signal, self.scope))) or "unstated"
+
+    def differs_from(self, other: "Kind") -> bool:
+        """Only by what both of them state."""
+        pairs = (self.signal, other.signal), (self.scope, other.scope)
+        return any(ours and theirs and ours != theirs for ours, theirs in pairs)
+
 
 class Series(Value):
     """A zone's intensity in g/kWh. Each value holds for one step. There are no gaps: the engine has filled them."""
@@ -31,6 +39,10 @@ class Series(Value):
     basis: Basis
     """`actual` only if every value is."""
     source: str
+    age_seconds: float = 0
+    """Since the source worked its values out, at the time that the series was made."""
+    unit: Literal["g/kWh"] = "g/kWh"
+    kind: Kind = Kind()
     synthetic: bool = False
     note: str = ""
     """What a reader should know before trusting it, such as which part was filled in."""
@@ -49,6 +61,23 @@ class Series(Value):
         inside = math.fsum(self.values[step] * (min(last, step + 1) - max(first, step)) for step in steps)
         outside = max(0.0, min(last, 0) - first) + max(0.0, last - max(first, count))
         return (inside + (outside * max(self.values) if outside else 0)) / (last - first)
+
+
+class ZoneWarnings(Value):
+    """What is wrong with a zone's carbon at present, if anything."""
+
+    warnings: tuple[str, ...] = ()
+
+
+def zone_key(zone: str) -> str:
+    """One spelling for all the names of a zone."""
+    key = zone.strip().upper()
+    return "GB" if key == "NATIONAL" else key
+
+
+def warnings_key(zone: str) -> str:
+    """Where the engine caches a zone's warnings, for the hub to show with its clusters."""
+    return f"carbon:warnings:{zone_key(zone)}"
 
 
 def forecast_key(zone: str) -> str:

@@ -1,6 +1,7 @@
 # Turns the demo into a scheduler for real clusters. See docs/compose.md.
 #
-#   export FLEET_KUBECONFIG=/path/to/kubeconfig FLEET_CARBON=/path/to/carbon.csv
+#   export FLEET_KUBECONFIG=/path/to/kubeconfig
+#   export FLEET_CARBON=/path/to/carbon.csv    # optional: without it, carbon comes from the live services
 #   docker compose -f docker-compose.yml -f deploy/compose/fleet.yml up --build --detach
 
 x-real-time: &real-time
@@ -13,11 +14,16 @@ services:
   decision-engine:
     environment:
       <<: *real-time
-      LOWTIDE_CARBON: /etc/lowtide/carbon.csv
+      LOWTIDE_CARBON: ${FLEET_CARBON:+/etc/lowtide/carbon.csv}
       LOWTIDE_CARBON_FROM: ${LOWTIDE_CARBON_FROM:-}
+      LOWTIDE_CARBON_SOURCES: ${LOWTIDE_CARBON_SOURCES:-}
+      LOWTIDE_ELECTRICITY_MAPS_TOKEN: ${LOWTIDE_ELECTRICITY_MAPS_TOKEN:-}
+      LOWTIDE_WATTTIME_USERNAME: ${LOWTIDE_WATTTIME_USERNAME:-}
+      LOWTIDE_WATTTIME_PASSWORD: ${LOWTIDE_WATTTIME_PASSWORD:-}
+      LOWTIDE_CARBON_AWARE_SDK_URL: ${LOWTIDE_CARBON_AWARE_SDK_URL:-}
     volumes:
       - type: bind
-        source: ${FLEET_CARBON:?set it to the path of a carbon CSV file}
+        source: ${FLEET_CARBON:-/dev/null}
         target: /etc/lowtide/carbon.csv
         read_only: true
 

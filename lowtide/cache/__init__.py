@@ -16,6 +16,8 @@ class Shelf(Protocol):
 
     async def get(self, key: str) -> bytes | None: ...
 
+    async def claim(self, key: str, ttl_seconds: float) -> bool: ...
+
     async def check(self) -> None: ...
 
 
@@ -34,6 +36,10 @@ class Cache:
             return model.model_validate_json(data)
         except ValidationError:
             return None
+
+    async def claim(self, key: str, ttl_seconds: float) -> bool:
+        """True for one caller, and false for every other until `ttl_seconds`, which is above 0, have passed."""
+        return await self._shelf.claim(key, ttl_seconds)
 
     async def check(self) -> None:
         await self._shelf.check()

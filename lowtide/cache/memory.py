@@ -22,5 +22,10 @@ class MemoryShelf:
         entry = self._entries.get(key)
         return entry.data if entry and entry.expires > time.monotonic() else None
 
+    async def claim(self, key: str, ttl_seconds: float) -> bool:
+        if is_free := await self.get(key) is None:
+            await self.put(key, b"claimed", ttl_seconds)
+        return is_free
+
     async def check(self) -> None:
         """There is no connection to lose."""

@@ -34,6 +34,10 @@ class RedisShelf:
             (data,) = await self._client.mget(PREFIX + key)
         return data if isinstance(data, bytes) else None
 
+    async def claim(self, key: str, ttl_seconds: float) -> bool:
+        async with _answering():
+            return bool(await self._client.set(PREFIX + key, b"claimed", px=math.ceil(ttl_seconds * 1000), nx=True))
+
     async def check(self) -> None:
         async with _answering():
             await self._client.ping()

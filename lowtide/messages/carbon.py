@@ -1,6 +1,6 @@
 """What the decision engine tells others about the grid."""
 
-from lowtide.carbon import Series
+from lowtide.carbon import Series, ZoneWarnings
 from lowtide.messages import Call, Event
 from lowtide.values import Instant, Value
 
@@ -20,6 +20,14 @@ class ReadCarbon(Call[CarbonRead]):
     topic = "engine.read-carbon"
 
     spans: tuple[Span, ...]
+
+
+class CheckZone(Call[ZoneWarnings]):
+    """Whether a cluster may use this zone. If no source serves it, the answer is a `Refusal` with the mend."""
+
+    topic = "engine.check-zone"
+
+    zone: str
 
 
 class ForecastChanged(Event):

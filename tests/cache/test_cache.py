@@ -52,6 +52,14 @@ async def test_a_value_with_no_time_to_live_replaces_the_last_and_is_gone(cache)
     assert await cache.get("tide", Tide) is None
 
 
+async def test_one_of_many_gets_a_claim_and_it_is_free_again_once_it_expires(cache):
+    assert sum(await asyncio.gather(*(cache.claim("turn", 60) for _ in range(10)))) == 1
+
+    assert await cache.claim("brief", 0.05)
+    await eventually(lambda: cache.claim("brief", 60))
+    assert not await cache.claim("turn", 60)
+
+
 async def test_an_unreadable_value_is_a_miss(cache):
     await cache.put("tide", Wind(knots=9), 60)
 
@@ -74,7 +82,8 @@ async def test_an_outage_of_redis_is_unavailable_and_ends_with_it(redis_server, 
         await idle.check()
 
         await asyncio.to_thread(redis_server.stop)
-        for attempt in (cache.check(), cache.get("tide", Tide), cache.put("tide", Tide(metres=1), 60)):
+        writes = cache.put("tide", Tide(metres=1), 60), cache.claim("turn", 60)
+        for attempt in (cache.check(), cache.get("tide", Tide), *writes):
             with pytest.raises(Unavailable, match="Redis"):
                 await attempt
         await asyncio.to_thread(redis_server.start)

@@ -18,6 +18,14 @@ def test_a_missing_context_is_named_and_nothing_is_stored(up):
     assert up.hub.cluster_names() == {"clean", "dirty"}
 
 
+def test_a_zone_with_no_source_is_refused_even_by_force(up):
+    outcome = up.run("clusters", "add", "berlin", "--local", "--zone", "DE", "--force", *SIZE)
+
+    assert (outcome.code, outcome.out) == (2, "")
+    assert all(part in outcome.err for part in ("'DE'", "LOWTIDE_ELECTRICITY_MAPS_TOKEN", "carbon_intensity"))
+    assert up.hub.cluster_names() == {"clean", "dirty"}
+
+
 def test_a_cluster_with_a_running_job_is_not_removed(up):
     up.hub.running(up.hub.submit(job_id="tenant", command=up.held_command("tenant")))
 

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.rigs.conda import conda_bin
+from tests.rigs.offline import offline_environment
 from tests.rigs.ports import LOOPBACK, free_port
 from tests.rigs.processes import Process
 
@@ -85,7 +86,7 @@ class Stack:
     def _env(self, name):
         env = {**IMAGE_ENV, **self._services[name].get("environment", {})}
         mapped = {key: self._mapped(name, value) for key, value in env.items()}
-        return {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **mapped}
+        return {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", **mapped, **offline_environment()}
 
     def _mapped(self, name, word):
         if word.startswith("/opt/compose/"):

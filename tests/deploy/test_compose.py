@@ -70,9 +70,15 @@ def test_the_fleet_file_swaps_the_demo_for_real_time_carbon_and_clusters():
     assert file_behind("decision-engine", "LOWTIDE_CARBON") == "/srv/carbon.csv"
 
 
+def test_without_a_carbon_file_the_fleet_file_follows_the_live_services():
+    fleet = read_config(FLEET, env={"FLEET_KUBECONFIG": "/srv/kubeconfig", "LOWTIDE_ELECTRICITY_MAPS_TOKEN": "key"})
+    settings = fleet["decision-engine"]["environment"]
+    assert (settings["LOWTIDE_CARBON"], settings["LOWTIDE_ELECTRICITY_MAPS_TOKEN"]) == ("", "key")
+
+
 def test_the_fleet_file_says_which_path_is_missing():
-    with pytest.raises(ValueError, match=r"FLEET_CARBON.*set it to the path"):
-        read_config(FLEET, env={"FLEET_KUBECONFIG": "/srv/kubeconfig"})
+    with pytest.raises(ValueError, match=r"FLEET_KUBECONFIG.*set it to the path"):
+        read_config(FLEET)
 
 
 @pytest.fixture

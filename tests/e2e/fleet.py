@@ -16,6 +16,7 @@ from uuid import uuid4
 import httpx
 
 from tests.e2e.hub import PATIENCE_SECONDS, Hub
+from tests.rigs.offline import offline_environment
 from tests.rigs.ports import LOOPBACK, free_port
 from tests.rigs.processes import RUN_UNTIL_STDIN_CLOSES, scratch_folder
 from tests.rigs.waiting import until
@@ -101,6 +102,7 @@ class Fleet:
             "LOWTIDE_DATA_DIR": self.data_dir,
             "LOWTIDE_URL": self.url("hub"),
             "LOWTIDE_SLOT_SECONDS": 1,
+            **offline_environment(),
         } | settings
         (folder / "streams").mkdir()
 

@@ -62,12 +62,12 @@ def publish_carbon(fleet, clean):
 
 def test_job_waits_for_the_clean_period_and_its_receipt_can_be_checked_by_hand(fleet):
     hub = fleet.hub
-    hub.add_cluster("coast", geolocation="TIDE", watt_cpu=20, pue=1.5)
-    hub.add_cluster("city", geolocation="SMOG")
     coast_watts, city_watts = 4 * 20 * 1.5, 4 * 30 * 1.0
     soon = int(time.time()) + 9
     clean, deadline = range(soon, soon + 30), soon + 60
     grid = publish_carbon(fleet, clean)
+    hub.add_cluster("coast", geolocation="TIDE", watt_cpu=20, pue=1.5)
+    hub.add_cluster("city", geolocation="SMOG")
 
     job_id = hub.submit(
         cpu=4, runtime_minutes=0.05, deadline=stamp(deadline), home_cluster="city", command=TELL_START_AND_END

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from lowtide.carbon import UNKNOWN_INTENSITY, Series
 from lowtide.errors import Refusal
 from lowtide_decision_engine.carbon.curve import Curve
-from lowtide_decision_engine.carbon.sources import CarbonFile, Sources
+from lowtide_decision_engine.carbon.files import read_curves
+from lowtide_decision_engine.carbon.synthetic import synthetic_grid
+from lowtide_decision_engine.settings import EngineSettings
 from tests.engine.snapshots import NOON, at
 
 GAPPY = """datetime,GB,de
@@ -29,33 +31,52 @@ def series(curve, start, end, now=0, most_values=100):
     return curve.series("Z", at(start), at(end), now=at(now), most_values=most_values)
 
 
-def test_gaps_negatives_and_time_outside_the_file_count_as_the_dirtiest_value(path):
-    filled = series(Sources(CarbonFile(path, None, NOON.date())).curve("gb"), -60, 360, now=999)
-    assert filled.values == (300, 100, 300, 300, 300, 200, 300)
-    assert (filled.basis, filled.note) == ("forecast", "58% of this time is unknown, and filled in with 300 g/kWh")
+def curves(path, today=date(2030, 1, 1), **given):
+    return read_curves(EngineSettings(carbon=path, **given), today)
 
 
-@pytest.mark.parametrize("zone", ["DE", "nowhere"])
-def test_a_zone_with_no_values_counts_as_coal(path, zone):
-    filled = series(Sources(CarbonFile(path, None, NOON.date())).curve(zone), 0, 60, now=999)
+def test_the_gaps_of_a_short_file_lean_to_its_dirtiest_value_which_fills_the_time_before_it(path):
+    filled = series(curves(path)["GB"], -60, 360, now=999)
+    assert [filled.values[hour] for hour in (0, 1, 2, 5)] == [300, 100, 300, 200]
+    assert all(275 <= filled.values[hour] <= 300 for hour in (3, 4, 6))
+    assert filled.basis == "forecast"
+    assert filled.note == (
+        "43% of this time is Lowtide's own forecast. 15% of this time is unknown, and filled in with 300 g/kWh"
+    )
+
+
+@pytest.mark.parametrize("cell", ["", "null", "-1", "0"])
+def test_a_zone_with_no_values_or_only_zeros_counts_as_coal(path, cell):
+    path.write_text(f"datetime,GB,DE\n2030-01-01T12:00:00Z,1,{cell}\n2030-01-01T13:00:00Z,1,{cell}\n")
+    filled = series(curves(path)["DE"], 0, 60, now=999)
     assert (filled.values, filled.basis) == ((UNKNOWN_INTENSITY,), "forecast")
 
 
 def test_rows_up_to_now_are_actual_and_later_ones_a_forecast(path):
-    curve = CarbonFile(path, None, NOON.date()).curves["GB"]
+    curve = curves(path)["GB"]
     assert [series(curve, 10, 70, now=now).basis for now in (59, 60)] == ["forecast", "actual"]
 
 
-def test_a_long_span_is_merged_into_fewer_steps_with_the_same_mean(path):
-    merged = series(CarbonFile(path, None, NOON.date()).curves["GB"], 0, 300, most_values=3)
+def test_a_long_span_is_merged_into_fewer_steps_with_the_same_mean():
+    curve = Curve("test", NOON, timedelta(hours=1), np.array([100, 300, np.nan, np.nan, 200]))
+    merged = series(curve, 0, 300, most_values=3)
     assert (merged.step_seconds, merged.values) == (7200, (200, 300, 250))
 
 
 def test_a_date_in_the_file_can_stand_for_today(path):
-    curve = CarbonFile(path, date(2030, 1, 1), today=date(2030, 1, 11)).curves["GB"]
-    assert curve.start == NOON + timedelta(days=10)
+    assert curves(path, date(2030, 1, 11), carbon_from=date(2030, 1, 1))["GB"].start == NOON + timedelta(days=10)
     with pytest.raises(Refusal, match=r"LOWTIDE_CARBON_FROM.*runs from 2030-01-01T12:00:00Z"):
-        CarbonFile(path, date(2029, 1, 1), today=date(2030, 1, 11))
+        curves(path, carbon_from=date(2029, 1, 1))
+
+
+@pytest.mark.parametrize("separator", [",", ":"])
+def test_several_files_serve_together_and_a_setting_settles_their_dates(path, separator, monkeypatch):
+    (other := path.with_name("fr.csv")).write_text("datetime,FR\n03/04/2030 12:00,50\n03/04/2030 13:00,60\n")
+    monkeypatch.setenv("LOWTIDE_CARBON", f"{path}{separator}{other}")
+    with pytest.raises(Refusal, match="LOWTIDE_CARBON_DATE_ORDER"):
+        read_curves(EngineSettings(), NOON.date())
+    found = read_curves(EngineSettings(carbon_date_order="dmy", carbon_timezone="Europe/Paris"), NOON.date())
+    assert (found["GB"].source, found["FR"].start.isoformat()) == ("file:carbon.csv", "2030-04-03T10:00:00+00:00")
 
 
 @settings(deadline=None, database=None)
@@ -68,9 +89,7 @@ def test_the_engine_and_a_receipt_agree_on_any_mean(values, start_seconds, secon
 
 
 def test_the_demo_grid_is_labelled_repeats_and_always_has_a_clean_time_near():
-    solar, wind, coal = (
-        series(Sources(None).curve(f"demo-{kind}"), 0, 4, 0, 999) for kind in ("solar", "wind", "coal")
-    )
+    solar, wind, coal = (series(synthetic_grid()[f"DEMO-{kind}"], 0, 4, 0, 999) for kind in ("SOLAR", "WIND", "COAL"))
     assert (solar.synthetic, solar.step_seconds, solar.values[:120]) == (True, 1, solar.values[120:])
     cleanest = np.minimum(solar.values, wind.values)
     assert all(cleanest[second : second + 45].min() < 100 for second in range(120))

@@ -3,12 +3,9 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import asynccontextmanager
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-import httpx
 import pytest
 
 from lowtide.cache import Cache
@@ -16,10 +13,9 @@ from lowtide.carbon import Series, forecast_key
 from lowtide.errors import Refusal, Unavailable
 from lowtide.messages.carbon import ForecastChanged, ReadCarbon, Span
 from lowtide.messages.planning import PlanFleet, QuoteJob
-from lowtide.service.links import open_links
-from lowtide_decision_engine.bootstrap import running
-from lowtide_decision_engine.settings import EngineSettings
+from tests.engine.engines import engine, has_metric
 from tests.engine.snapshots import NOON, at, job, offer
+from tests.rigs.offline import offline_environment
 from tests.rigs.waiting import eventually, until
 
 FLEET = PlanFleet(now=NOON, offers=(offer("a", zone="gb"),), jobs=(job(due=170),))
@@ -41,23 +37,8 @@ def carbon(tmp_path):
     return path
 
 
-@asynccontextmanager
-async def engine(cache=None, **given):
-    settings = EngineSettings(token="secret", amqp_url=None, redis_url=None, **given)
-    async with open_links(settings, "test") as opened:
-        links = replace(opened, clock=lambda: NOON, cache=cache or opened.cache)
-        async with running(settings, links) as app:
-            transport, headers = httpx.ASGITransport(app), {"Authorization": "Bearer secret"}
-            async with httpx.AsyncClient(transport=transport, base_url="http://engine", headers=headers) as http:
-                yield links, http
-
-
 async def planned_start(links):
     return (await links.bus.call(FLEET, seconds=30)).proposals[0].place.start
-
-
-async def has_metric(http, line):
-    return line in (await http.get("/metrics")).text
 
 
 def worker_of(parent):
@@ -100,7 +81,7 @@ async def test_the_api_plans_and_forecasts_behind_the_token(carbon):
 
         forecast = (await http.get("/forecast/gb", params={"hours": 2})).json()
         assert (forecast["zone"], forecast["source"], forecast["synthetic"]) == ("GB", "file:carbon.csv", False)
-        assert forecast["points"][1:] == [{"time": "2030-01-01T13:00:00Z", "value": 100}]
+        assert forecast["zones"]["gb"][1:] == [{"time": "2030-01-01T13:00:00Z", "value": 100}]
         assert (await http.get("/forecast/DEMO-WIND")).json()["synthetic"]
         assert (await http.get("/forecast/XX")).status_code == 404
 
@@ -131,7 +112,7 @@ class BrokenShelf:
     async def put(self, *_):
         raise Unavailable("the cache is down")
 
-    get = check = put
+    get = check = claim = put
 
 
 async def test_plans_survive_a_cache_outage_and_the_death_of_the_solver(carbon):
@@ -155,9 +136,12 @@ async def test_a_quote_does_not_wait_behind_a_solve(carbon):
 @pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT])
 def test_the_solver_ends_quietly_with_its_engine(tmp_path, signal_number):
     errors, script = tmp_path / "stderr", Path(__file__).with_name("idle_engine.py")
+    env = {**offline_environment(), "LOWTIDE_DATA_DIR": str(tmp_path)}
     with (
         errors.open("w") as log,
-        subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, stderr=log, process_group=0) as process,
+        subprocess.Popen(
+            [sys.executable, script], env=env, stdout=subprocess.PIPE, stderr=log, process_group=0
+        ) as process,
     ):
         process.stdout.readline()
         worker = worker_of(process.pid)

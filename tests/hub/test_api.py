@@ -203,3 +203,11 @@ async def test_a_cluster_with_runs_goes_only_by_force(hub):
     assert (await hub.http.delete("/hub/clusters/gb")).status_code == 409
     assert (await hub.http.delete("/hub/clusters/gb?force=true")).status_code == 204
     assert "its cluster was removed" in (await hub.record_once(phase_is("Failed")))["status"]["message"]
+
+
+async def test_a_cluster_is_accepted_with_a_warning_while_the_engine_cannot_check_its_zone(hub):
+    added = await hub.http.post("/hub/clusters", json=cluster_body("de"))
+    fixed = await hub.http.post("/hub/clusters", json=cluster_body("fr", carbon_intensity=50))
+
+    assert (added.status_code, fixed.json()["warnings"]) == (201, [])
+    assert "DE was not checked" in added.json()["warnings"][0]

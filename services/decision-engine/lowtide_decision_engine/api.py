@@ -5,12 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from lowtide.carbon import UNKNOWN_INTENSITY
+from lowtide.carbon import Kind, zone_key
 from lowtide.clock import Clock
-from lowtide.errors import NotFound, suggest_one_of
+from lowtide.errors import NotFound
 from lowtide.service.http import documented_body, read_bytes
 from lowtide.values import Instant, Value
+from lowtide_decision_engine.carbon.curve import Fallback
 from lowtide_decision_engine.carbon.sources import Sources
+from lowtide_decision_engine.forecasts import FIRST_CHECK_SECONDS
 from lowtide_decision_engine.planner.plan import Plan
 from lowtide_decision_engine.planner.problem import Problem
 from lowtide_decision_engine.planning import Planning
@@ -29,11 +31,16 @@ class Forecast(Value):
     source: str
     age_seconds: float
     """Since the source last changed; 0 for one that is computed."""
+    unit: str
+    kind: Kind
     synthetic: bool
+    fallback: Fallback | None
+    """What stands in for the zone's first source at present."""
     note: str
+    warnings: tuple[str, ...]
     step_seconds: float
-    points: tuple[Point, ...]
-    """In g/kWh, from the step that holds now."""
+    zones: dict[str, tuple[Point, ...]]
+    """This zone alone, as the request spelled it, from the step that holds now."""
 
 
 def plan_routes(planning: Planning, max_bytes: int) -> APIRouter:
@@ -54,25 +61,20 @@ def forecast_routes(sources: Sources, clock: Clock) -> APIRouter:
     router = APIRouter(tags=["carbon"])
 
     @router.get("/forecast/{zone}")
-    def forecast(zone: str, hours: Annotated[float | None, Query(gt=0, le=24 * 366)] = None) -> Forecast:
+    async def forecast(zone: str, hours: Annotated[float | None, Query(gt=0, le=24 * 366)] = None) -> Forecast:
         """The forecast that plans use: by default a day of it, or 1,440 steps if that is less."""
-        if not (curve := sources.zones.get(zone.upper())):
-            raise NotFound(
-                f"No source covers {zone!r}, so plans take it as {UNKNOWN_INTENSITY:g} g/kWh. "
-                f"{suggest_one_of(zone, sources.zones)}. Other zones need a column in the LOWTIDE_CARBON file."
-            )
-        now = clock()
+        if unserved := await sources.why_unserved(zone, FIRST_CHECK_SECONDS):
+            raise NotFound(f"{unserved.problem}. {unserved.mend}.")
+        curve, now = sources.curve(zone), clock()
         length = timedelta(hours=hours) if hours else min(timedelta(days=1), curve.step * DEFAULT_POINTS)
-        series = curve.series(zone.upper(), now, now + length, now=now, most_values=MOST_POINTS)
+        series = curve.series(zone_key(zone), now, now + length, now=now, most_values=MOST_POINTS)
         step = timedelta(seconds=series.step_seconds)
+        points = tuple(Point(time=series.start + at * step, value=value) for at, value in enumerate(series.values))
         return Forecast(
-            zone=series.zone,
-            source=series.source,
-            age_seconds=max(0, round((now - (curve.updated_at or now)).total_seconds(), 1)),
-            synthetic=series.synthetic,
-            note=series.note,
-            step_seconds=series.step_seconds,
-            points=tuple(Point(time=series.start + at * step, value=value) for at, value in enumerate(series.values)),
+            **series.model_dump(include=set(Forecast.model_fields)),
+            fallback=curve.fallback_at(now),
+            warnings=(*curve.warnings, *curve.notes),
+            zones={zone: points},
         )
 
     return router

@@ -27,6 +27,24 @@ class Metrics:
         self.unknown_carbon = Gauge(
             "lowtide_carbon_unknown", "1 if that intensity is filled in", ["zone"], registry=registry
         )
+        self.carbon_age = Gauge(
+            "lowtide_carbon_age_seconds", "Since the zone's source worked out its values", ["zone"], registry=registry
+        )
+        self.carbon_fallback = Gauge(
+            "lowtide_carbon_fallback",
+            "1 for what now stands in for the zone's first source: next-source, last-answer, own-forecast or unknown",
+            ["zone", "to"],
+            registry=registry,
+        )
+        self.carbon_fetches = Counter(
+            "lowtide_carbon_fetches",
+            "Fetches from a carbon service: ok, or the cause of the failure",
+            ["service", "outcome"],
+            registry=registry,
+        )
+        self.mixed_kinds = Gauge(
+            "lowtide_carbon_mixed_kinds", "1 if the last plan compared zones of different kinds", registry=registry
+        )
         self.carbon_reloads = Counter(
             "lowtide_carbon_reloads", "Changes to the carbon file: loaded or refused", ["outcome"], registry=registry
         )

@@ -2,11 +2,15 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from datetime import timedelta
+
+import structlog
 
 from lowtide.files.documents import parse_json
 from lowtide.messages.planning import FleetPlanned, PlanFleet, Proposal, QuoteJob
 from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.carbon.kinds import clash_among
 from lowtide_decision_engine.fleet.proposals import quote_job
 from lowtide_decision_engine.fleet.rules import Rules
 from lowtide_decision_engine.forecasts import Forecasts
@@ -18,6 +22,8 @@ from lowtide_decision_engine.planner.translate import to_model
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_decision_engine.solver.orders import FleetOrder, ProblemOrder
 from lowtide_decision_engine.solver.process import Solver
+
+log = structlog.get_logger()
 
 
 def rules_from(settings: EngineSettings) -> Rules:
@@ -42,11 +48,14 @@ class Planning:
         self._solver = solver
         self._forecasts = forecasts
         self._metrics = metrics
+        self._clash = ""
 
     async def plan_fleet(self, request: PlanFleet) -> FleetPlanned:
         seconds = min(self._settings.plan_seconds, self._settings.slot_seconds / 2)
         with self._metrics.plan_seconds.labels("fleet").time():
-            planned = await self._solver.plan_fleet(FleetOrder(request, self._carbon(request), self._rules, seconds))
+            carbon = await self._carbon(request)
+            self._warn_of_unlike_kinds(carbon)
+            planned = await self._solver.plan_fleet(FleetOrder(request, carbon, self._rules, seconds))
         placed = [proposal for proposal in planned.proposals if proposal.place]
         self._metrics.planned_jobs.labels("placed").set(len(placed))
         self._metrics.planned_jobs.labels("unplaced").set(len(planned.proposals) - len(placed))
@@ -56,7 +65,7 @@ class Planning:
     async def quote_job(self, request: QuoteJob) -> Proposal:
         """In a thread and not in the worker, where it would wait behind a solve."""
         with self._metrics.plan_seconds.labels("quote").time():
-            return await asyncio.to_thread(quote_job, request, self._carbon(request), self._rules)
+            return await asyncio.to_thread(quote_job, request, await self._carbon(request), self._rules)
 
     async def solve_problem(self, body: bytes, time_limit_seconds: float | None) -> Plan:
         """A caller may shorten the time limit but not lengthen it, since the fleet shares the worker."""
@@ -70,7 +79,14 @@ class Planning:
         document = parse_json(body, max_nesting=self._settings.max_nesting)
         return to_model(parse_problem(document, self._settings.problem_limits))
 
-    def _carbon(self, request: PlanFleet | QuoteJob) -> dict[str, Curve]:
-        return self._forecasts.for_planning(
-            offer.site.zone for offer in request.offers if offer.site.carbon_intensity is None
+    async def _carbon(self, request: PlanFleet | QuoteJob) -> dict[str, Curve]:
+        return await self._forecasts.for_planning(
+            {offer.site.zone for offer in request.offers if offer.site.carbon_intensity is None}
         )
+
+    def _warn_of_unlike_kinds(self, carbon: Mapping[str, Curve]) -> None:
+        clash = clash_among((zone, curve.kind) for zone, curve in carbon.items())
+        if clash and clash != self._clash:
+            log.warning("zones that are not measured alike compete for jobs", kinds=clash)
+        self._clash = clash
+        self._metrics.mixed_kinds.set(bool(clash))

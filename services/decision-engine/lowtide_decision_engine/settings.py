@@ -1,18 +1,38 @@
 """The decision engine's settings."""
 
-from datetime import date
+import os
+import re
+from datetime import date, timedelta
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
+from pydantic_settings import NoDecode
 
-from lowtide.settings import MIB, Settings
+from lowtide.files.tables import TableOptions
+from lowtide.settings import MIB, PREFIX
 from lowtide.values import Amount
+from lowtide_decision_engine.carbon.providers.settings import ProviderSettings
 from lowtide_decision_engine.planner.problem import Limits
 
 
-class EngineSettings(Settings):
-    carbon: Path | None = Field(None, description="A Carbon CSV that serves every zone; later rows are the forecast")
-    carbon_from: date | None = Field(None, description="A date in that file to treat as today")
+class EngineSettings(ProviderSettings):
+    carbon: Annotated[tuple[Path, ...], NoDecode] = Field(
+        (), description="Carbon files, separated by `,` or `:`, that serve every zone; no service is then called"
+    )
+    carbon_from: date | None = Field(None, description="A date in those files to treat as today")
+    carbon_date_order: Literal["dmy", "mdy"] | None = Field(None, description="How they mean 03/04: `dmy` or `mdy`")
+    carbon_decimal: Literal[".", ","] | None = Field(None, description="Their decimal mark, where that is unclear")
+    carbon_timezone: str | None = Field(None, description="The IANA zone of their times that have no offset")
+    carbon_sources: dict[str, tuple[str, ...]] = Field(
+        {}, description='The services to ask, in order, as in {"GB": ["neso"], "CAL": ["watttime:CAISO_NORTH"]}'
+    )
+    carbon_cache_seconds: float = Field(300, ge=1, le=86400, description="How often each zone is fetched")
+    carbon_stale_seconds: float = Field(
+        3 * 3600, ge=1, le=7 * 86400, description="The age at which a service's answer is no longer planned on"
+    )
+    carbon_zero_hours: float = Field(6, gt=0, le=8784, description="The longest run of zeros that is believed")
+    carbon_history_days: float = Field(45, ge=1, le=3660, description="How long the services' readings are kept")
     wait_percent_per_hour: Amount = Field(0.1, description="The price of waiting, as a share of a job's own carbon")
     plan_seconds: float = Field(10, gt=0, le=3600, description="The time limit of one solve")
     migration_allowed: bool = Field(True, description="Whether a job may run away from its data")
@@ -26,6 +46,22 @@ class EngineSettings(Settings):
     max_problem_jobs: int = Field(100_000, gt=0, description="The most jobs in a placement problem")
     max_problem_regions: int = Field(100, gt=0, description="The most regions in a placement problem")
     max_problem_slots: int = Field(4032, gt=0, description="The most slots in a placement problem")
+
+    @field_validator("carbon", mode="before")
+    @classmethod
+    def _several(cls, given: object) -> object:
+        """A file whose own name has a separator in it is still one file."""
+        if isinstance(given, str) and not os.path.isfile(given):  # noqa: PTH113 (`Path` raises on a long list of names)
+            return [part.strip() for part in re.split("[,:]", given) if part.strip()]
+        return [given] if isinstance(given, str | Path) else given or ()
+
+    @property
+    def table_options(self) -> TableOptions:
+        return TableOptions(self.carbon_date_order, self.carbon_decimal, self.carbon_timezone, f"{PREFIX}CARBON_")
+
+    @property
+    def longest_zero_run(self) -> timedelta:
+        return timedelta(hours=self.carbon_zero_hours)
 
     @property
     def problem_limits(self) -> Limits:

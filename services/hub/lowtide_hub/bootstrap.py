@@ -72,10 +72,18 @@ async def _wire(
     planning = Loop("planning", led(replan), min(settings.slot_seconds, 60))
     gatekeeper = Gatekeeper(hub, replanner, bookkeeper, planning.nudge)
     gates = Loop("gates", led(gatekeeper.open_gates), tick)
+    # The rest bounds what any number of new forecasts can cost.
+    settling = Loop("new-actuals", led(bookkeeper.settle_early), 60, rest_seconds=tick)
+
+    async def on_forecast_changed(event: ForecastChanged) -> None:
+        bookkeeper.note_changes(event.zones)
+        settling.nudge()
+
     loops = [
         relay,
         planning,
         gates,
+        settling,
         Loop("overruns", led(gatekeeper.flag_overruns), tick),
         Loop("receipts", led(bookkeeper.settle), min(settings.slot_seconds, 10)),
         Loop("leadership", leadership.campaign, CAMPAIGN_SECONDS),
@@ -85,6 +93,7 @@ async def _wire(
     await bus.subscribe("hub.runs", [RunObserved], job_desk.on_run_observed)
     await bus.subscribe("hub.surveys", [ClusterSurveyed], cluster_desk.on_cluster_surveyed)
     await bus.subscribe("hub.replan", REPLAN_ON, planning.nudge_on, broadcast=True)
+    await bus.subscribe("hub.actuals", [ForecastChanged], on_forecast_changed, broadcast=True)
     await bus.subscribe("hub.endings", [JobEnded], job_desk.on_job_ended, broadcast=True)
     await bus.serve(ListOrders, OrderDesk(hub).list_orders)
 

@@ -1,20 +1,31 @@
 """A zone's intensity at every instant, past or future, known or not."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from enum import IntEnum
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lowtide.carbon import UNKNOWN_INTENSITY, Series
+from lowtide.carbon import UNKNOWN_INTENSITY, Kind, Series
 
 Floats = NDArray[np.float64]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 NO_SOURCE = "none"
 FIXED = "fixed"
+
+Fallback = Literal["next-source", "last-answer", "own-forecast", "unknown"]
+
+
+class Origin(IntEnum):
+    ACTUAL = 0
+    """From the moment that its step begins."""
+    FORECAST = 1
+    OWN_FORECAST = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +39,19 @@ class Curve:
     repeats: bool = False
     synthetic: bool = False
     updated_at: datetime | None = None
+    kind: Kind = field(default_factory=Kind)
+    origins: NDArray[np.int8] | None = None
+    """An `Origin` for each value. Without them, all are actual."""
+    believed_until: datetime | None = None
+    """From then on, the values say nothing of the present."""
+    least_fill: float = 0
+    fallback: Fallback | None = None
+    """What stands in for the zone's first source."""
+    caveat: str = ""
+    """Why, in few enough words for a job's reason."""
+    warnings: tuple[str, ...] = ()
+    """Why in full, with the mend."""
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def fixed(cls, intensity: float) -> "Curve":
@@ -40,7 +64,27 @@ class Curve:
     @cached_property
     def fill(self) -> float:
         """What unknown time is taken to emit: never less than any time that is known."""
-        return float(np.nanmax(self.values, initial=0)) or UNKNOWN_INTENSITY
+        return float(np.nanmax(self.values, initial=self.least_fill)) or UNKNOWN_INTENSITY
+
+    def as_of(self, now: datetime) -> "Curve":
+        """Once it is out of date, even its dirtiest value no longer vouches for unknown time."""
+        is_outdated = self.believed_until and now > self.believed_until
+        return replace(self, least_fill=UNKNOWN_INTENSITY) if is_outdated else self
+
+    def age_seconds(self, now: datetime) -> float:
+        return max(0, round((now - (self.updated_at or now)).total_seconds(), 1))
+
+    def says_the_same_as(self, other: "Curve") -> bool:
+        return self is other or (
+            (self.source, self.kind, self.start, self.step) == (other.source, other.kind, other.start, other.step)
+            and np.array_equal(self.values, other.values, equal_nan=True)
+            and np.array_equal(self._origins, other._origins)
+        )
+
+    def fallback_at(self, moment: datetime) -> Fallback | None:
+        if self.unknown_share(moment, moment):
+            return "unknown"
+        return "own-forecast" if self.share_of(Origin.OWN_FORECAST, moment, moment) else self.fallback
 
     def means(self, origin: datetime, edges_seconds: Floats) -> Floats:
         """The mean between each pair of neighbouring edges, which count from `origin` and rise."""
@@ -72,35 +116,57 @@ class Curve:
         known = np.count_nonzero(~np.isnan(self.values[max(first, 0) : max(stop, 0)]))
         return 1 - int(known) / (stop - first)
 
+    def share_of(self, origin: Origin, start: datetime, end: datetime) -> float:
+        """How much of the steps that this time touches is known, and from `origin`."""
+        if self.repeats:
+            return float(origin is Origin.ACTUAL)
+        first, stop = self._steps(start, end)
+        inside = slice(max(first, 0), max(stop, 0))
+        return int(np.count_nonzero((self._origins[inside] == origin) & ~np.isnan(self.values[inside]))) / (
+            stop - first
+        )
+
     def series(self, zone: str, start: datetime, end: datetime, *, now: datetime, most_values: int) -> Series:
         """The steps that cover this time, merged into longer ones if there are more than `most_values`."""
         first, stop = self._steps(start, end)
         merged = math.ceil((stop - first) / most_values)
         origin, step_seconds = self.start + first * self.step, merged * self.step.total_seconds()
         count = math.ceil((stop - first) / merged)
-        unknown = self.unknown_share(start, end)
         past = self.start + (stop - 1) * self.step <= now
         return Series(
             zone=zone,
             start=origin,
             step_seconds=step_seconds,
             values=tuple(self.means(origin, np.arange(count + 1.0) * step_seconds).tolist()),
-            basis="actual" if past and not unknown else "forecast",
+            basis="actual" if past and self.share_of(Origin.ACTUAL, start, end) == 1 else "forecast",
             source=self.source,
+            age_seconds=self.age_seconds(now),
+            kind=self.kind,
             synthetic=self.synthetic,
-            note=self._note(zone, unknown),
+            note=". ".join(filter(None, (self.caveat, *self.doubts(zone, start, end)))),
         )
+
+    def doubts(self, zone: str, start: datetime, end: datetime) -> list[str]:
+        """Which part of this time does not come from a real source."""
+        if self.source == NO_SOURCE:
+            cause = f"Nothing is known of {zone}" if self.caveat else f"No source covers {zone}"
+            return [f"{cause}, so it is taken as {self.fill:g} g/kWh"]
+        doubts = ["A synthetic grid, for demonstration only"] if self.synthetic else []
+        if own := self.share_of(Origin.OWN_FORECAST, start, end):
+            doubts.append(f"{math.ceil(own * 100)}% of this time is Lowtide's own forecast")
+        if unknown := self.unknown_share(start, end):
+            doubts.append(
+                f"{math.ceil(unknown * 100)}% of this time is unknown, and filled in with {self.fill:g} g/kWh"
+            )
+        return doubts
+
+    @property
+    def _origins(self) -> NDArray[np.int8]:
+        return np.zeros(len(self.values), np.int8) if self.origins is None else self.origins
 
     def _steps(self, start: datetime, end: datetime) -> tuple[int, int]:
         first = (start - self.start) // self.step
         return first, max(first + 1, -((self.start - end) // self.step))
-
-    def _note(self, zone: str, unknown: float) -> str:
-        if self.source == NO_SOURCE:
-            return f"No source covers {zone}, so it is taken as {self.fill:g} g/kWh"
-        if unknown:
-            return f"{math.ceil(unknown * 100)}% of this time is unknown, and filled in with {self.fill:g} g/kWh"
-        return "A synthetic grid, for demonstration only" if self.synthetic else ""
 
 
 def _sum_until(values: Floats, positions: Floats) -> Floats:

@@ -6,7 +6,8 @@ from lowtide.clock import stamp
 from lowtide.durations import format_duration
 from lowtide.messages.planning import Alternative
 from lowtide.resources import RESOURCE_UNITS, shortfall
-from lowtide_decision_engine.carbon.curve import FIXED, NO_SOURCE
+from lowtide_decision_engine.carbon.curve import FIXED, NO_SOURCE, Origin
+from lowtide_decision_engine.carbon.kinds import clash_among
 from lowtide_decision_engine.fleet.options import Option, Options
 from lowtide_decision_engine.fleet.slotting import Entry, Fleet, Kind
 
@@ -20,7 +21,7 @@ def why_here(fleet: Fleet, entry: Entry, options: Options) -> str:
     else:
         opening = f"Waits until {stamp(chosen.start)} to run on {chosen.cluster}"
     cause = _carbon_cause(fleet, entry, options) if options.for_carbon else _haste_cause(fleet, entry, options)
-    return f"{opening} at {_rate(fleet, entry, chosen)}{cause}"
+    return f"{opening} at {_rate(fleet, entry, chosen)}{cause}{_unlike_kinds(fleet, entry)}"
 
 
 def why_not_elsewhere(fleet: Fleet, entry: Entry, options: Options) -> tuple[Alternative, ...]:
@@ -132,10 +133,20 @@ def _rate(fleet: Fleet, entry: Entry, option: Option) -> str:
     if curve.source == FIXED:
         return f"{rate} (fixed)"
     if curve.source == NO_SOURCE:
-        return f"{rate} (filled in: no source covers {fleet.offers[option.spot.region].site.zone})"
-    if unknown := curve.unknown_share(option.start, option.start + entry.runtime):
-        return f"{rate} ({_percent(unknown)} unknown, filled in with {curve.fill:.0f})"
-    return rate
+        cause = curve.caveat or f"no source covers {fleet.offers[option.spot.region].site.zone}"
+        return f"{rate} (filled in: {cause})"
+    doubts, run = [curve.caveat] if curve.caveat else [], (option.start, option.start + entry.runtime)
+    if own := curve.share_of(Origin.OWN_FORECAST, *run):
+        doubts.append(f"{_percent(own)} Lowtide's own forecast")
+    if unknown := curve.unknown_share(*run):
+        doubts.append(f"{_percent(unknown)} unknown, filled in with {curve.fill:.0f}")
+    return f"{rate} ({'; '.join(doubts)})" if doubts else rate
+
+
+def _unlike_kinds(fleet: Fleet, entry: Entry) -> str:
+    choices = zip(fleet.offers, fleet.curves, entry.job.migration_g, strict=True)
+    clash = clash_among((offer.site.zone, curve.kind) for offer, curve, move_g in choices if math.isfinite(move_g))
+    return f". Its zones are not measured alike: {clash}" if clash else ""
 
 
 def _needs(entry: Entry) -> str:

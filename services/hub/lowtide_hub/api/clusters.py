@@ -25,10 +25,16 @@ class ClusterList(Value):
 def cluster_routes(hub: Context, desk: ClusterDesk) -> APIRouter:
     router = APIRouter(prefix="/clusters", tags=["clusters"])
 
-    async def records(*clusters: Cluster) -> tuple[ClusterRecord, ...]:
+    async def records(*clusters: Cluster, checked: tuple[str, ...] | None = None) -> tuple[ClusterRecord, ...]:
+        """`checked` is what the engine has just said of their zone."""
+        cached = await desk.zone_warnings(cluster.spec for cluster in clusters) if checked is None else {}
         async with hub.database.read() as connection:
             live = await jobs.live(connection)
-        return tuple(cluster_record(cluster, live, hub.clock()) for cluster in clusters)
+        return tuple(cluster_record(each, live, hub.clock(), checked or cached.get(each.name, ())) for each in clusters)
+
+    async def changed(spec: ClusterSpec) -> ClusterRecord:
+        checked = await desk.check_zone(spec)
+        return (await records(await desk.change(spec), checked=checked))[0]
 
     @router.post("", status_code=201, openapi_extra=documented_body(ClusterSpec))
     async def add_cluster(
@@ -38,9 +44,10 @@ def cluster_routes(hub: Context, desk: ClusterDesk) -> APIRouter:
     ) -> ClusterRecord:
         """201 for a new cluster, even one that cannot be reached yet: `status` and `message` say what is missing."""
         spec = _spec(await body_of(request, hub))
+        checked = await desk.check_zone(spec)
         cluster, is_new = (await desk.survey(spec), False) if dry_run else await desk.add(spec)
         response.status_code = 201 if is_new else 200
-        return (await records(cluster))[0]
+        return (await records(cluster, checked=checked))[0]
 
     @router.get("")
     async def list_clusters() -> ClusterList:
@@ -53,14 +60,14 @@ def cluster_routes(hub: Context, desk: ClusterDesk) -> APIRouter:
     @router.put("/{name}", openapi_extra=documented_body(ClusterSpec))
     async def replace_cluster(name: str, request: Request) -> ClusterRecord:
         spec = _spec(_merged({"name": name}, await body_of(request, hub)), name)
-        return (await records(await desk.change(spec)))[0]
+        return await changed(spec)
 
     @router.patch("/{name}", openapi_extra={"requestBody": {"content": {"application/json": {"schema": {}}}}})
     async def patch_cluster(name: str, request: Request) -> ClusterRecord:
         """A JSON merge patch: give only what changes."""
         stored = named(name, await hub.clusters()).spec.model_dump()
         spec = _spec(_merged(stored, await body_of(request, hub)), name)
-        return (await records(await desk.change(spec)))[0]
+        return await changed(spec)
 
     @router.delete("/{name}", status_code=204)
     async def remove_cluster(

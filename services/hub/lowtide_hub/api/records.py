@@ -110,7 +110,7 @@ class ClusterRecord(Available, ClusterSpec):
     surveyed_at: Instant | None
 
 
-def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime) -> ClusterRecord:
+def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_warnings: Iterable[str]) -> ClusterRecord:
     free = cluster.capacity - Resources.total(job.spec.demand for job in live if job.cluster == cluster.name)
     available = {"cpu_available": free.cpu, "mem_available_gb": free.mem_gb, "gpu_available": free.gpu}
     declared = cluster.spec.model_dump()
@@ -123,7 +123,7 @@ def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime) -> Clus
             "message": cluster.trouble(now)
             if cluster.survey or cluster.dispatcher
             else "No dispatcher has seen it yet.",
-            "warnings": cluster.survey.warnings if cluster.survey else (),
+            "warnings": (*(cluster.survey.warnings if cluster.survey else ()), *zone_warnings),
             "surveyed_at": cluster.surveyed_at,
         }
     )

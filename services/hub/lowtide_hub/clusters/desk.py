@@ -1,8 +1,11 @@
 """Adding, changing and removing clusters, and hearing what dispatchers find on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
+from lowtide.carbon import UNKNOWN_INTENSITY, ZoneWarnings, warnings_key
 from lowtide.errors import Conflict, NotFound, Unavailable, suggest_one_of
+from lowtide.messages.carbon import CheckZone
 from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import ClusterSurveyed, RunObserved, SurveyCluster
 from lowtide.store.database import Connection
@@ -14,6 +17,7 @@ from lowtide_hub.store import clusters, jobs
 from lowtide_hub.store.outbox import announce
 
 SURVEY_SECONDS = 8.0
+ZONE_SECONDS = 7.0
 
 
 def named(name: str, known: Mapping[str, Cluster]) -> Cluster:
@@ -36,6 +40,29 @@ class ClusterDesk:
         except Unavailable:
             return cluster
         return Cluster(spec=spec, survey=survey, surveyed_at=self._hub.clock())
+
+    async def check_zone(self, spec: ClusterSpec) -> tuple[str, ...]:
+        """Warnings about its carbon, or the engine's refusal of a zone that has no source."""
+        if not (zone := spec.followed_zone):
+            return ()
+        try:
+            return (await self._hub.bus.call(CheckZone(zone=zone), seconds=ZONE_SECONDS)).warnings
+        except Unavailable:
+            return (
+                f"The decision engine did not answer, so {zone} was not checked. "
+                f"If it has no source, it will count as {UNKNOWN_INTENSITY:g} g/kWh",
+            )
+
+    async def zone_warnings(self, specs: Iterable[ClusterSpec]) -> dict[str, tuple[str, ...]]:
+        """What the engine last left in the cache, by cluster."""
+        found = {}
+        with suppress(Unavailable):
+            for spec in specs:
+                if (zone := spec.followed_zone) and (
+                    left := await self._hub.cache.get(warnings_key(zone), ZoneWarnings)
+                ):
+                    found[spec.name] = left.warnings
+        return found
 
     async def add(self, spec: ClusterSpec) -> tuple[Cluster, bool]:
         """The cluster, and whether it is new."""

@@ -42,6 +42,11 @@ class ClusterSpec(Input):
             raise ValueError("geolocation is required; give the grid zone, such as GB, or a fixed carbon_intensity")
         return self
 
+    @property
+    def followed_zone(self) -> str | None:
+        """The zone whose carbon applies, unless the value is fixed."""
+        return self.geolocation if self.carbon_intensity is None else None
+
 
 class Cluster(Value):
     spec: ClusterSpec

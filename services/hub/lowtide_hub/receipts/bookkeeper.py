@@ -1,10 +1,10 @@
 """Gives each job that ran a receipt as it ends, and settles it again until the actual values are in."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from lowtide.carbon import Series, forecast_key
+from lowtide.carbon import Series, forecast_key, zone_key
 from lowtide.errors import Unavailable
 from lowtide.messages.carbon import ReadCarbon, Span
 from lowtide.messages.jobs import ReceiptSettled
@@ -20,11 +20,14 @@ SETTLE_BATCH = 50
 SETTLE_SECONDS = 30.0
 LONGEST_PAUSE = timedelta(hours=6)
 GIVE_UP_AFTER = timedelta(days=30)
+RECENT = timedelta(days=3)
+MOST_RECENT = 500
 
 
 class Bookkeeper:
     def __init__(self, hub: Context) -> None:
         self._hub = hub
+        self._changed_zones: set[str] = set()
 
     async def with_receipt(self, change: Change) -> Change:
         """A job's end and its receipt are stored together, so nobody sees one without the other."""
@@ -55,13 +58,35 @@ class Bookkeeper:
             now = self._hub.clock()
             async with self._hub.database.read() as connection:
                 due = await jobs.due(connection, State.ENDED, now, SETTLE_BATCH)
-            if not (bills := [(job, bill_behind(job.receipt, job.spec.demand)) for job in due if job.receipt]):
+            if not (bills := _bills(due)):
                 return
-            carbon = await self._ask_engine({span for _, bill in bills for span in bill.spans}, SETTLE_SECONDS)
-            changes = [self._settled(job, price(bill, carbon), now) for job, bill in bills]
-            async with self._hub.transaction() as connection:
-                saved = await jobs.save(connection, changes)
-            self._hub.committed(saved)
+            await self._save(await self._price_again(bills, now))
+
+    def note_changes(self, zones: Iterable[str]) -> None:
+        self._changed_zones.update(map(zone_key, zones))
+
+    async def settle_early(self) -> None:
+        """Try the recent receipts of zones that have new values. Those that stay a forecast keep their own pace."""
+        zones, self._changed_zones = self._changed_zones, set()
+        if not zones:
+            return
+        now = self._hub.clock()
+        async with self._hub.database.read() as connection:
+            recent = _bills(await jobs.unsettled(connection, now - RECENT, MOST_RECENT))
+        bills = [(job, bill) for job, bill in recent if any(zone_key(span.zone) in zones for span in bill.spans)]
+        for first in range(0, len(bills), SETTLE_BATCH):
+            changes = await self._price_again(bills[first : first + SETTLE_BATCH], now)
+            if settled := [change for change in changes if change.events]:
+                await self._save(settled)
+
+    async def _price_again(self, bills: Sequence[tuple[Job, Bill]], now: datetime) -> list[Change]:
+        carbon = await self._ask_engine({span for _, bill in bills for span in bill.spans}, SETTLE_SECONDS)
+        return [self._settled(job, price(bill, carbon), now) for job, bill in bills]
+
+    async def _save(self, changes: Sequence[Change]) -> None:
+        async with self._hub.transaction() as connection:
+            saved = await jobs.save(connection, changes)
+        self._hub.committed(saved)
 
     def _settled(self, job: Job, receipt: Receipt, now: datetime) -> Change:
         change = Change(job).amend(receipt=receipt, settle_at=self._next_try(job, receipt, now))
@@ -82,3 +107,7 @@ class Bookkeeper:
             return {}
         reply = await self._hub.bus.call(ReadCarbon(spans=asked), seconds=seconds)
         return dict(zip(asked, reply.series, strict=True))
+
+
+def _bills(ended: Iterable[Job]) -> list[tuple[Job, Bill]]:
+    return [(job, bill_behind(job.receipt, job.spec.demand)) for job in ended if job.receipt]

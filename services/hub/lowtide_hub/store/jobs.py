@@ -83,6 +83,14 @@ async def due(connection: AsyncConnection, state: State, now: datetime, limit: i
     return list(await connection.scalars(query.order_by(jobs.c.due_at).limit(limit)))
 
 
+async def unsettled(connection: AsyncConnection, ended_since: datetime, limit: int) -> list[Job]:
+    """Jobs whose receipts still wait for actual values, oldest first, since theirs come first."""
+    waiting = (jobs.c.state == State.ENDED, jobs.c.due_at.is_not(None), jobs.c.ended_at >= ended_since)
+    return list(
+        await connection.scalars(select(jobs.c.document).where(*waiting).order_by(jobs.c.ended_at).limit(limit))
+    )
+
+
 async def page(
     connection: AsyncConnection, *, phase: Phase | None, cursor: int | None, limit: int, newest_first: bool
 ) -> Page:

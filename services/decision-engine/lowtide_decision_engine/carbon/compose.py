@@ -1,0 +1,90 @@
+"""What one source says, with our own forecast in its gaps and past its end, as far as that can be believed."""
+
+import math
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowtide.carbon import Kind
+from lowtide.durations import format_duration
+from lowtide_decision_engine.carbon.curve import Curve, Floats, Origin
+from lowtide_decision_engine.carbon.zeros import LONGEST_ZERO_RUN, false_zeros
+from lowtide_decision_engine.forecasting import fill_gaps, forecast
+
+LEAST_HISTORY = timedelta(hours=1)
+ENOUGH_HISTORY = timedelta(days=1)
+LONGEST_REACH = timedelta(days=7)
+MOST_FORECAST_STEPS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """Evenly spaced values in g/kWh, all from one source and of one kind. NaN is unknown."""
+
+    source: str
+    start: datetime
+    step: timedelta
+    values: Floats
+    is_forecast: NDArray[np.bool_] | None = None
+    """Which values the source itself calls a forecast."""
+    kind: Kind = field(default_factory=Kind)
+    updated_at: datetime | None = None
+    notes: tuple[str, ...] = ()
+
+
+def curve_from_past(figures: Figures, now: datetime, longest_zero_run: timedelta = LONGEST_ZERO_RUN) -> Curve:
+    """The curve of someone who has seen only the steps that have begun by `now`, as a replay must."""
+    begun = slice(max(0, (now - figures.start) // figures.step + 1))
+    is_forecast = None if figures.is_forecast is None else figures.is_forecast[begun]
+    return compose(replace(figures, values=figures.values[begun], is_forecast=is_forecast), longest_zero_run).as_of(now)
+
+
+def compose(figures: Figures, longest_zero_run: timedelta = LONGEST_ZERO_RUN) -> Curve:
+    step = figures.step
+    suspect = false_zeros(figures.values, step, longest_zero_run)
+    usable = np.flatnonzero((figures.values >= 0) & ~suspect)
+    dropped = f"{format_duration(step * int(suspect.sum()))} of zeros in {figures.source} are taken as unknown"
+    curve = Curve(
+        figures.source,
+        figures.start,
+        step,
+        np.array([np.nan]),
+        updated_at=figures.updated_at,
+        kind=figures.kind,
+        notes=(*figures.notes, dropped) if suspect.any() else figures.notes,
+    )
+    if not len(usable):
+        return curve
+    known = np.full(usable[-1] - usable[0] + 1, np.nan)
+    known[usable - usable[0]] = figures.values[usable]
+    reach = min(step * len(usable), LONGEST_REACH)
+    values = _with_own_forecast(known, step, reach)
+    origins = np.full(len(values), Origin.OWN_FORECAST, np.int8)
+    is_forecast = False if figures.is_forecast is None else figures.is_forecast[usable]
+    origins[usable - usable[0]] = np.where(is_forecast, Origin.FORECAST, Origin.ACTUAL)
+    start = figures.start + step * int(usable[0])
+    believed_until = start + step * len(known) + 2 * max(reach, LEAST_HISTORY)
+    return replace(curve, start=start, values=values, origins=origins, believed_until=believed_until)
+
+
+def _with_own_forecast(known: Floats, step: timedelta, reach: timedelta) -> Floats:
+    """A guess holds for `reach` from a known value, and gives way to the dirtiest one over as long again."""
+    if reach < LEAST_HISTORY or not (known > 0).any():
+        return known
+    ahead = min(math.ceil(2 * reach / step), MOST_FORECAST_STEPS)
+    filled = fill_gaps(known, step) if np.isnan(known).any() else known
+    guesses = np.maximum(np.concatenate([filled, forecast(known, step, ahead)]), known[known > 0].min())
+    values = np.concatenate([known, np.full(ahead, np.nan)])
+    trust = min(1, reach / ENOUGH_HISTORY) * np.clip(2 - _steps_from_known(values) * (step / reach), 0, 1)
+    leaning = trust * guesses + (1 - trust) * np.nanmax(known)
+    return np.where(np.isnan(values) & (trust > 0), leaning.round(3), values)
+
+
+def _steps_from_known(values: Floats) -> Floats:
+    places, is_known = np.arange(len(values), dtype=np.float64), ~np.isnan(values)
+    before = np.maximum.accumulate(np.where(is_known, places, -np.inf))
+    after = np.minimum.accumulate(np.where(is_known, places, np.inf)[::-1])[::-1]
+    distances: Floats = np.minimum(places - before, after - places)
+    return distances

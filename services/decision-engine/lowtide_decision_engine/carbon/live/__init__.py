@@ -1,0 +1,1 @@
+"""Zones that follow live services: whom to ask and when, what to believe, and what to keep."""

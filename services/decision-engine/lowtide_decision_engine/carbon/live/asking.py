@@ -1,0 +1,95 @@
+"""One round for a zone: its sources in order, until one gives an answer that can be trusted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import structlog
+
+from lowtide.clock import Clock
+from lowtide_decision_engine.carbon.live.backoff import BackOff
+from lowtide_decision_engine.carbon.live.chains import Source
+from lowtide_decision_engine.carbon.live.judge import Standards, judge
+from lowtide_decision_engine.carbon.live.reports import Answer, Report, Round, Track, Trouble
+from lowtide_decision_engine.carbon.providers import Fetched, ProviderFailure, Reading
+from lowtide_decision_engine.metrics import Metrics
+
+log = structlog.get_logger()
+
+BACKFILL = timedelta(days=14)
+REVISED_WITHIN = timedelta(hours=6)
+"""Each fetch goes back this far before the last, since actual values come late. So often, too, it goes back in full."""
+
+
+@dataclass(frozen=True)
+class Asker:
+    back_off: BackOff
+    standards: Standards
+    retention: timedelta
+    clock: Clock
+    metrics: Metrics
+
+    async def ask(self, sources: Sequence[Source], last: Report | None) -> Round:
+        now, answers = self.clock(), dict(last.answers) if last else {}
+        troubles: list[Trouble] = []
+        readings: dict[str, tuple[Reading, ...]] = {}
+        for source in sources:
+            before = answers.get(source.name)
+            backfilled_at, since = self._how_far_back(before, now)
+            if isinstance(fetched := await self._fetch(source, since), Trouble):
+                troubles.append(fetched)
+                continue
+            verdict = judge(fetched, self.clock(), self.standards)
+            self.metrics.carbon_fetches.labels(source.provider.name, verdict.cause or "ok").inc()
+            if verdict.readings:
+                readings[source.name] = verdict.readings
+                answers[source.name] = _answer(source, fetched, not verdict.cause, before, now, backfilled_at)
+            if not verdict.cause:
+                break
+            troubles.append(Trouble(source=source.name, cause=verdict.cause, message=verdict.message))
+        names = tuple(source.name for source in sources)
+        kept = {name: answers[name] for name in names if name in answers}
+        return Round(report=Report(at=now, sources=names, troubles=tuple(troubles), answers=kept), readings=readings)
+
+    def _how_far_back(self, before: Answer | None, now: datetime) -> tuple[datetime, datetime]:
+        """When the history will last have been filled in full, and the time to ask from."""
+        since = (before.heard_at if before else now) - REVISED_WITHIN
+        if before and now - before.backfilled_at < REVISED_WITHIN:
+            return before.backfilled_at, since
+        return now, max(min(since, now - BACKFILL), now - self.retention)
+
+    async def _fetch(self, source: Source, since: datetime) -> Fetched | Trouble:
+        if pause := await self.back_off.pause_of(source, self.clock()):
+            return Trouble(source=source.name, cause=pause.cause, message=pause.message)
+        try:
+            fetched = await source.provider.fetch(source.location, self.clock(), since)
+        except ProviderFailure as error:
+            failure = error
+        except Exception as error:
+            # A fault of ours must neither hide the next source nor become a fetch every second.
+            log.exception("carbon service could not be read", source=source.name)
+            failure = ProviderFailure(f"reading it failed with {type(error).__name__}; see the log", cause="shape")
+        else:
+            await self.back_off.answered(source, self.clock())
+            return fetched
+        self.metrics.carbon_fetches.labels(source.provider.name, failure.cause).inc()
+        await self.back_off.failed(source, failure, self.clock())
+        return Trouble(source=source.name, cause=failure.cause, message=str(failure))
+
+
+def _answer(
+    source: Source, fetched: Fetched, is_trusted: bool, before: Answer | None, now: datetime, backfilled_at: datetime
+) -> Answer:
+    track = Track(source=source.name, kind=fetched.kind, step_seconds=fetched.step_seconds)
+    if before and before.track != track:
+        before, backfilled_at = None, now - REVISED_WITHIN  # a new history, which the next round fills
+    if before and not is_trusted:
+        return before.model_copy(update={"heard_at": now, "backfilled_at": backfilled_at})
+    return Answer(
+        track=track,
+        heard_at=now,
+        backfilled_at=backfilled_at,
+        trusted_at=now if is_trusted else None,
+        updated_at=min(now, fetched.issued_at or (now if is_trusted else fetched.readings[-1].start)),
+        notes=fetched.notes,
+    )

@@ -1,0 +1,1 @@
+"""The decision engine's tables, and every statement that touches them."""

@@ -1,0 +1,70 @@
+"""Statements on the zones in use and their readings."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import case, delete, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.carbon import zone_key
+from lowtide.store.database import insert
+from lowtide_decision_engine.carbon.live.reports import Report, Round, Track
+from lowtide_decision_engine.carbon.providers import Reading
+from lowtide_decision_engine.store.schema import carbon_readings, carbon_zones
+
+
+async def record(connection: AsyncConnection, name: str, news: Round, used_at: datetime) -> None:
+    zone, report = zone_key(name), news.report
+    statement = insert(connection, carbon_zones).values(zone=zone, name=name, used_at=used_at, report=report)
+    new, old = statement.excluded, carbon_zones.c
+    last_use = case((new.used_at > old.used_at, new.used_at), else_=old.used_at)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["zone"], set_={"used_at": last_use, "report": new.report})
+    )
+    for source, brought in news.readings.items():
+        answer = report.answers[source]
+        if answer.trusted_at == report.at:
+            await _withdraw_forecast(connection, zone, answer.track, report.at)
+        await _put(connection, zone, answer.track, brought)
+
+
+async def zones(connection: AsyncConnection, used_since: datetime) -> list[tuple[str, datetime, Report]]:
+    rows = await connection.execute(select(carbon_zones).where(carbon_zones.c.used_at >= used_since))
+    return [(row.name, row.used_at, row.report) for row in rows]
+
+
+async def readings(connection: AsyncConnection, zone: str, track: Track, since: datetime) -> list[Reading]:
+    kept = carbon_readings.c
+    query = select(kept.start, kept.g_per_kwh, kept.is_actual).order_by(kept.start)
+    rows = await connection.execute(query.where(kept.zone == zone, kept.track == track.name, kept.start >= since))
+    return [Reading(start=start, value=value, is_actual=is_actual) for start, value, is_actual in rows]
+
+
+async def prune(connection: AsyncConnection, before: datetime) -> None:
+    await connection.execute(delete(carbon_readings).where(carbon_readings.c.start < before))
+
+
+async def _withdraw_forecast(connection: AsyncConnection, zone: str, track: Track, after: datetime) -> None:
+    """Or else the tail of an old forecast would pass for part of a shorter new one."""
+    kept = carbon_readings.c
+    await connection.execute(
+        delete(carbon_readings).where(kept.zone == zone, kept.track == track.name, kept.start > after, ~kept.is_actual)
+    )
+
+
+async def _put(connection: AsyncConnection, zone: str, track: Track, brought: Sequence[Reading]) -> None:
+    """A forecast never replaces an actual value."""
+    statement = insert(connection, carbon_readings)
+    new = statement.excluded
+    rows = [
+        {"zone": zone, "track": track.name, "start": each.start, "g_per_kwh": each.value, "is_actual": each.is_actual}
+        for each in brought
+    ]
+    await connection.execute(
+        statement.on_conflict_do_update(
+            index_elements=["zone", "track", "start"],
+            set_={"g_per_kwh": new.g_per_kwh, "is_actual": new.is_actual},
+            where=new.is_actual | ~carbon_readings.c.is_actual,
+        ),
+        rows,
+    )
