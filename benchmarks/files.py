@@ -24,12 +24,19 @@ STYLES = {"clean": ("%Y-%m-%dT%H:%M:%SZ", ",", "."), "spreadsheet": ("%d.%m.%Y %
 
 def write(path: Path, rows: int, style: str) -> None:
     spelling, delimiter, mark = STYLES[style]
+    day_spelling, clock_spelling = spelling.split("%H")
     start, random = datetime(2020, 1, 1, tzinfo=UTC), np.random.default_rng(0)
+    clocks = [f"{start + timedelta(minutes=minute):%H{clock_spelling}}" for minute in range(0, 24 * 60, 5)]
+    numbers = np.array([f"{cents / 100:.2f}".replace(".", mark) for cents in range(2_000, 80_000)], dtype=object)
     with path.open("w") as file:
         print("datetime", *ZONES, sep=delimiter, file=file)
-        for row in range(rows):
-            cells = delimiter.join(f"{value:.2f}" for value in random.uniform(20, 800, len(ZONES)).tolist())
-            file.write(f"{start + timedelta(minutes=5 * row):{spelling}}{delimiter}{cells.replace('.', mark)}\n")
+        for day in range(rows // len(clocks)):
+            date, values = (
+                f"{start + timedelta(days=day):{day_spelling}}",
+                random.choice(numbers, (len(clocks), len(ZONES))),
+            )
+            for clock, cells in zip(clocks, values.tolist(), strict=True):
+                file.write(delimiter.join([date + clock, *cells]) + "\n")
 
 
 def lowtide(path: Path, style: str) -> int:

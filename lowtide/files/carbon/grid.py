@@ -101,7 +101,7 @@ def _lone_slot(filled: Integers) -> int | None:
 
 def _distinct(values: Integers) -> Integers:
     ordered = np.sort(values)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return ordered.compress(np.append(True, ordered[1:] != ordered[:-1]))
 
 
 def _commonest(values: Integers) -> int:

@@ -68,7 +68,7 @@ def decimal_mark(column: Column, table: Sequence[Column], delimiter: str, option
     if options.decimal:
         return options.decimal
     # Programs that write a decimal comma separate cells with semicolons or tabs.
-    doubtful = re.search(r"\d[.,]\d" if delimiter in ";\t" else r",\d", column.joined)
+    doubtful = re.search(r"[.,]\d" if delimiter in ";\t" else r",\d", column.joined)
     if not doubtful:
         return "."
     for each in (column, *table):

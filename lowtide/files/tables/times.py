@@ -141,4 +141,4 @@ def _from_local(
             seen[series[row], time] += 1
             offset = later if (seen[series[row], time] > 1) != newest_first else offset
         offsets[row] = offset // _MICROSECOND
-    return times - offsets.view("timedelta64[us]")
+    return (times.view(np.int64) - offsets).view("datetime64[us]")
