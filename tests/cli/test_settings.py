@@ -80,7 +80,7 @@ def test_a_bad_carbon_file_stops_up_and_names_the_cell(alone):
     outcome = try_up(alone, LOWTIDE_CARBON="carbon.csv")
 
     assert outcome.code == 2
-    assert "carbon.csv: line 3, column GB: 'high' is not an intensity" in outcome.err
+    assert "carbon.csv: line 3, column GB: 'high' is not a number" in outcome.err
 
 
 def test_a_taken_port_names_its_flag(alone):
