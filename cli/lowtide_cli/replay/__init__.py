@@ -1,0 +1,1 @@
+"""Replay a fleet's past work on a virtual clock, to show what Lowtide would have saved."""
