@@ -5,7 +5,8 @@ FROM ${BASE} AS build
 WORKDIR /source
 COPY . .
 RUN python3 -m venv /opt/lowtide \
-    && /opt/lowtide/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/lowtide/bin/pip install --no-cache-dir --constraint constraints.txt . \
+    && cd / && /opt/lowtide/bin/python -c 'from lowtide_cli.solver import prepare_solver; prepare_solver()'
 
 FROM ${BASE}
 # A new named volume takes its owner from the folder that it is mounted on.
@@ -13,6 +14,8 @@ RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/lowtid
     && install -d -o lowtide -g lowtide /var/lib/lowtide /secrets/admin /secrets/database /secrets/broker
 COPY --from=build /opt/lowtide /opt/lowtide
 COPY deploy/compose/*.py /opt/compose/
+# Numba reads its compiled code only from a folder that it may also write, as it must on another kind of processor.
+RUN find /opt/lowtide -type d -name 'compiled-*' -prune -exec chown -R lowtide {} +
 ENV PATH=/opt/lowtide/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     LOWTIDE_DATA_DIR=/var/lib/lowtide

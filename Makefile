@@ -36,6 +36,7 @@ constraints: check-python
 $(INSTALLED): pyproject.toml constraints.txt | check-python
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -c 'from lowtide_cli.solver import prepare_solver; prepare_solver()'
 	touch $@
 
 check-python:

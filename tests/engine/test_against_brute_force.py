@@ -3,6 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lowtide_decision_engine.planner.problem import Limits, parse_problem
+from lowtide_decision_engine.planner.search.anytime import repeatable_search
+from lowtide_decision_engine.planner.search.exact import TINY_JOBS
 from lowtide_decision_engine.planner.solve import solve
 from lowtide_decision_engine.planner.translate import to_model
 from tests.engine.oracle import audit, every_plan, objective_g, own_g
@@ -65,3 +67,18 @@ def test_a_tiny_problem_gets_the_best_plan_and_a_true_bound(problem):
     assert plan.lower_bound_g <= least_g + 1e-6
     if not problem["wait_percent_per_hour"]:
         assert plan.lower_bound_g == pytest.approx(least_g, abs=1e-4)
+
+
+@settings(max_examples=100, deadline=None, database=None)
+@given(tiny_problems())
+def test_the_search_for_large_problems_is_valid_and_its_bound_is_true(problem):
+    # Jobs that can never run change no answer, but make the problem too large to hand to CP-SAT whole.
+    padding = [{"job_id": f"long{n}", "cpu": 1, "mem_gb": 0, "runtime_slots": 9} for n in range(TINY_JOBS)]
+    padded = problem | {"jobs": problem["jobs"] + padding}
+    plan = solve(to_model(parse_problem(padded, Limits(99, 10, 10))), 0.04, search=repeatable_search)
+    choices, plans = audit(padded, plan), every_plan(problem)
+
+    placed = [job for job, _, _ in choices]
+    optimum_g = min(objective_g(problem, each) for each in plans if [job for job, _, _ in each] == placed)
+    assert plan.lower_bound_g - 1e-6 <= optimum_g <= plan.objective_g + 1e-6
+    assert rank(problem, choices)[0] == min(rank(problem, each)[0] for each in plans)

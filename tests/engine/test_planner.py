@@ -1,6 +1,5 @@
 import json
 import math
-import random
 
 import pytest
 from typer import Typer
@@ -105,27 +104,6 @@ def test_an_impossible_job_has_a_reason_and_spoils_nothing(impossible, reason):
     answer = plan(regions, jobs, migration={"allowed": False})
     assert spots(answer) == {"good": ("a", 0)}
     assert reason in answer.unplaced[0].reason
-
-
-def crowded(count):
-    rng = random.Random(1)
-    regions = [region(name, [rng.randint(50, 600) for _ in range(48)], cpu=count // 3) for name in "abc"]
-    jobs = [job(f"j{n}", cpu=rng.randint(1, 8), runtime_slots=rng.randint(1, 9)) for n in range(count)]
-    return regions, jobs
-
-
-def test_a_problem_too_large_to_prove_gets_a_valid_plan_that_a_replan_does_not_worsen():
-    regions, jobs = crowded(45)
-    first = plan(regions, jobs, seconds=1.5)
-    assert not first.unplaced
-    hints = {name: {"region": where, "start_slot": slot} for name, (where, slot) in spots(first).items()}
-    again = plan(regions, [{**each, "hint": hints[each["job_id"]]} for each in jobs], seconds=1)
-    assert not again.unplaced
-    assert again.objective_g <= first.objective_g
-
-
-def test_jobs_that_the_time_limit_cut_off_say_so():
-    assert "time limit" in plan(*crowded(30), seconds=1e-9).unplaced[0].reason
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,6 @@ def plan(
     from lowtide.errors import Fault, Refusal
     from lowtide.files.documents import read_document
     from lowtide_decision_engine.planner.problem import parse_problem
-    from lowtide_decision_engine.planner.solve import solve
     from lowtide_decision_engine.planner.translate import to_model
     from lowtide_decision_engine.settings import EngineSettings
 
@@ -37,8 +36,16 @@ def plan(
     settings = EngineSettings.load()
     began = time.monotonic()
     document = read_document(problem, max_bytes=settings.max_problem_bytes, max_nesting=settings.max_nesting)
-    model = to_model(parse_problem(document, settings.problem_limits, source=str(problem)))
-    answer = solve(model, time_limit or settings.plan_seconds, spent_seconds=time.monotonic() - began)
+    parsed = parse_problem(document, settings.problem_limits, source=str(problem))
+    reading_seconds = time.monotonic() - began
+
+    # Loading the program is no part of the solve. It comes after reading, so that a bad file is refused at once.
+    from lowtide_cli.solver import prepare_solver
+    from lowtide_decision_engine.planner.solve import solve
+
+    prepare_solver()
+    began = time.monotonic() - reading_seconds
+    answer = solve(to_model(parsed), time_limit or settings.plan_seconds, spent_seconds=time.monotonic() - began)
     if as_json:
         print(answer.model_dump_json())
     else:

@@ -9,13 +9,13 @@ from lowtide.resources import RESOURCE_UNITS, Resources, shortfall
 from lowtide_decision_engine.planner.model import Floats, Job, Model, Spot, fits
 from lowtide_decision_engine.planner.plan import Placement, Plan, Unplaced, without_noise
 from lowtide_decision_engine.planner.schedule import Schedule
-from lowtide_decision_engine.planner.search.anytime import search
+from lowtide_decision_engine.planner.search import Search, anytime
 
 WRITE_UP_SECONDS_PER_JOB = 5e-5
 WRITE_UP_SHARE = 0.03
 
 
-def solve(model: Model, time_limit_seconds: float, spent_seconds: float = 0) -> Plan:
+def solve(model: Model, time_limit_seconds: float, spent_seconds: float = 0, search: Search = anytime.search) -> Plan:
     """`spent_seconds` went on reading the problem, and count against the limit."""
     began = time.monotonic() - spent_seconds
     write_up = min(0.5, WRITE_UP_SHARE + WRITE_UP_SECONDS_PER_JOB * len(model.jobs) / time_limit_seconds)

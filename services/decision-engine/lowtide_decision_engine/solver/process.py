@@ -67,7 +67,7 @@ class Solver:
         return cast(FleetPlanned, await asyncio.wrap_future(self._thread.submit(self._ask, order)))
 
     async def keep_alive(self) -> None:
-        """Returns once there is a worker with OR-Tools loaded."""
+        """Returns once there is a worker that can plan."""
         if not self._living_worker():
             await asyncio.wrap_future(self._thread.submit(self._ready_worker))
 

@@ -11,7 +11,9 @@ from threading import Thread
 from lowtide.messages.planning import FleetPlanned
 from lowtide_decision_engine.fleet.proposals import plan_fleet
 from lowtide_decision_engine.planner.plan import Plan
-from lowtide_decision_engine.planner.search.anytime import search
+from lowtide_decision_engine.planner.search.anytime import prepare, search
+from lowtide_decision_engine.planner.search.compiled import is_first_use
+from lowtide_decision_engine.planner.search.greedy import greedy_search
 from lowtide_decision_engine.planner.solve import solve
 from lowtide_decision_engine.solver.orders import Failure, FleetOrder, ProblemOrder
 
@@ -21,12 +23,15 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing a library prints can corrupt a reply
     orders: SimpleQueue[ProblemOrder | FleetOrder] = SimpleQueue()
     Thread(target=_receive, args=(orders,), daemon=True).start()
+    preparing = Thread(target=prepare, daemon=True)
+    preparing.start()
+    preparing.join(0 if is_first_use() else None)
     reply: object = "ready"
     with suppress(BrokenPipeError):
         while True:
             pickle.dump(reply, replies)
             replies.flush()
-            reply = _carry_out(orders.get())
+            reply = _carry_out(orders.get(), preparing)
     os._exit(0)
 
 
@@ -39,11 +44,14 @@ def _receive(orders: SimpleQueue[ProblemOrder | FleetOrder]) -> None:
         os._exit(0)
 
 
-def _carry_out(order: ProblemOrder | FleetOrder) -> Plan | FleetPlanned | Failure:
+def _carry_out(order: ProblemOrder | FleetOrder, preparing: Thread) -> Plan | FleetPlanned | Failure:
+    """While the search is being compiled, after an install, the fleet gets greedy plans rather than none."""
     try:
         if isinstance(order, ProblemOrder):
+            preparing.join()
             return solve(order.model, order.seconds, order.spent_seconds)
-        return plan_fleet(order.request, order.carbon, order.rules, search, order.seconds)
+        best_search = greedy_search if preparing.is_alive() else search
+        return plan_fleet(order.request, order.carbon, order.rules, best_search, order.seconds)
     except Exception:
         return Failure(traceback.format_exc())
 

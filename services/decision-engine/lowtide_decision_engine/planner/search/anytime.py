@@ -1,117 +1,143 @@
-"""The search: a greedy schedule at once, and better ones until it is proven, stale or out of time."""
+"""The search: a greedy plan at once, and better ones until it is proven, stale or out of time."""
 
-import math
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from random import Random
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache, reduce
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from lowtide.resources import TOLERANCE
-from lowtide_decision_engine.planner.model import Job, Model, Spot, cheapest, fits, open_costs
-from lowtide_decision_engine.planner.schedule import Schedule
-from lowtide_decision_engine.planner.search import Found, greedy, neighbourhood
-from lowtide_decision_engine.planner.search.cpsat import Candidates, choose
+from lowtide_decision_engine.planner.model import Floats, Grid, Job, Model
+from lowtide_decision_engine.planner.search import Found, exact
+from lowtide_decision_engine.planner.search.board import (
+    Board,
+    Ints,
+    beats,
+    case_of,
+    copy_of,
+    empty_board,
+    is_placed,
+    schedule_of,
+    total_cost,
+)
+from lowtide_decision_engine.planner.search.budget import Budget
+from lowtide_decision_engine.planner.search.improve import Task, explore, refine
+from lowtide_decision_engine.planner.search.lane import Lane
+from lowtide_decision_engine.planner.search.prices import find_prices
+from lowtide_decision_engine.planner.search.starts import warm
+from lowtide_decision_engine.planner.search.steady import steadiest
 
-EXACT_JOBS = 30
-EXACT_SPOTS = 300
-EXACT_EFFORT = 0.3
-WORTHWHILE_GAIN = 1e-4
-MOST_IDLE_ROUNDS = 60
-HANDFUL = 12
-
-
-@dataclass(frozen=True)
-class _Ideal:
-    """What a job would get with the regions to itself."""
-
-    slot: int
-    cost: float
-    least_g: float
-    """Without the price of waiting, so possibly at another spot."""
-    spot_count: int
+MOST_CORES = 2
+SOFTNESSES, PRICING_ROUNDS = (0.05, 0.01, 0.002), 40
+RESCUING_MOVES = 200
+RESCUING_SHARE, PRICING_SHARE, EXPLORING_SHARE, REFINING_SHARE = 0.2, 0.2, 0.65, 0.97
+"""Each is a share of the time left when that step begins."""
 
 
 def search(model: Model, seconds: float) -> Found:
-    until = time.monotonic() + seconds
-    first = greedy.greedy_search(model, seconds)
-    schedule, ideals = first.schedule, dict(_ideals(model, until))
-    bound_g, proven = 0.0, False
-    if _regrets(schedule, ideals) and time.monotonic() < until:
-        schedule = _best_greedy(schedule, ideals, until)
-        small = len(ideals) <= EXACT_JOBS and sum(ideal.spot_count for ideal in ideals.values()) <= EXACT_SPOTS
-        if small and _regrets(schedule, ideals) and time.monotonic() < until:
-            choice = choose(schedule, _every_spot(model, list(ideals)), until, EXACT_EFFORT)
-            schedule, proven = choice.schedule, choice.proven
-            bound_g = choice.cost_bound / (1 + model.grid.wait_per_slot * max(job.last_slot for job in ideals))
-        if not proven:
-            _improve(schedule, ideals, until)
-        greedy.place_in_turn(schedule, list(_regrets(schedule, ideals)), until)
-    alone_g = math.fsum(ideals[job].least_g for job in schedule.spots if job in ideals)
-    return Found(schedule, max(bound_g, alone_g), first.untried)
+    """By the clock, on up to two cores."""
+    return _search(model, Budget.of(seconds), min(MOST_CORES, os.cpu_count() or 1))
 
 
-def _ideals(model: Model, until: float) -> Iterator[tuple[Job, _Ideal]]:
-    """One for each job that can run at all."""
-    for job in model.jobs:
-        if time.monotonic() > until:
-            return
-        starts = job.starts()
-        co2_g = np.where(fits(job, model.capacity), model.grid.co2_g(job, starts), np.inf)
-        grams = co2_g + job.migration_g[:, None]
-        costs = co2_g * (1 + model.grid.wait_per_slot * starts) + job.migration_g[:, None]
-        if spot := cheapest(job, costs):
-            yield job, _Ideal(spot.slot, float(costs.min()), float(grams.min()), int(np.isfinite(costs).sum()))
+def repeatable_search(model: Model, seconds: float) -> Found:
+    """By work done, on one core: about `seconds` of it. The same model always gets the same plan."""
+    return _search(model, Budget.of(seconds, by_work=True), cores=1)
 
 
-def _regrets(schedule: Schedule, ideals: dict[Job, _Ideal]) -> dict[Job, float]:
-    """What each job loses to the others. With none, the schedule is proven the best."""
-    stranded = 1 + schedule.cost
-    regrets = {}
-    for job, ideal in ideals.items():
-        if job not in schedule.spots:
-            regrets[job] = stranded
-        elif (loss := schedule.costs[job] - ideal.cost) > ideal.cost * TOLERANCE:
-            regrets[job] = loss
-        elif schedule.spots[job].slot > ideal.slot:
-            regrets[job] = stranded * TOLERANCE
-    return regrets
+@cache
+def prepare() -> None:
+    """Load the compiled loops, or compile them, so that no time limit pays for it."""
+    threadpool_limits(1, "blas")  # L-BFGS works on vectors too short to share, and its threads would spin
+    ones = np.ones(1)
+    job = Job("", np.ones(3), ready=0, runtime=1, last_slot=0, kwh_per_slot=ones, migration_g=ones)
+    case = case_of(Model(("",), Grid(np.ones((1, 1))), np.ones((3, 1, 1)), (job,)))
+    lane, jobs, budget = Lane(case, 0), np.arange(1), Budget.of(1, by_work=True)
+    board, _ = warm(lane, jobs, budget)
+    lane.survey(board, jobs, budget)
+    lane.anneal(board, jobs, budget, moves=1, temperature=0.0)
+    find_prices(case, case.capacity, jobs, budget, lane.rng, softnesses=[1.0], rounds=1)
 
 
-def _best_greedy(best: Schedule, ideals: dict[Job, _Ideal], until: float) -> Schedule:
-    model = best.model
-    if any(job.hint for job in model.jobs):
-        greedy.place_in_turn(best, greedy.largest_first(_regrets(best, ideals)), until)
-        if _regrets(best, ideals):
-            fresh = greedy.in_order(model, greedy.largest_first(ideals), until)
-            best = fresh if fresh.beats(best) else best
-    if stranded := [job for job in ideals if job not in best.spots]:
-        ahead = dict.fromkeys([*greedy.tightest_first(stranded), *greedy.largest_first(ideals)])
-        rescued = greedy.in_order(model, sorted(ahead, key=lambda job: -job.priority), until)
-        best = rescued if rescued.beats(best) else best
-    if len(best.spots) < len(ideals):
-        packed = greedy.packed_early(model, until)
-        greedy.place_in_turn(packed, greedy.largest_first(ideals), until)
-        best = packed if packed.beats(best) else best
-    return best
+def _search(model: Model, budget: Budget, cores: int) -> Found:
+    choice = exact.solve_if_tiny(model, budget.share(0.5))
+    if choice and choice.proven:
+        return _without_waiting(Found(choice.schedule, choice.cost_bound))
+    case = case_of(model)
+    lanes = [Lane(case, seed) for seed in range(cores)]
+    ranked = np.lexsort((-case.jobs["size"], -case.jobs["priority"]))
+    first, untried = warm(lanes[0], ranked, budget)
+    surveyed = lanes[0].survey(first, ranked, budget)
+    if len(surveyed) < len(ranked):
+        alone = first.floors.min(axis=1, initial=np.inf)[is_placed(first)].sum()
+        return _without_waiting(
+            Found(schedule_of(model, first), float(alone), frozenset(model.jobs[j] for j in untried))
+        )
+    jobs = ranked[first.spots["least"][ranked] < np.inf]
+    lanes[0].place(first, jobs, budget)
+    if stranded := int((~is_placed(first)[jobs]).sum()):
+        lanes[0].anneal(first, jobs, budget.share(RESCUING_SHARE), RESCUING_MOVES * stranded, temperature=0.0)
+    if is_placed(first)[jobs].all():
+        jobs = jobs[np.argsort(-case.jobs["size"][jobs], kind="stable")]  # there is room for all, so rank can go
+        if total_cost(first) <= (alone := float(first.spots["least"][jobs].sum())) * (1 + TOLERANCE):
+            return _without_waiting(Found(schedule_of(model, first), alone))
+    return _without_waiting(_improve(model, lanes, first, jobs, budget))
 
 
-def _every_spot(model: Model, jobs: list[Job]) -> Candidates:
-    candidates = {}
-    for job in jobs:
-        costs = open_costs(job, model.grid, model.capacity)
-        cells = np.argwhere(np.isfinite(costs)).tolist()
-        candidates[job] = {Spot(row, job.first_slot + column): float(costs[row, column]) for row, column in cells}
-    return candidates
+def _improve(model: Model, lanes: Sequence[Lane], first: Board, jobs: Ints, budget: Budget) -> Found:
+    lane, case = lanes[0], lanes[0].case
+    pricing = budget.share(PRICING_SHARE)
+    prices = find_prices(case, case.capacity, jobs, pricing, lane.rng, softnesses=SOFTNESSES, rounds=PRICING_ROUNDS)
+    bound_for = _bounds(lane, first, jobs, prices, budget)
+    task = Task(model, case, jobs, prices, max(bound_for(jobs)))
+    best = _best_of_lanes(explore, task, lanes, first, budget.share(EXPLORING_SHARE))
+    best = _best_of_lanes(refine, task, lanes, best, budget.share(REFINING_SHARE))
+    best = copy_of(best)
+    lane.place(best, jobs, budget)
+    board = steadiest(case, first, best)
+
+    schedule, placed = schedule_of(model, board), np.flatnonzero(is_placed(board))
+    priced_bound, alone = bound_for(placed)
+    found = Found(schedule, max(priced_bound, alone))
+    is_open = budget.left and len(placed) == len(jobs) and not task.is_settled_by(board)
+    if not is_open or not (choice := exact.prove(schedule, prices, schedule.cost - priced_bound, budget)):
+        return found
+    keeps_hints = board is first and any(job.hint for job in model.jobs)
+    return Found(schedule if keeps_hints else choice.schedule, max(found.lower_bound_g, choice.cost_bound))
 
 
-def _improve(schedule: Schedule, ideals: dict[Job, _Ideal], until: float) -> None:
-    rng = Random(0)
-    patience = 2 if len(ideals) <= HANDFUL else min(len(ideals), MOST_IDLE_ROUNDS)
-    idle_rounds, placed, cost = 0, len(schedule.spots), schedule.cost
-    while idle_rounds < patience and time.monotonic() < until and (regrets := _regrets(schedule, ideals)):
-        neighbourhood.replan_some(schedule, regrets, rng, until)
-        idle_rounds += 1
-        if len(schedule.spots) != placed or abs(schedule.cost - cost) > cost * WORTHWHILE_GAIN:
-            idle_rounds, placed, cost = 0, len(schedule.spots), schedule.cost
+def _bounds(
+    lane: Lane, first: Board, jobs: Ints, prices: Floats, budget: Budget
+) -> Callable[[Ints], tuple[float, float]]:
+    """For any set of the jobs, two bounds on the cost of placing them: the Lagrangian one, and each job alone."""
+    priced = empty_board(lane.case)
+    lane.charge_rent(priced, prices, jobs, budget)
+    # Rent only adds, so a job that there was no time to survey pays at least what it would alone.
+    least = np.maximum(priced.spots["least"], first.spots["least"])
+    income, alone = float((prices * (lane.case.capacity + TOLERANCE)).sum()), first.spots["least"].copy()
+    return lambda some: (float(least[some].sum()) - income, float(alone[some].sum()))
+
+
+def _best_of_lanes(
+    step: Callable[[Task, Lane, Board, int, Budget], Board],
+    task: Task,
+    lanes: Sequence[Lane],
+    best: Board,
+    budget: Budget,
+) -> Board:
+    with ThreadPoolExecutor(len(lanes)) as threads:
+        boards = threads.map(lambda number: step(task, lanes[number], best, number, budget), range(len(lanes)))
+        return reduce(lambda one, other: other if beats(task.case, other, one) else one, boards)
+
+
+def _without_waiting(found: Found) -> Found:
+    """The bound so far is on what was minimised, and so includes the price of waiting."""
+    grid, placed = found.schedule.model.grid, found.schedule.spots
+    if not grid.wait_per_slot or not placed:
+        return found
+    most_waiting = grid.wait_per_slot * max(max(job.last_slot, job.ready) for job in placed)
+    cleanest = grid.intensity.min(axis=1)
+    at_cleanest_g = sum(float((job.kwh_per_slot * job.runtime * cleanest + job.migration_g).min()) for job in placed)
+    return replace(found, lower_bound_g=max(found.lower_bound_g / (1 + most_waiting), at_cleanest_g))

@@ -1,7 +1,6 @@
 """CP-SAT chooses one spot for each job from a few candidates."""
 
 import math
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from ortools.sat.python import cp_model
 from lowtide.resources import TOLERANCE
 from lowtide_decision_engine.planner.model import Floats, Job, Spot
 from lowtide_decision_engine.planner.schedule import Schedule
+from lowtide_decision_engine.planner.search.budget import Budget
 
 Candidates = Mapping[Job, Mapping[Spot, float]]
 """Each job's spots, with their costs."""
@@ -21,6 +21,7 @@ Candidates = Mapping[Job, Mapping[Spot, float]]
 # answer is checked again in floats, which keeps the plan valid.
 COST_DIGITS = 8
 UNITS_PER_RESOURCE = 1e6
+SECONDS_PER_OPTION, SECONDS_PER_EFFORT = 1e-4, 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class _Option:
     taken: cp_model.IntVar
 
 
-def choose(current: Schedule, candidates: Candidates, until: float, effort: float) -> Choice:
+def choose(current: Schedule, candidates: Candidates, budget: Budget, effort: float) -> Choice:
     """Place the most jobs, by priority, and then lower the cost. `effort` is in CP-SAT's deterministic seconds."""
     program = cp_model.CpModel()
     options = [
@@ -62,7 +63,7 @@ def choose(current: Schedule, candidates: Candidates, until: float, effort: floa
         worth = _worth_by_priority(candidates)
         placed = cp_model.LinearExpr.weighted_sum(taken, [worth[option.job.priority] for option in options])
         program.maximize(placed)
-        fullest = _solve(program, options, current, until, effort)
+        fullest = _solve(program, options, current, budget, effort)
         current, most_placed = fullest.schedule, fullest.proven
         program.add(placed >= sum(worth[job.priority] for job in current.spots))
 
@@ -70,7 +71,7 @@ def choose(current: Schedule, candidates: Candidates, until: float, effort: floa
     all_delays = 1 + sum(max(spot.slot for spot in spots) for spots in candidates.values() if spots)
     prices = [int(option.cost * scale + 1e-6) * all_delays + option.spot.slot for option in options]
     program.minimize(cp_model.LinearExpr.weighted_sum(taken, prices))
-    best = _solve(program, options, current, until, effort)
+    best = _solve(program, options, current, budget, effort)
     return Choice(best.schedule, best.cost_bound // all_delays / scale, best.proven and most_placed)
 
 
@@ -117,15 +118,18 @@ def _worth_by_priority(candidates: Candidates) -> dict[int, int]:
     return worth
 
 
-def _solve(program: cp_model.CpModel, options: list[_Option], current: Schedule, until: float, effort: float) -> Choice:
+def _solve(
+    program: cp_model.CpModel, options: list[_Option], current: Schedule, budget: Budget, effort: float
+) -> Choice:
     program.clear_hints()  # type: ignore[no-untyped-call]
     for option in options:
         program.add_hint(option.taken, current.spots.get(option.job) == option.spot)
-    if (seconds := until - time.monotonic()) <= 0:
+    budget.meter.charge(seconds=len(options) * SECONDS_PER_OPTION)
+    if not budget.left:
         return Choice(current)
     solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = seconds
-    solver.parameters.max_deterministic_time = effort
+    solver.parameters.max_time_in_seconds = math.inf if budget.meter.by_work else budget.left
+    solver.parameters.max_deterministic_time = min(effort, budget.left)
     solver.parameters.num_workers = 1
     solver.parameters.catch_sigint_signal = False
     # On programs this small, these take longer than the search that they would shorten.
@@ -133,6 +137,7 @@ def _solve(program: cp_model.CpModel, options: list[_Option], current: Schedule,
     solver.parameters.cp_model_probing_level = 0
     solver.parameters.symmetry_level = 0
     status = solver.solve(program)
+    budget.meter.charge(seconds=solver.deterministic_time * SECONDS_PER_EFFORT)
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return Choice(current)
     chosen = Schedule(current.model)
