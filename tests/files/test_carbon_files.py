@@ -154,3 +154,19 @@ def test_the_other_real_files_are_read_or_refused(test_data):
     assert read_carbon([path])["CISO"].values.tolist() == actuals
     with pytest.raises(Refusal, match="is no time series"):
         read_carbon([test_data / "downloads/yearly_2024_all_zones.csv"])
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("datetime,GB (tCO2/MWh)", "0.4", "0.3"),
+        ("datetime,GB [lb/kWh]", "0.88185", "0.66139"),
+        ("datetime,GB (total g/kWh)", "400", "300"),
+        ("datetime,GB (kg/MWh)", "400", "300"),
+        ("datetime,zone,actual (g/kWh),forecast (kg/kWh)", "GB,400,0.5", "GB,,0.3"),
+        ("datetime,zone,value,unit", "GB,0.4,kg/kWh", "GB,300,gCO2eq/kWh"),
+    ],
+)
+def test_a_stated_unit_is_never_mistaken_for_grams(tmp_path, header, first, second):
+    (path := tmp_path / "carbon.csv").write_text(f"{header}\n2030-01-01,{first}\n2030-01-02,{second}\n")
+    assert list(read_carbon([path])["GB"].values) == pytest.approx([400, 300], abs=0.01)

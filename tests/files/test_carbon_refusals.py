@@ -33,6 +33,7 @@ DAY = HEADER + "".join(f"2030-01-01T{hour:02}:00:00Z,100\n" for hour in range(24
         (DAY + "2031-01-02T00:00:00Z,100\n", "line 26, column datetime: '2031-01-02T00:00:00Z' lies so far"),
         (HEADER + FIRST_ROW + "2030-01-01T13:00:00Z,1\n2030-01-01T14:30:00Z,1\n", "line 4, column datetime"),
         (HEADER + FIRST_ROW + "2030-01-01T12:00:01Z,1\n2130-01-01T12:00:00Z,1\n", "has only 3 rows"),
+        ("datetime,zone,value,unit\n2030-01-01,GB,1,%\n2030-01-02,GB,1,%\n", "'%' is not a unit of intensity"),
         ("PK\x03\x04", "is a workbook"),
     ],
 )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lowtide.files.carbon.grid import Grid, Integers, find_grid
 from lowtide.files.carbon.history import MOST_UNKNOWN_CELLS, ZoneHistory, merge
 from lowtide.files.carbon.shapes import TIME_NAMES, Measure, shape_of
+from lowtide.files.carbon.units import grams_per_kwh
 from lowtide.files.tables import Column, Table, TableOptions, read_table
 from lowtide.files.tables.columns import SEPARATOR
 from lowtide.files.tables.table import NO_OPTIONS
@@ -90,7 +91,7 @@ def _stated_step(table: Table, micros: Integers, labels: Sequence[str]) -> int |
 def _intensities(table: Table, column: Column | None, measure: Measure) -> Floats:
     if not column:
         return np.empty(0)
-    values = table.numbers(column) * measure.grams_per_kwh
+    values = table.numbers(column) * grams_per_kwh(table, column, measure.usual_unit)
     if (huge := values > LARGEST_AMOUNT).any():
         raise column.refuse(int(huge.argmax()), "is too large for an intensity", "Give g/kWh, or leave the cell empty")
     return np.where(values >= 0, values, np.nan)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from lowtide.carbon import Kind
+from lowtide.files.carbon.units import POUNDS_PER_MWH
 from lowtide.files.tables import Column, Table
 from lowtide.files.tables.columns import SEPARATOR, key, without_unit
 
 TIME_NAMES = ("datetime", "timestamp", "point_time", "from", "time", "date", "start")
 
-_GRAMS_PER_KWH = {"lb.*mwh": 0.45359237, "kg.*kwh": 1000.0}
 _NESO = Kind(signal="average", scope="direct")
 _NESO_REGIONS = ("North Scotland", "South Scotland", "North Wales and Merseyside")
 _WATTTIME_NAME = re.compile(r"(?P<zone>.+?)_co2_(?P<signal>moer|aoer)", re.IGNORECASE)
@@ -25,7 +25,8 @@ class Measure:
     zone: str | Column
     actual: Column | None
     forecast: Column | None = None
-    grams_per_kwh: float = 1.0
+    usual_unit: float = 1.0
+    """In g/kWh, for a column that states none."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _watttime(table: Table, zone: Column | None, file_name: str) -> Shape | None
     if not (named := _WATTTIME_NAME.match(file_name)):
         message = "is WattTime's header, but the file's name does not give a region and a CO2 signal"
         raise table.refuse_header(message, "Name it as WattTime's client does, as in CAISO_NORTH_co2_moer_2030.csv")
-    measure = Measure(zone or named["zone"], value, grams_per_kwh=_GRAMS_PER_KWH["lb.*mwh"])
+    measure = Measure(zone or named["zone"], value, usual_unit=POUNDS_PER_MWH)
     return Shape([measure], _WATTTIME_KINDS[named["signal"].lower()], notes=("Converted from lbs/MWh",))
 
 
@@ -77,7 +78,7 @@ def _actual_and_forecast(table: Table, zone: Column | None) -> Shape | None:
     if not zone:
         message = f"does not say which zone `{either.name}` is for"
         raise table.refuse_header(message, "Add a column `zone`, or name the column for its zone, as in datetime,GB")
-    return Shape([Measure(zone, actual, forecast, _unit_of(either))])
+    return Shape([Measure(zone, actual, forecast)])
 
 
 def _zone_per_column(table: Table, time: Column) -> Shape:
@@ -93,7 +94,7 @@ def _zone_per_column(table: Table, time: Column) -> Shape:
         if not zone or zone.upper() in measures:
             problem = f"repeats the zone {zone!r}" if zone else "has no name"
             raise table.refuse_header(f"column {column.number} {problem}", "Give each column a zone of its own")
-        measures[zone.upper()] = Measure(zone, column, grams_per_kwh=_unit_of(column))
+        measures[zone.upper()] = Measure(zone, column)
     if not measures and remarks:
         table.numbers(remarks[0])  # refuses the first cell that is no number
     if not measures:
@@ -108,8 +109,3 @@ def _zone_per_column(table: Table, time: Column) -> Shape:
 def _matching(table: Table, pattern: str) -> Column | None:
     name = next((column.name for column in table.columns if re.fullmatch(pattern, key(column.name))), None)
     return table.find(name) if name else None
-
-
-def _unit_of(column: Column) -> float:
-    unit = key(column.name).removeprefix(key(without_unit(column.name)))
-    return next((grams for pattern, grams in _GRAMS_PER_KWH.items() if re.match(pattern, unit)), 1.0)
