@@ -100,6 +100,20 @@ def test_a_series_that_ended_long_ago_says_nothing_of_today():
     assert curve.as_of(today).mean(NOON, HOUR) == 100
 
 
+def test_a_series_that_begins_long_after_today_says_nothing_of_today():
+    curve = compose(Figures("test", NOON + DAY, HOUR, np.array([20.0, 30]))).as_of(NOON)
+    assert (curve.mean(NOON, HOUR), curve.mean(NOON + DAY, HOUR)) == (UNKNOWN_INTENSITY, 20)
+
+
+@pytest.mark.parametrize(
+    ("step", "values"), [(HOUR, [100, 200, 400]), (12 * HOUR, [50, 400]), (HOUR, [400, *[np.nan] * 8, 50, 400])]
+)
+def test_a_few_rows_give_no_reason_to_wait_for_a_time_that_they_do_not_cover(step, values):
+    curve = compose(Figures("test", NOON, step, np.array(values, float)))
+    uncovered = [count for count in range(24) if count >= len(values) or np.isnan(values[count])]
+    assert {curve.mean(NOON + count * step, step) for count in uncovered} == {400}
+
+
 def test_a_replay_sees_nothing_of_the_future():
     figures, now = Figures("test", NOON, HOUR, WAVE), NOON + 7 * DAY
     other_future = replace(figures, values=np.where(np.arange(len(WAVE)) > 7 * 24, 999, WAVE))

@@ -15,6 +15,7 @@ from lowtide_decision_engine.forecasting import fill_gaps, forecast
 
 LEAST_HISTORY = timedelta(hours=1)
 ENOUGH_HISTORY = timedelta(days=1)
+ENOUGH_VALUES = 24
 LONGEST_REACH = timedelta(days=7)
 MOST_FORECAST_STEPS = 100_000
 
@@ -65,8 +66,9 @@ def compose(figures: Figures, longest_zero_run: timedelta = LONGEST_ZERO_RUN) ->
     is_forecast = False if figures.is_forecast is None else figures.is_forecast[usable]
     origins[usable - usable[0]] = np.where(is_forecast, Origin.FORECAST, Origin.ACTUAL)
     start = figures.start + step * int(usable[0])
-    believed_until = start + step * len(known) + 2 * max(reach, LEAST_HISTORY)
-    return replace(curve, start=start, values=values, origins=origins, believed_until=believed_until)
+    margin = 2 * max(reach, LEAST_HISTORY)
+    believed = (start - margin, start + step * len(known) + margin)
+    return replace(curve, start=start, values=values, origins=origins, believed=believed)
 
 
 def _with_own_forecast(known: Floats, step: timedelta, reach: timedelta) -> Floats:
@@ -77,9 +79,16 @@ def _with_own_forecast(known: Floats, step: timedelta, reach: timedelta) -> Floa
     filled = fill_gaps(known, step) if np.isnan(known).any() else known
     guesses = np.maximum(np.concatenate([filled, forecast(known, step, ahead)]), known[known > 0].min())
     values = np.concatenate([known, np.full(ahead, np.nan)])
+    if reach < ENOUGH_HISTORY or np.count_nonzero(~np.isnan(known)) < ENOUGH_VALUES:
+        # So little shows no daily shape, so a guess must not give a job a reason to wait for it.
+        guesses = np.maximum(guesses, _last_known(values))
     trust = min(1, reach / ENOUGH_HISTORY) * np.clip(2 - _steps_from_known(values) * (step / reach), 0, 1)
     leaning = trust * guesses + (1 - trust) * np.nanmax(known)
     return np.where(np.isnan(values) & (trust > 0), leaning.round(3), values)
+
+
+def _last_known(values: Floats) -> Floats:
+    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
 
 
 def _steps_from_known(values: Floats) -> Floats:

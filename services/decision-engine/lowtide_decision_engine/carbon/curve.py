@@ -42,8 +42,8 @@ class Curve:
     kind: Kind = field(default_factory=Kind)
     origins: NDArray[np.int8] | None = None
     """An `Origin` for each value. Without them, all are actual."""
-    believed_until: datetime | None = None
-    """From then on, the values say nothing of the present."""
+    believed: tuple[datetime, datetime] | None = None
+    """Outside these times, the values say nothing of the present."""
     least_fill: float = 0
     fallback: Fallback | None = None
     """What stands in for the zone's first source."""
@@ -67,9 +67,9 @@ class Curve:
         return float(np.nanmax(self.values, initial=self.least_fill)) or UNKNOWN_INTENSITY
 
     def as_of(self, now: datetime) -> "Curve":
-        """Once it is out of date, even its dirtiest value no longer vouches for unknown time."""
-        is_outdated = self.believed_until and now > self.believed_until
-        return replace(self, least_fill=UNKNOWN_INTENSITY) if is_outdated else self
+        """Long after its end or before its start, not even its dirtiest value vouches for unknown time."""
+        is_remote = self.believed and not self.believed[0] <= now <= self.believed[1]
+        return replace(self, least_fill=UNKNOWN_INTENSITY) if is_remote else self
 
     def age_seconds(self, now: datetime) -> float:
         return max(0, round((now - (self.updated_at or now)).total_seconds(), 1))
