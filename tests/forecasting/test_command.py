@@ -87,3 +87,8 @@ def test_people_see_the_shape_and_the_cleanest_time(carbon):
 def test_bad_input_is_refused_with_the_mend(carbon, option, message):
     with pytest.raises(Refusal, match=message):
         run(carbon(GB=DAYS, XX=[""] * 240), option)
+
+
+def test_a_history_of_nothing_but_zeros_is_not_forecast_as_clean(carbon):
+    with pytest.raises(Refusal, match="zone GB: has nothing but zeros"):
+        run(carbon(GB=[0] * 48))

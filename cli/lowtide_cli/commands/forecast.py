@@ -104,6 +104,9 @@ def _points(history: "ZoneHistory", at: datetime | None, steps: int) -> Points:
         later = "" if np.isnan(history.values).all() else "give a later --at, "
         mend = f"Fill in its values, {later}or name other zones with --zone"
         raise _refusal(f"zone {history.zone}", f"has no known value up to {stamp(at)}", mend, history.source)
+    if not past[known].any():
+        mend = "That is how a broken feed looks. Check the export, or name other zones with --zone"
+        raise _refusal(f"zone {history.zone}", f"has nothing but zeros up to {stamp(at)}", mend, history.source)
     if silent := rows - 1 - int(known[-1]):
         say(f"{history.zone}: nothing is known of the last {format_duration(silent * history.step)}", stderr=True)
     past = np.pad(past, (0, rows - len(past)), constant_values=np.nan)
