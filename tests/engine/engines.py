@@ -16,13 +16,13 @@ UNSET = ("amqp_url", "redis_url", "database_url", "electricity_maps_token", "wat
 
 
 @asynccontextmanager
-async def engine(cache=None, clock=lambda: NOON, **given):
+async def engine(cache=None, clock=lambda: NOON, solver=None, **given):
     with TemporaryDirectory() as folder:
         usual = {"token": "secret", "data_dir": folder, **dict.fromkeys(UNSET), **offline_settings()}
         settings = EngineSettings(**usual | given)
         async with open_links(settings, "test") as opened:
             links = replace(opened, clock=clock, cache=cache or opened.cache)
-            async with running(settings, links) as app, client_of(app) as http:
+            async with running(settings, links, solver) as app, client_of(app) as http:
                 yield links, http
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -9,20 +10,22 @@ import pytest
 from lowtide.errors import Refusal
 from lowtide.messages.carbon import CheckZone, ForecastChanged, ReadCarbon, Span
 from lowtide.messages.planning import PlanFleet, QuoteJob
+from lowtide_decision_engine.solver.process import Solver
 from lowtide_hub.bootstrap import running as running_hub
 from lowtide_hub.settings import HubSettings
 from tests.engine.engines import client_of, engine, has_metric
 from tests.engine.snapshots import NOON, at, job, offer
 from tests.rigs.carbon_services import carbon_services
 from tests.rigs.ports import LOOPBACK, free_port
-from tests.rigs.waiting import eventually
+from tests.rigs.waiting import block_on, eventually
 
 BOTH = {"GB": ["neso", "electricity-maps"]}
 NESO_ALONE = {"GB": ["neso"]}
 
 
 class World:
-    def __init__(self):
+    def __init__(self, solver):
+        self.solver = solver
         self.now = at(1)
 
     def clock(self):
@@ -32,16 +35,25 @@ class World:
         self.now += timedelta(**length)
 
     def engine(self, sources=NESO_ALONE, **given):
-        return engine(clock=self.clock, **self.services.settings | {"carbon_sources": sources} | given)
+        settings = self.services.settings | {"carbon_sources": sources} | given
+        return engine(clock=self.clock, solver=self.solver, **settings)
 
     async def reason(self, links, *zones):
         offers = tuple(offer(name, zone=zone) for name, zone in zip("abc", zones, strict=False))
         return (await links.bus.call(QuoteJob(now=self.now, offers=offers, job=job()), seconds=30)).reason
 
 
+@pytest.fixture(scope="module")
+def solver():
+    """One for all these engines, since starting it takes longer than most of the tests."""
+    with closing(Solver(on_restart=lambda: None)) as shared:
+        block_on(shared.keep_alive())
+        yield shared
+
+
 @pytest.fixture
-def world():
-    world = World()
+def world(solver):
+    world = World(solver)
     with carbon_services(clock=world.clock) as world.services:
         world.neso, world.maps = world.services.neso, world.services.electricity_maps
         yield world

@@ -21,11 +21,12 @@ from lowtide_decision_engine.forecasts import Changes, Forecasts
 from lowtide_decision_engine.metrics import Metrics
 from lowtide_decision_engine.planning import Planning, rules_from
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_decision_engine.solver.process import running_solver
+from lowtide_decision_engine.solver.process import Solver, running_solver
 
 
 @asynccontextmanager
-async def running(settings: EngineSettings, links: Links) -> AsyncIterator[FastAPI]:
+async def running(settings: EngineSettings, links: Links, solver: Solver | None = None) -> AsyncIterator[FastAPI]:
+    """It starts a solver of its own, unless it is lent one."""
     registry = CollectorRegistry()
     metrics, changes = Metrics(registry), Changes(links)
     async with AsyncExitStack() as stack:
@@ -33,7 +34,7 @@ async def running(settings: EngineSettings, links: Links) -> AsyncIterator[FastA
         guard = [Depends(require_token(ensure_token(settings)))]
         sources = Sources(feed, links.clock)
         forecasts = Forecasts(sources, rules_from(settings).horizon, links, metrics)
-        solver = await stack.enter_async_context(running_solver(on_restart=metrics.solver_restarts.inc))
+        solver = solver or await stack.enter_async_context(running_solver(on_restart=metrics.solver_restarts.inc))
         keep_alive = Loop("keep-solver-alive", solver.keep_alive, every_seconds=1)
         await stack.enter_async_context(looping(forecasts.loop, changes.loop, keep_alive))
         planning = Planning(settings, solver, forecasts, metrics)
