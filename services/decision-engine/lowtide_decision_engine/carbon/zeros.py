@@ -21,4 +21,5 @@ def false_zeros(values: Floats, step: timedelta, longest_run: timedelta) -> NDAr
         return np.equal(values, 0)
     runs = np.cumsum(values > 0)
     zeros_in_run = np.bincount(runs, weights=values == 0)[runs]
-    return np.logical_and(values == 0, zeros_in_run > max(1, longest_run / step))
+    suspect: NDArray[np.bool_] = (values == 0) & (zeros_in_run > max(1, longest_run / step))
+    return suspect
