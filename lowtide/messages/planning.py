@@ -46,6 +46,17 @@ class WaitingJob(Value):
     """Where the last plan put it."""
 
 
+class Inflow(Value):
+    """Like jobs that have been arriving lately."""
+
+    load: Resources
+    """What they keep in use, on average."""
+    runtime_seconds: float
+    slack_seconds: float
+    """How long each may wait."""
+    clusters: tuple[str, ...]
+
+
 class Alternative(Value):
     """A place and time that lost."""
 
@@ -76,6 +87,7 @@ class PlanFleet(Call[FleetPlanned]):
     offers: tuple[Offer, ...]
     jobs: tuple[WaitingJob, ...]
     """Oldest first."""
+    inflows: tuple[Inflow, ...] = ()
 
 
 class QuoteJob(Call[Proposal]):

@@ -38,6 +38,7 @@ def rules_from(settings: EngineSettings) -> Rules:
             penalty_g=settings.migration_penalty_g,
             network_g_per_gb=settings.network_g_per_gb,
         ),
+        expected_load_percent=settings.expected_load_percent,
     )
 
 

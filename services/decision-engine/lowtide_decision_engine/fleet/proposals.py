@@ -16,12 +16,19 @@ from lowtide_decision_engine.planner.search.greedy import greedy_search
 
 
 def plan_fleet(
-    request: PlanFleet, carbon: Mapping[str, Curve], rules: Rules, search: Search, seconds: float
+    request: PlanFleet,
+    carbon: Mapping[str, Curve],
+    rules: Rules,
+    search: Search,
+    seconds: float,
+    *,
+    explain: bool = True,
 ) -> FleetPlanned:
-    """`carbon` is by zone, and `seconds` is what `search` may use in all."""
+    """`carbon` is by zone, and `seconds` is what `search` may use in all. Unexplained proposals hold only a place."""
     fleet = slot_fleet(request, carbon, rules, plan_from=request.now)
     schedule = place_fleet(fleet, search, seconds)
-    return FleetPlanned(proposals=tuple(_proposal(fleet, schedule, entry) for entry in fleet.entries))
+    propose = _proposal if explain else _bare_proposal
+    return FleetPlanned(proposals=tuple(propose(fleet, schedule, entry) for entry in fleet.entries))
 
 
 def quote_job(request: QuoteJob, carbon: Mapping[str, Curve], rules: Rules) -> Proposal:
@@ -31,6 +38,12 @@ def quote_job(request: QuoteJob, carbon: Mapping[str, Curve], rules: Rules) -> P
     alone = PlanFleet(now=request.now, offers=request.offers, jobs=(request.job.model_copy(update={"planned": None}),))
     fleet = slot_fleet(alone, carbon, rules, plan_from=not_before if not_before and beyond else request.now)
     return _proposal(fleet, place_fleet(fleet, greedy_search, math.inf), fleet.entries[0])
+
+
+def _bare_proposal(fleet: Fleet, schedule: Schedule, entry: Entry) -> Proposal:
+    spot = schedule.spots.get(entry.job)
+    place = spot and Place(cluster=fleet.model.regions[spot.region], start=fleet.start(entry, spot.slot))
+    return Proposal(job_id=entry.job.job_id, place=place, reason="")
 
 
 def _proposal(fleet: Fleet, schedule: Schedule, entry: Entry) -> Proposal:

@@ -13,6 +13,7 @@ class Rules:
     horizon_slots: int
     wait_percent_per_hour: float
     migration: Migration
+    expected_load_percent: float
 
     @property
     def horizon(self) -> timedelta:

@@ -12,6 +12,7 @@ from lowtide.messages.planning import Offer, PlanFleet, WaitingJob
 from lowtide.resources import Resources
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve
 from lowtide_decision_engine.fleet.rules import Rules
+from lowtide_decision_engine.fleet.stand_ins import stand_ins
 from lowtide_decision_engine.planner.model import Floats, Grid, Job, Model, Spot
 
 LONGEST_RUNTIME = timedelta(days=36500)
@@ -73,6 +74,8 @@ class Fleet:
     model: Model
     """Its capacity is what the holds leave."""
     entries: Sequence[Entry]
+    stand_ins: tuple[Job, ...]
+    """For jobs yet to arrive. They are not in the model."""
 
     def start(self, entry: Entry, slot: int) -> datetime:
         return max(self.timeline.start_of(slot), entry.earliest)
@@ -86,7 +89,8 @@ class Fleet:
 
 
 def slot_fleet(request: PlanFleet, carbon: Mapping[str, Curve], rules: Rules, plan_from: datetime) -> Fleet:
-    timeline = _timeline(request, rules, plan_from)
+    expected = stand_ins(request, rules)
+    timeline = _timeline(request.offers, (*request.jobs, *expected), rules, plan_from)
     curves = [_curve(offer, carbon) for offer in request.offers]
     edges = np.arange(timeline.slots + 1.0) * rules.slot.total_seconds()
     intensity = np.zeros((len(curves), timeline.slots))
@@ -101,7 +105,9 @@ def slot_fleet(request: PlanFleet, carbon: Mapping[str, Curve], rules: Rules, pl
         capacity=capacity,
         jobs=tuple(entry.job for entry in entries),
     )
-    return Fleet(request.now, rules, timeline, request.offers, curves, model, entries)
+    to_come = (_entry(each, request, rules, timeline) for each in expected)
+    in_horizon = tuple(each.job for each in to_come if each.earliest + each.runtime <= timeline.end)
+    return Fleet(request.now, rules, timeline, request.offers, curves, model, entries, in_horizon)
 
 
 def slot_start(moment: datetime, slot: timedelta) -> datetime:
@@ -109,13 +115,13 @@ def slot_start(moment: datetime, slot: timedelta) -> datetime:
     return moment - (moment - EPOCH) % slot
 
 
-def _timeline(request: PlanFleet, rules: Rules, plan_from: datetime) -> Timeline:
+def _timeline(offers: Sequence[Offer], jobs: Sequence[WaitingJob], rules: Rules, plan_from: datetime) -> Timeline:
     """Long enough for the worst case, in which every job runs alone after every hold and deadline."""
     origin = slot_start(plan_from, rules.slot)
-    moments = [hold.end for offer in request.offers for hold in offer.holds]
-    moments += [moment for job in request.jobs for moment in (job.not_before, job.deadline) if moment]
+    moments = [hold.end for offer in offers for hold in offer.holds]
+    moments += [moment for job in jobs for moment in (job.not_before, job.deadline) if moment]
     last = (max([plan_from, *moments]) - origin) // rules.slot + 1
-    in_a_row = sum(math.ceil(_runtime(job) / rules.slot) + 1 for job in request.jobs)
+    in_a_row = sum(math.ceil(_runtime(job) / rules.slot) + 1 for job in jobs)
     return Timeline(origin, rules.slot, min(rules.horizon_slots, last + in_a_row))
 
 

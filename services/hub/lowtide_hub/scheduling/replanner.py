@@ -2,20 +2,22 @@
 
 import asyncio
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from lowtide.errors import Unavailable
-from lowtide.messages.planning import PlanFleet, Proposal
+from lowtide.messages.planning import Inflow, PlanFleet, Proposal
 from lowtide.values import Value
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import adopt_plan
 from lowtide_hub.jobs.model import HOLDING_ROOM, Job, Plan, State
 from lowtide_hub.scheduling.eligibility import eligibility
+from lowtide_hub.scheduling.inflows import MOST_JOBS, inflows
 from lowtide_hub.scheduling.snapshot import offers, plan_from, waiting_job
 from lowtide_hub.store import clusters, jobs
 
 COMMIT_BATCH = 500
+INFLOWS_KEPT_FOR = timedelta(minutes=15)
 
 
 class Replanned(Value):
@@ -27,6 +29,8 @@ class Replanner:
     def __init__(self, hub: Context) -> None:
         self._hub = hub
         self._one_at_a_time = asyncio.Lock()
+        self._inflows: tuple[Inflow, ...] = ()
+        self._inflows_at: datetime | None = None
         self.engine_lost_at: datetime | None = None
 
     async def replan(self) -> Replanned:
@@ -50,8 +54,17 @@ class Replanner:
     ) -> list[tuple[Job, Plan]]:
         found = {job.id: eligibility(job, known, now) for job in waiting}
         asked = tuple(waiting_job(job, found[job.id], known) for job in waiting if found[job.id].usable)
-        proposals = await self._ask(PlanFleet(now=now, offers=offers(known, live, now), jobs=asked)) if asked else {}
+        arriving = await self._recent_inflows(known, now)
+        request = PlanFleet(now=now, offers=offers(known, live, now), jobs=asked, inflows=arriving)
+        proposals = await self._ask(request) if asked else {}
         return [(job, plan_from(proposals.get(job.id), job, found[job.id], now)) for job in waiting]
+
+    async def _recent_inflows(self, known: Mapping[str, Cluster], now: datetime) -> tuple[Inflow, ...]:
+        if not self._inflows_at or now >= self._inflows_at + INFLOWS_KEPT_FOR:
+            async with self._hub.database.read() as connection:
+                latest = await jobs.page(connection, phase=None, cursor=None, limit=MOST_JOBS, newest_first=True)
+            self._inflows, self._inflows_at = inflows(latest.jobs, known, now), now
+        return self._inflows
 
     async def _ask(self, request: PlanFleet) -> dict[str, Proposal]:
         # The engine takes at most half a slot, so a slot without an answer means that it is gone.
