@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lowtide import __version__
-from lowtide_cli.commands import clusters, demo, explain, forecast, jobs, plan, run, serve, submit, token, up
+from lowtide_cli.commands import clusters, demo, explain, forecast, jobs, plan, replay, run, serve, submit, token, up
 
 app = typer.Typer(
     help="Run each job where and when the grid is cleanest, and still on time. Try `lowtide up --demo`.",
@@ -28,6 +28,7 @@ for panel, commands in _PANELS.items():
         settings = {"allow_interspersed_args": False} if command is run.run else None
         app.command(rich_help_panel=panel, context_settings=settings)(command)
 app.add_typer(clusters.app, name="clusters", rich_help_panel="Servers")
+app.add_typer(replay.app, name="replay", rich_help_panel="With no server")
 
 
 @app.callback(invoke_without_command=True)

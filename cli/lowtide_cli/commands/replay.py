@@ -1,0 +1,114 @@
+"""`lowtide replay`: what Lowtide would have saved."""
+
+import os
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lowtide_cli.options import AsJson, minutes
+from lowtide_cli.output import console, print_json, say
+from lowtide_cli.table_options import DateOrder, Decimal, Timezone, table_options
+
+if TYPE_CHECKING:
+    from lowtide_cli.replay.inputs import Inputs
+    from lowtide_cli.replay.results import Comparison
+
+app = typer.Typer(help="Show what Lowtide would have saved, from files of the past.", no_args_is_help=True)
+
+
+class Forecast(StrEnum):
+    BUILT_IN = "built-in"
+    PERFECT = "perfect"
+
+
+@app.command()
+def jobs(
+    trace: Annotated[Path, typer.Argument(help="A CSV of past jobs, or the output of sacct -P.", show_default=False)],
+    clusters: Annotated[Path, typer.Option(help="A list of clusters, in JSON or YAML.", show_default=False)],
+    carbon: Annotated[
+        list[Path] | None, typer.Option(help="A carbon file. May repeat. Not needed if every cluster is fixed.")
+    ] = None,
+    slack: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="How long a job with no deadline may wait, such as 12h.")
+    ] = None,
+    forecast: Annotated[
+        Forecast, typer.Option(case_sensitive=False, help="A perfect one is a what-if: it knows the future.")
+    ] = Forecast.BUILT_IN,
+    hindsight: Annotated[bool, typer.Option("--hindsight", help="Also bound what any plan could save.")] = False,
+    schedule_out: Annotated[Path | None, typer.Option(help="Write Lowtide's schedule to this CSV file.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write a page with charts to this HTML file.")] = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay past jobs, and compare Lowtide with running them at once.
+
+    Example, from examples/replay: lowtide replay jobs jobs.csv --clusters clusters.json
+    --carbon synthetic-carbon.csv --report report.html
+    """
+    from lowtide_cli.replay import summary
+    from lowtide_cli.replay.inputs import read_inputs
+    from lowtide_cli.replay.report import as_html
+
+    slack_minutes = None if slack is None else 0 if slack.strip() == "0" else minutes(slack, "--slack")
+    _check_writable({"--schedule-out": schedule_out, "--report": report}, [trace, clusters, *(carbon or ())])
+    inputs = read_inputs(trace, clusters, carbon or (), table_options(date_order, decimal, timezone), slack_minutes)
+    for note in inputs.notes:
+        say(note, stderr=True)
+    replay = summary.Replay(inputs, _compare(inputs, perfect=forecast == Forecast.PERFECT, hindsight=hindsight))
+    if as_json:
+        print_json(summary.as_json(replay))
+    else:
+        summary.show(replay)
+    for path, render in ((schedule_out, summary.as_schedule), (report, as_html)):
+        if path:
+            path.write_text(render(replay), encoding="utf-8", errors="replace")
+            say(f"Wrote {path}{', a what-if with a perfect forecast' * replay.is_what_if}", stderr=True)
+
+
+def _compare(inputs: "Inputs", *, perfect: bool, hindsight: bool) -> "Comparison":
+    from rich.progress import Progress, TimeElapsedColumn
+
+    from lowtide_cli.replay.simulation import compare
+    from lowtide_cli.solver import prepare_solver
+    from lowtide_decision_engine.settings import EngineSettings
+
+    settings, screen = EngineSettings.load(), console(stderr=True)
+    prepare_solver()
+    columns = *Progress.get_default_columns()[:-1], TimeElapsedColumn()
+    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+        task = bar.add_task(f"Replaying {len(inputs.jobs):,} jobs{' as a what-if' * perfect}", total=1)
+        return compare(
+            inputs.jobs,
+            inputs.clusters,
+            inputs.carbon,
+            settings,
+            perfect_forecast=perfect,
+            hindsight=hindsight,
+            progress=lambda share: bar.update(task, completed=share),
+        )
+
+
+def _check_writable(outputs: Mapping[str, Path | None], inputs: Sequence[Path]) -> None:
+    """Before the long run, and without changing a file that is there."""
+    from lowtide.files.text import unreadable
+
+    taken = {os.path.realpath(path): "an input" for path in inputs}
+    for flag, path in outputs.items():
+        if path is None:
+            continue
+        if (use := taken.setdefault(os.path.realpath(path), f"the file of {flag}")) != f"the file of {flag}":
+            raise unreadable("", flag, f"{path} is also {use}", "Give another path")
+        try:
+            if not path.is_fifo():  # opening one would wait for its reader, and closing it would end the stream
+                is_new = not os.path.lexists(path)
+                path.open("a").close()
+                if is_new:
+                    path.unlink()
+        except OSError as error:
+            mend = "Give a file in a folder that exists and that you may write to"
+            raise unreadable("", flag, f"{path} cannot be written: {error.strerror}", mend) from None

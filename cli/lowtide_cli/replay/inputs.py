@@ -1,0 +1,139 @@
+"""The three inputs of a replay, checked against each other before the long run begins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from pathlib import Path
+
+import numpy as np
+
+from lowtide.clock import stamp
+from lowtide.durations import format_duration
+from lowtide.errors import Refusal, suggest_one_of
+from lowtide.files.carbon import ZoneHistory, read_carbon
+from lowtide.files.documents import read_documents
+from lowtide.files.tables import TableOptions
+from lowtide.files.text import name_of, too_large, unreadable
+from lowtide.parsing import parse
+from lowtide.resources import Resources, shortfall
+from lowtide_cli.replay.listing import Listing
+from lowtide_cli.replay.results import TraceJob
+from lowtide_cli.replay.trace import read_trace
+from lowtide_hub.clusters.model import Cluster, ClusterSpec
+
+MOST_CLUSTERS = 100
+LEAST_KNOWN_SHARE = 0.5
+"""With less of the period known, the result would say more of the filled gaps than of the grid."""
+ENOUGH_HISTORY = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    jobs: tuple[TraceJob, ...]
+    """In the order of their arrival."""
+    clusters: tuple[ClusterSpec, ...]
+    carbon: Mapping[str, ZoneHistory]
+    """By each cluster's `geolocation`, as that is spelled."""
+    file_names: tuple[str, ...]
+    skipped: Mapping[str, int]
+    notes: tuple[str, ...]
+
+
+def read_inputs(
+    trace: Path, clusters: Path, carbon: Sequence[Path], options: TableOptions, slack_minutes: float | None = None
+) -> Inputs:
+    specs = read_clusters(clusters)
+    listing = read_trace(trace, options, slack_minutes)
+    jobs = tuple(_placed_in(specs, listing))
+    histories = _by_geolocation(specs, read_carbon(carbon, options) if carbon else {}, name_of(clusters))
+    for history in histories.values():
+        _check_period(history, listing)
+    notes = dict.fromkeys((*listing.notes, *_carbon_notes(list(histories.values()), jobs)))
+    names = tuple(Path(name_of(path)).name for path in (trace, clusters, *carbon))
+    return Inputs(jobs, specs, histories, names, listing.skipped, tuple(notes))
+
+
+def read_clusters(path: Path) -> tuple[ClusterSpec, ...]:
+    source = name_of(path)
+    bodies = [body for each in read_documents(path) for body in (each if isinstance(each, list) else [each])]
+    if not bodies:
+        example = '[{"name": "gb", "geolocation": "GB", "resources": {"cpu_total": 64, "mem_total_gb": 256}}]'
+        raise unreadable(source, "", "lists no cluster", f"Write a list, such as {example}")
+    if len(bodies) > MOST_CLUSTERS:
+        raise too_large(source, f"{MOST_CLUSTERS} clusters")
+    by_name = dict[str, ClusterSpec]()
+    for number, body in enumerate(bodies, start=1):
+        spec = parse(ClusterSpec, body, source=f"{source}: cluster {number}")
+        if by_name.setdefault(spec.name.casefold(), spec) != spec:
+            message = f"{spec.name!r} is the name of an earlier cluster"
+            raise unreadable(source, f"cluster {number}: name", message, "Give each cluster a name of its own")
+    return tuple(sorted(by_name.values(), key=lambda spec: spec.name))
+
+
+def _placed_in(specs: Sequence[ClusterSpec], listing: Listing) -> Iterator[TraceJob]:
+    """Each job, with its home spelled as the cluster is, if it fits somewhere."""
+    rooms = {spec.name: Cluster(spec=spec).declared for spec in specs}
+    names = {name.casefold(): name for name in rooms}
+    for row, job in listing.jobs.items():
+        if (home := job.home_cluster) and home.casefold() not in names:
+            mend = f"{suggest_one_of(home, rooms)}, or add it to the clusters file"
+            raise listing.refuse(row, "home_cluster", "is not a known cluster", mend)
+        demand = Resources(cpu=job.cpu, mem_gb=job.mem_gb, gpu=job.gpu)
+        if not any(demand.fits(room) for room in rooms.values()):
+            field = min((demand.lacking_in(room) for room in rooms.values()), key=len)[0]
+            problem = f"fits no cluster: the job {shortfall(demand, rooms)}"
+            raise listing.refuse(row, field, problem, "Give a cluster that much, or remove the line")
+        yield replace(job, home_cluster=names[home.casefold()]) if home else job
+
+
+def _by_geolocation(
+    specs: Sequence[ClusterSpec], histories: Mapping[str, ZoneHistory], source: str
+) -> dict[str, ZoneHistory]:
+    by_folded = {zone.casefold(): history for zone, history in histories.items()}
+    followed = {zone: spec.name for spec in specs if (zone := spec.followed_zone)}
+    for zone, cluster in followed.items():
+        place = f"cluster {cluster}: geolocation"
+        if not histories:
+            mend = "Give a file with --carbon, or give the cluster a fixed carbon_intensity"
+            raise unreadable(source, place, f"nothing gives the carbon of zone {zone!r}", mend, zone)
+        if zone.casefold() not in by_folded:
+            files = ", ".join(dict.fromkeys(each.source for each in histories.values()))
+            mend = f"{suggest_one_of(zone, histories)}, or add its file with another --carbon"
+            raise unreadable(source, place, f"there is no zone {zone!r} in {files}", mend, zone)
+    return {zone: by_folded[zone.casefold()] for zone in followed}
+
+
+def _check_period(history: ZoneHistory, listing: Listing) -> None:
+    """The baseline runs every job on arrival, so that much must be known."""
+    ends = {row: job.submitted_at + timedelta(minutes=job.runtime_minutes) for row, job in listing.jobs.items()}
+    first, last = next(iter(listing.jobs)), max(ends, key=ends.__getitem__)
+    start, end = listing.jobs[first].submitted_at, ends[last]
+    mend = f"Give a carbon file that covers {stamp(start)} to {stamp(end)}"
+    if not len(known := np.flatnonzero(~np.isnan(history.values))):
+        raise _lacking(history, "has no known value", mend)
+    known_from, known_to = (history.start + history.step * int(at) for at in (known[0], known[-1] + 1))
+    cover = f"zone {history.zone} in {history.source}, which is known from {stamp(known_from)} to {stamp(known_to)}"
+    if start < known_from:
+        raise listing.refuse(first, "submitted_at", f"is before {cover}", f"{mend}, or remove the earlier jobs")
+    if end > known_to:
+        problem = f"is of a job that runs past the end of {cover}"
+        raise listing.refuse(last, "submitted_at", problem, f"{mend}, or remove the later jobs")
+    values = history.values[(start - history.start) // history.step : -((history.start - end) // history.step)]
+    if (share := 1 - float(np.isnan(values).mean())) < LEAST_KNOWN_SHARE:
+        raise _lacking(history, f"has values for only {share:.0%} of the time in which the jobs ran", mend)
+
+
+def _lacking(history: ZoneHistory, problem: str, mend: str) -> Refusal:
+    return unreadable(history.source, f"zone {history.zone}", problem, mend)
+
+
+def _carbon_notes(histories: Sequence[ZoneHistory], jobs: Sequence[TraceJob]) -> Iterator[str]:
+    yield from (f"{each.source}: {note}." for each in histories for note in each.notes)
+    if any(one.kind.differs_from(other.kind) for one in histories for other in histories):
+        kinds = ", ".join(f"{each.zone} is {each.kind}" for each in histories)
+        yield f"The zones have different kinds of intensity, so the saving by place is doubtful: {kinds}."
+    if histories and (past := jobs[0].submitted_at - max(each.start for each in histories)) < ENOUGH_HISTORY:
+        yield f"The carbon begins only {format_duration(past)} before the first job; the built-in forecast needs more."
+    due = max(job.submitted_at + timedelta(minutes=job.deadline_minutes) for job in jobs)
+    if short := [each.zone for each in histories if each.end < due]:
+        yield f"The carbon of {', '.join(short)} ends before the last deadline, {stamp(due)}."

@@ -1,0 +1,28 @@
+"""The jobs that a file lists, each of which can still be traced to its line."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from lowtide.errors import Refusal
+from lowtide.files.tables import Column
+from lowtide.files.tables.times import Times
+from lowtide_cli.replay.results import TraceJob
+
+
+@dataclass(frozen=True)
+class Listing:
+    jobs: Mapping[int, TraceJob]
+    """By the row of the table."""
+    columns: Mapping[str, Column]
+    """Where each field of a job was read."""
+    skipped: Mapping[str, int]
+    """How many rows were left out, by the reason."""
+    notes: tuple[str, ...] = ()
+
+    def refuse(self, row: int, field: str, problem: str, mend: str) -> Refusal:
+        return self.columns.get(field, self.columns["job_id"]).refuse(row, problem, mend)
+
+
+def moments(times: Times) -> list[datetime | None]:
+    return [moment and moment.replace(tzinfo=UTC) for moment in times.tolist()]

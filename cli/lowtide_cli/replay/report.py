@@ -1,0 +1,194 @@
+"""A replay as one page that needs no script and no other file."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.resources import files
+from itertools import pairwise
+
+import numpy as np
+
+from lowtide import __version__
+from lowtide_cli.output import grams
+from lowtide_cli.replay.charts import Period, histogram, zone_chart
+from lowtide_cli.replay.results import CLEANEST_NOW, GREEDY, LOWTIDE, RUN_NOW
+from lowtide_cli.replay.summary import MODELLED, WHAT_IF, Replay, wait
+from lowtide_cli.replay.zones import ZoneView, period_of, zone_views
+
+_STRATEGIES = {
+    RUN_NOW: "The baseline: no move and no wait",
+    CLEANEST_NOW: "Moves, and waits only for room",
+    GREEDY: "Each job takes the best slot left",
+    LOWTIDE: "Plans all waiting jobs together",
+}
+_DELAY_LIMITS_MINUTES = (0, 15, 60, 180, 360, 720, 1440, 2880)
+
+
+def as_html(replay: Replay) -> str:
+    period = period_of(replay)
+    zones = zone_views(replay, period)
+    style = files("lowtide_cli.replay").joinpath("report.css").read_text(encoding="utf-8")
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Lowtide replay{" (what-if)" * replay.is_what_if}: {_change(replay)} carbon</title>
+<style>{style}</style>
+</head>
+<body>
+<main>
+{_headline(replay, zones)}
+{_strategies(replay)}
+{_place_and_time(replay)}
+{_zones(zones, period)}
+{_delays(replay)}
+{_method(replay)}
+<footer>Made by Lowtide {__version__} from {escape(", ".join(replay.inputs.file_names))}. Times are in UTC.</footer>
+</main>
+</body>
+</html>
+"""
+
+
+def _change(replay: Replay) -> str:
+    return f"{abs(replay.lowtide.saved_percent):.1f}% {'less' if replay.saved_g >= 0 else 'more'}"
+
+
+def _headline(replay: Replay, zones: Sequence[ZoneView]) -> str:
+    lowtide, jobs = replay.lowtide, replay.inputs.jobs
+    days = dict.fromkeys(f"{at.day} {at:%B %Y}" for at in (jobs[0].submitted_at, jobs[-1].submitted_at))
+    cards = (
+        (grams(abs(replay.saved_g)), f"of CO₂ {'saved' if replay.saved_g >= 0 else 'added'}"),
+        (f"{len(jobs) - lowtide.late:,} of {len(jobs):,}", "jobs met their deadline"),
+        (wait(lowtide.delay_minutes["p50"]), "median wait to start"),
+        (f"{sum(zone.energy_kwh for zone in zones):,.1f} kWh", "of energy, modelled"),
+    )
+    what_if = f'<p class="what-if"><b>{WHAT_IF}.</b> No real forecast is perfect, so expect less than this.</p>'
+    return f"""<header>
+<p class="eyebrow">Lowtide replay · {" to ".join(days)}</p>
+{what_if * replay.is_what_if}
+<h1>The same work, with <em>{_change(replay)} carbon</em></h1>
+<p class="lead">Run at once on their home clusters, these jobs come to <b>{grams(replay.comparison.baseline_co2_g)}</b>
+of CO₂. With Lowtide choosing where and when{", on a perfect forecast" * replay.is_what_if}, they would have come to
+<b>{grams(lowtide.co2_g)}</b>.</p>
+<div class="cards">{"".join(f"<p><b>{figure}</b>{words}</p>" for figure, words in cards)}</div>
+</header>"""
+
+
+def _strategies(replay: Replay) -> str:
+    outcomes, bound_g = replay.comparison.outcomes, replay.comparison.hindsight_bound_g
+    most_g = max(outcome.co2_g for outcome in outcomes.values())
+
+    def row(title: str, words: str, style: str, co2_g: float, late: str) -> list[str]:
+        saved = f"{replay.percent_saved_at(co2_g):.1f}%"
+        return [f"{title}<small>{words}</small>", _bar(co2_g, most_g, style), grams(co2_g), saved, late]
+
+    rows = [
+        row(replay.title(name), _STRATEGIES[name], "ours" if name == LOWTIDE else "", each.co2_g, f"{each.late:,}")
+        for name, each in outcomes.items()
+    ]
+    if bound_g is not None:
+        rows.append(row("Hindsight bound", "The floor, with the future known", "bound", bound_g, ""))
+    lead = "Each one gets the same jobs, and is charged at the actual intensity, not at the forecast."
+    return _section("Strategies compared", lead, _table(("Strategy", "", "CO₂", "Saved", "Late"), rows))
+
+
+def _place_and_time(replay: Replay) -> str:
+    lowtide, baseline_g = replay.lowtide, replay.comparison.baseline_co2_g
+    parts = (
+        ("Place", "Running on a cleaner cluster", lowtide.saved_by_place_g),
+        ("Time", "Waiting there for a cleaner hour", lowtide.saved_by_time_g),
+    )
+    most_g = max(abs(saved_g) for _, _, saved_g in parts)
+    rows = (
+        (
+            f"{title}<small>{words}</small>",
+            _bar(abs(saved_g), most_g, "ours" if saved_g >= 0 else "loss"),
+            grams(saved_g),
+            f"{replay.percent_saved_at(baseline_g - saved_g):.1f}%",
+        )
+        for title, words, saved_g in parts
+    )
+    lead = "Place is what the chosen clusters would have saved with no wait. Time is the rest."
+    return _section("Where the saving came from", lead, _table(("Choice", "", "Saved", "Of the baseline"), rows))
+
+
+def _zones(zones: Sequence[ZoneView], period: Period) -> str:
+    most_intensity = max(float(np.nan_to_num(zone.series.intensity).max()) for zone in zones)
+    most_kw = max(float(max(zone.series.load_kw.max(), zone.series.baseline_kw.max())) for zone in zones)
+    after_kwh, before_kwh = sum(zone.energy_kwh for zone in zones), sum(zone.baseline_kwh for zone in zones)
+    figures = (
+        f"<figure><figcaption><span><b>{escape(zone.name)}</b> {escape(', '.join(zone.clusters))}</span><span>"
+        f"Share of the energy: {zone.baseline_kwh / before_kwh:.0%} in the baseline, "
+        f"{zone.energy_kwh / after_kwh:.0%} with Lowtide</span></figcaption>"
+        f"{zone_chart(f'Carbon and load in {zone.name}', period, zone.series, most_intensity, most_kw)}</figure>"
+        for zone in zones
+    )
+    legend = (
+        '<p class="legend"><span class="intensity">Carbon intensity</span>'
+        '<span class="after">Load with Lowtide</span><span class="before">Load in the baseline</span></p>'
+    )
+    lead = "Each zone's carbon, and the work that ran on it. All charts share their scales."
+    return _section("Zone by zone", lead, legend + "".join(figures))
+
+
+def _delays(replay: Replay) -> str:
+    limits = _DELAY_LIMITS_MINUTES
+    between = [f"{wait(low)} to {wait(high)}" for low, high in pairwise(limits[1:])]
+    names = ["no wait", f"up to {wait(limits[1])}", *between, f"over {wait(limits[-1])}"]
+    counts = Counter(bisect_left(limits, run.delay_minutes) for run in replay.lowtide.runs)
+    bars = [(name, counts[index]) for index, name in enumerate(names[: max(5, *counts) + 1])]
+    rows = (
+        (replay.title(name), *map(wait, outcome.delay_minutes.values()))
+        for name, outcome in replay.comparison.outcomes.items()
+    )
+    table = _table(("Strategy", "Median", "90th percentile", "99th percentile", "Longest"), rows)
+    lead = "The time from a job's submission to its start. The chart is for Lowtide."
+    return _section("What it cost in waiting", lead, histogram("Jobs by their wait with Lowtide", bars) + table)
+
+
+def _method(replay: Replay) -> str:
+    forecast = "the true future, as a what-if" if replay.is_what_if else "a forecast made from the past alone"
+    kinds = ", ".join(sorted({str(history.kind) for history in replay.inputs.carbon.values()})) or "fixed"
+    method = (
+        f"Lowtide's own planner and gate rules ran on a virtual clock. They saw each job only once it was submitted, "
+        f"and decided on {forecast}.",
+        "The baseline starts each job when it was submitted, on its home cluster, and ignores capacity. "
+        "The other strategies keep within each cluster's capacity.",
+        f"{MODELLED} Idle power, data transfer and the making of hardware are not counted.",
+        f"Carbon is energy times the intensity that was given (its kind: {kinds}). An average intensity shares out "
+        "a grid's emissions, and does not say how much they would fall.",
+    )
+    clusters = (
+        (
+            escape(spec.name),
+            *(f"{figure:,.6g}" for figure in spec.resources.model_dump().values()),
+            *(f"{figure:g}" for figure in (spec.watt_cpu, spec.watt_gpu, spec.pue)),
+        )
+        for spec in replay.inputs.clusters
+    )
+    points = "".join(f"<li>{escape(point)}</li>" for point in (*method, *replay.notes))
+    table = _table(("Cluster", "CPUs", "GiB", "GPUs", "W per CPU", "W per GPU", "PUE"), clusters)
+    return _section(
+        "Method and limits", "This is a simulation of the past, not a promise.", f"<ul>{points}</ul>{table}"
+    )
+
+
+def _bar(value: float, most: float, style: str) -> str:
+    return f'<span class="bar {style}" style="width:{100 * value / most if most else 0:.1f}%"></span>'
+
+
+def _section(title: str, lead: str, body: str) -> str:
+    return f'<section>\n<h2>{title}</h2>\n<p class="about">{lead}</p>\n{body}\n</section>'
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Cells are HTML, already escaped."""
+    head = "".join(f'<th scope="col">{heading}</th>' for heading in headings)
+    body = "\n".join(
+        f'<tr><th scope="row">{name}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>' for name, *cells in rows
+    )
+    return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table></div>'

@@ -1,0 +1,136 @@
+"""A trace of past jobs: read, checked, and put in the order of their arrival."""
+
+import math
+from collections import Counter
+from dataclasses import asdict, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import cast
+
+from lowtide.clock import stamp
+from lowtide.files.tables import Table, TableOptions, read_table
+from lowtide.files.text import too_large, unreadable
+from lowtide.values import LARGEST_AMOUNT
+from lowtide_cli.replay.listing import Listing, moments
+from lowtide_cli.replay.results import TraceJob
+from lowtide_cli.replay.slurm import is_sacct, read_sacct
+
+MOST_JOBS = 100_000
+MOST_ROWS = 5 * MOST_JOBS
+"""Leaves room for repeated rows and for Slurm's job steps."""
+LONGEST = timedelta(days=366)
+"""For a runtime, a deadline, and the time from the first arrival to the last."""
+_MINUTE = timedelta(minutes=1)
+_REQUIRED = {"job_id": (), "submitted_at": (), "runtime_minutes": (), "cpu": ("cpus",), "mem_gb": ("memory_gb",)}
+_OPTIONAL = {"deadline_minutes": (), "gpu": ("gpus",), "home_cluster": ()}
+
+
+def read_trace(path: Path, options: TableOptions, slack_minutes: float | None = None) -> Listing:
+    """A job with no deadline may end `slack_minutes` later than it could."""
+    table = read_table(path, options, header_has=["job_id", "JobIDRaw", "submitted_at"], max_rows=MOST_ROWS)
+    _check_count(table)
+    listing = read_sacct(table, slack_minutes) if is_sacct(table) else _read_plain(table, slack_minutes)
+    for row, job in listing.jobs.items():
+        _check_job(listing, row, job)
+    listing = _without_repeats(listing)
+    notes = [*table.notes, *listing.notes, *(f"Skipped {what}: {count:,}" for what, count in listing.skipped.items())]
+    if not listing.jobs:
+        message = "holds no job that ran" if listing.skipped else "has a header but no rows"
+        raise unreadable(table.source, "", message, "Export a period in which jobs ran")
+    if slack_minutes is not None and "deadline_minutes" in listing.columns:
+        notes.append("--slack applies only to jobs with no deadline of their own")
+    if unknown := sum(not job.mem_gb for job in listing.jobs.values()):
+        notes.append(f"Jobs with no memory on record are taken to need none: {unknown:,}")
+    in_order = sorted(listing.jobs.items(), key=lambda each: (each[1].submitted_at, each[1].job_id))
+    listing = replace(listing, jobs=dict(in_order), notes=tuple(f"{table.source}: {note}." for note in notes))
+    _check_span(listing)
+    return listing
+
+
+def _check_count(table: Table) -> None:
+    """Before any cell is parsed, so that the refusal is quick."""
+    if len(table) <= MOST_JOBS:
+        return
+    ids, homes = table.text(table.require("job_id", "JobIDRaw")), table.find("Cluster")
+    jobs = set(zip(ids, table.text(homes) if homes else ids, strict=True))
+    if (sum("." not in job_id for job_id, _ in jobs) if is_sacct(table) else len(jobs)) > MOST_JOBS:
+        raise too_large(table.source, f"{MOST_JOBS:,} jobs")
+
+
+def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
+    columns = {field: table.require(field, *others) for field, others in _REQUIRED.items()}
+    columns |= {field: column for field, others in _OPTIONAL.items() if (column := table.find(field, *others))}
+    if slack_minutes is None and "deadline_minutes" not in columns:
+        mend = "Add it, or say how long every job may wait, as in --slack 12h"
+        raise table.refuse_header("has no column `deadline_minutes`", mend)
+
+    def numbers(field: str) -> list[float]:
+        if field not in columns:
+            return [math.nan] * len(table)
+        column = columns[field]
+        values = cast("list[float]", table.numbers(column, required=field in _REQUIRED).tolist())
+        for row, cell in enumerate(table.text(column)):
+            if cell.lower().lstrip("+-") == "nan":
+                raise column.refuse(row, "is not a number", "Give a number, or leave the cell empty")
+        return values
+
+    ids = table.text(columns["job_id"], required=True)
+    submitted = filter(None, moments(table.times(columns["submitted_at"], required=True)))
+    homes = table.text(columns["home_cluster"]) if "home_cluster" in columns else [""] * len(table)
+    amounts = map(numbers, ("runtime_minutes", "deadline_minutes", "cpu", "mem_gb", "gpu"))
+    jobs = {}
+    for row, (at, runtime, deadline, cpu, mem_gb, gpu) in enumerate(zip(submitted, *amounts, strict=True)):
+        if math.isnan(deadline):
+            if slack_minutes is None:
+                mend = "Give the deadline, or say how long such jobs may wait, as in --slack 12h"
+                raise columns["deadline_minutes"].refuse(row, "is not a number", mend)
+            deadline = runtime + slack_minutes
+        gpu = 0.0 if math.isnan(gpu) else gpu
+        if gpu < 0 or gpu % 1:
+            raise columns["gpu"].refuse(row, "is not a count of GPUs", "Give a whole number, 0 or more")
+        jobs[row] = TraceJob(ids[row], at, runtime, deadline, cpu, mem_gb, int(gpu), homes[row] or None)
+    unread = [column.name for column in table.columns if column.name and column not in columns.values()]
+    return Listing(jobs, columns, {}, (f"These columns were not read: {', '.join(unread[:20])}",) if unread else ())
+
+
+def _check_job(listing: Listing, row: int, job: TraceJob) -> None:
+    for field, amount in (("runtime_minutes", job.runtime_minutes), ("cpu", job.cpu)):
+        if amount <= 0:
+            raise listing.refuse(row, field, "is not above 0", "Give a number above 0, or remove the line")
+    if job.mem_gb < 0:
+        raise listing.refuse(row, "mem_gb", "is negative", "Give the job's memory in GiB")
+    if job.runtime_minutes < 1 / 60_000:
+        raise listing.refuse(row, "runtime_minutes", "is under a millisecond", "Check that it is in minutes")
+    for field, amount in (("cpu", job.cpu), ("mem_gb", job.mem_gb), ("gpu", job.gpu)):
+        if amount > LARGEST_AMOUNT:
+            raise listing.refuse(row, field, f"is over the limit of {LARGEST_AMOUNT:,.0f}", "Check its unit")
+    for field, minutes in (("runtime_minutes", job.runtime_minutes), ("deadline_minutes", job.deadline_minutes)):
+        if minutes > LONGEST / _MINUTE:
+            problem = f"has a {field.removesuffix('_minutes')} past the limit of {LONGEST.days} days"
+            raise listing.refuse(row, field, problem, "Check its unit, or shorten it")
+    if job.deadline_minutes < job.runtime_minutes:
+        problem = f"leaves less than the job's runtime of {job.runtime_minutes:g} minutes"
+        mend = "A deadline counts from submission to the job's end, so allow at least the runtime"
+        raise listing.refuse(row, "deadline_minutes", problem, mend)
+
+
+def _without_repeats(listing: Listing) -> Listing:
+    first_rows, skipped = dict[str, int](), Counter(listing.skipped)
+    for row, job in listing.jobs.items():
+        if (first := first_rows.setdefault(job.job_id, row)) == row:
+            continue
+        if job != listing.jobs[first]:
+            field = next(name for name, value in asdict(job).items() if value != getattr(listing.jobs[first], name))
+            problem = f"is also on line {listing.columns['job_id'].lines[first]}, with another {field}"
+            raise listing.refuse(row, "job_id", problem, "Give each job an id of its own, or remove one line")
+        skipped["repeated rows"] += 1
+    return replace(listing, jobs={row: listing.jobs[row] for row in first_rows.values()}, skipped=skipped)
+
+
+def _check_span(listing: Listing) -> None:
+    rows = list(listing.jobs)
+    first, middle, last = (listing.jobs[rows[at]].submitted_at for at in (0, len(rows) // 2, -1))
+    if last - first > LONGEST:
+        stray, other = (rows[0], last) if middle - first > last - middle else (rows[-1], first)
+        problem = f"is {(last - first).days:,} days from the job at {stamp(other)}, and the limit is {LONGEST.days}"
+        raise listing.refuse(stray, "submitted_at", problem, "Check the year, or split the trace")

@@ -1,0 +1,78 @@
+"""What each zone's grid did during a replay, and the load that ran on it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from lowtide.files.carbon import ZoneHistory
+from lowtide.resources import Resources
+from lowtide_cli.replay.charts import Floats, Period, ZoneSeries
+from lowtide_cli.replay.summary import Replay
+from lowtide_hub.clusters.model import Cluster
+
+MOST_BINS = 260
+_BIN_MINUTES = (1, 5, 15, 60, 120, 180, 360, 1440, 7 * 1440)
+
+
+@dataclass(frozen=True)
+class ZoneView:
+    name: str
+    clusters: tuple[str, ...]
+    series: ZoneSeries
+    energy_kwh: float
+    baseline_kwh: float
+
+
+def period_of(replay: Replay) -> Period:
+    first, last = replay.inputs.jobs[0].submitted_at, max(run.end for run in replay.lowtide.runs)
+    steps = [timedelta(minutes=minutes) for minutes in _BIN_MINUTES]
+    step = next((each for each in steps if (last - first) / each <= MOST_BINS), steps[-1])
+    start = first - (first - first.replace(hour=0, minute=0, second=0, microsecond=0)) % step
+    return Period(start, step, math.ceil((last - start) / step))
+
+
+def zone_views(replay: Replay, period: Period) -> list[ZoneView]:
+    """The zone that took the most work comes first. A cluster with a fixed intensity is a zone of its own."""
+    clusters = {spec.name: Cluster(spec=spec) for spec in replay.inputs.clusters}
+    sites, rooms = {n: each.site for n, each in clusters.items()}, {n: each.declared for n, each in clusters.items()}
+    after, before = ({name: np.zeros(period.bins) for name in clusters} for _ in range(2))
+    for job, run in zip(replay.inputs.jobs, replay.lowtide.runs, strict=True):
+        demand, runtime = Resources(cpu=job.cpu, mem_gb=job.mem_gb, gpu=job.gpu), run.end - run.start
+        _add(after[run.cluster], period, run.start, runtime, sites[run.cluster].watts(demand))
+        homes = [job.home_cluster] if job.home_cluster else [name for name in rooms if demand.fits(rooms[name])]
+        for home in homes:
+            _add(before[home], period, job.submitted_at, runtime, sites[home].watts(demand) / len(homes))
+
+    members, intensities = defaultdict[str, list[str]](list), dict[str, Floats]()
+    for spec in replay.inputs.clusters:
+        history = replay.inputs.carbon[spec.followed_zone] if spec.followed_zone else None
+        zone = history.zone if history else f"{spec.name}, fixed at {spec.carbon_intensity:g} g/kWh"
+        members[zone].append(spec.name)
+        intensities[zone] = _binned(history, period) if history else np.full(period.bins, spec.carbon_intensity, float)
+
+    def view(zone: str, names: Sequence[str]) -> ZoneView:
+        load_kw, baseline_kw = (np.sum([loads[name] for name in names], axis=0) for loads in (after, before))
+        hours, series = period.step / timedelta(hours=1), ZoneSeries(intensities[zone], load_kw, baseline_kw)
+        return ZoneView(zone, tuple(names), series, float(load_kw.sum()) * hours, float(baseline_kw.sum()) * hours)
+
+    return sorted((view(zone, names) for zone, names in members.items()), key=lambda each: -each.energy_kwh)
+
+
+def _add(load_kw: Floats, period: Period, start: datetime, runtime: timedelta, watts: float) -> None:
+    begins, ends = (start - period.start) / period.step, (start + runtime - period.start) / period.step
+    bins = np.arange(int(begins), min(math.ceil(ends), period.bins))
+    load_kw[bins] += watts / 1000 * (np.minimum(bins + 1, ends) - np.maximum(bins, begins))
+
+
+def _binned(history: ZoneHistory, period: Period) -> Floats:
+    means = np.full(period.bins, np.nan)
+    for index in range(period.bins):
+        since = period.start + index * period.step - history.start
+        values = history.values[max(0, since // history.step) : max(0, math.ceil((since + period.step) / history.step))]
+        if len(known := values[~np.isnan(values)]):
+            means[index] = known.mean()
+    return means
