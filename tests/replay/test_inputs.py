@@ -112,7 +112,7 @@ def test_slurm_steps_and_jobs_that_did_not_run_to_an_end_are_counted(read):
     [
         ("Elapsed|AllocCPUS|ReqMem", "1-02:30:30|4|2048Mc", (1590.5, 4, 8, 0)),
         ("Elapsed|NCPUS|ReqMem|NNodes", "05:30|4|16Gn|2", (5.5, 4, 32, 0)),
-        ("ElapsedRaw|ReqCPUS|ReqMem", "90|2|0.25T", (1.5, 2, 256, 0)),
+        ("ElapsedRaw|ReqCPUS|ReqMem", "9.0E+01|2|0.25T", (1.5, 2, 256, 0)),
         ("ElapsedRaw|ReqCPUS|ReqMem", "60|2|0?", (1, 2, 0, 0)),
         ("ElapsedRaw|AllocTRES", "60|cpu=8,gres/gpu:a100=2,gres/gpu=2,gres/gpumem=80G,mem=1.50G", (1, 8, 1.5, 2)),
         ("ElapsedRaw|ReqTRES", "60|cpu=8,gres/gpu:a100=2,gres/gpu:v100=1,mem=512M", (1, 8, 0.5, 3)),
@@ -124,7 +124,7 @@ def test_slurm_amounts_keep_their_meaning(read, names, cells, expected):
 
 
 def test_two_slurm_clusters_may_use_one_id(read):
-    rows = "".join(f"1|{name}|{SUBMIT}|60|1|2030-01-02T03:00:00\n" for name in ("gb", "de"))
+    rows = "".join(f"1|{name}|{SUBMIT}|60|1|2030-01-02T03:00:00\n" for name in ("gb", "DE"))
     jobs = read("JobID|Cluster|Submit|ElapsedRaw|NCPUS|Deadline\n" + rows, [GB, GB | {"name": "de"}]).jobs
     assert [(job.job_id, job.deadline_minutes) for job in jobs] == [("de-1", 180), ("gb-1", 180)]
 

@@ -60,14 +60,15 @@ def jobs(
     for note in inputs.notes:
         say(note, stderr=True)
     replay = summary.Replay(inputs, _compare(inputs, perfect=forecast == Forecast.PERFECT, hindsight=hindsight))
-    if as_json:
-        print_json(summary.as_json(replay))
-    else:
-        summary.show(replay)
+    # Files come first, since a pipe that closes early ends the process.
     for path, render in ((schedule_out, summary.as_schedule), (report, as_html)):
         if path:
             path.write_text(render(replay), encoding="utf-8", errors="replace")
             say(f"Wrote {path}{', a what-if with a perfect forecast' * replay.is_what_if}", stderr=True)
+    if as_json:
+        print_json(summary.as_json(replay))
+    else:
+        summary.show(replay)
 
 
 def _compare(inputs: "Inputs", *, perfect: bool, hindsight: bool) -> "Comparison":

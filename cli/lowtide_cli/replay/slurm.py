@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 
 from lowtide.errors import Refusal
 from lowtide.files.tables import Column, Table
-from lowtide.files.tables.columns import BLANKS
+from lowtide.files.tables.columns import BLANKS, plain
 from lowtide_cli.replay.listing import Listing, moments
 from lowtide_cli.replay.results import TraceJob
 
 COMMAND = "sacct -a -X -P -S now-7days -o JobID,Cluster,Submit,Start,End,Elapsed,AllocCPUS,AllocTRES"
 _CPU_NAMES = ("AllocCPUS", "NCPUS", "ReqCPUS")
 _MINUTE = timedelta(minutes=1)
-_NUMBER = r"(\d{1,15}(?:\.\d{1,9})?)"
+_NUMBER = r"(\d{1,15}(?:\.\d{1,9})?(?:e\+?\d\d?)?)"
 _ELAPSED = re.compile(r"(?:(?:(\d{1,5})-)?(\d{1,6}):)?([0-5]?\d):([0-5]\d(?:\.\d{1,9})?)")
 _COUNT = re.compile(rf"{_NUMBER}(k?)")
 _MEMORY = re.compile(rf"{_NUMBER}([kmgtp]?)([nc?]?)")
@@ -78,6 +78,7 @@ def read_sacct(table: Table, slack_minutes: float | None) -> Listing:
     columns, sheet = _columns(table), _Sheet(table)
     ids = table.text(columns["job_id"], required=True)
     homes = table.text(columns["home_cluster"]) if "home_cluster" in columns else [""] * len(table)
+    homes = [plain(home).lower() for home in homes]  # as Slurm itself stores them
     shares_ids = len(set(homes) - {""}) > 1  # each cluster numbers its own jobs
     has_start, has_end = bool(table.find("Start")), bool(table.find("End"))
     jobs, skipped = dict[int, TraceJob](), Counter[str]()

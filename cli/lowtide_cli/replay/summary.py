@@ -78,7 +78,7 @@ def as_schedule(replay: Replay) -> str:
 def show(replay: Replay) -> None:
     lowtide, baseline_g = replay.lowtide, replay.comparison.baseline_co2_g
     if replay.is_what_if:
-        say(f"{WHAT_IF}, which no real one is.\n")
+        say(f"{WHAT_IF}. No real forecast is perfect.\n")
     print_table(("STRATEGY", "CO2", "SAVED", "DELAY P50", "P90", "P99", "MAX", "LATE"), _rows(replay))
     change = "saved" if replay.saved_g >= 0 else "added"
     say(
