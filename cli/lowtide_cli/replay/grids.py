@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from lowtide.files.carbon import ZoneHistory
 from lowtide_decision_engine.carbon.compose import Figures, compose, curve_from_past
 from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.forecasting.series import LOOK_BACK
 from lowtide_decision_engine.settings import EngineSettings
 
 SHORTEST_FORECAST_GAP = timedelta(minutes=30)
@@ -28,11 +29,10 @@ class Grids:
         return self.actual if self._perfect_forecast else {zone: self._forecast(zone, now) for zone in self._figures}
 
     def _forecast(self, zone: str, now: datetime) -> Curve:
-        """From as much history as a running engine keeps."""
         figures = self._figures[zone]
         made_at = now - (now - figures.start) % max(figures.step, SHORTEST_FORECAST_GAP)
         if zone not in self._latest or self._latest[zone][0] != made_at:
-            kept = _since(figures, made_at - timedelta(days=self._settings.carbon_history_days))
+            kept = _since(figures, made_at - LOOK_BACK)
             self._latest[zone] = made_at, curve_from_past(kept, made_at, self._settings.longest_zero_run)
         return self._latest[zone][1]
 

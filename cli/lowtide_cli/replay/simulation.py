@@ -100,4 +100,4 @@ def _method_notes(jobs: Sequence[TraceJob], perfect_forecast: bool) -> Iterator[
 def _hindsight_note(bound_g: float | None, slot: timedelta) -> str:
     if bound_g is None:
         return "There is no hindsight bound: no plan was found that keeps every deadline, or they lie too far ahead."
-    return f"The hindsight bound holds for plans that keep every deadline and book room in slots of {format_duration(slot)}."
+    return f"The hindsight bound is for plans that keep every deadline, in slots of {format_duration(slot)}."

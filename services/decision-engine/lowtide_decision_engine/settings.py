@@ -35,7 +35,7 @@ class EngineSettings(ProviderSettings):
     carbon_history_days: float = Field(45, ge=1, le=3660, description="How long the services' readings are kept")
     wait_percent_per_hour: Amount = Field(0.1, description="The price of waiting, as a share of a job's own carbon")
     expected_load_percent: float = Field(
-        50, ge=0, le=200, description="How much of the recent load plans expect to keep arriving; 0 expects none"
+        100, ge=0, le=200, description="How much of the recent load plans expect to keep arriving; 0 expects none"
     )
     plan_seconds: float = Field(10, gt=0, le=3600, description="The time limit of one solve")
     migration_allowed: bool = Field(True, description="Whether a job may run away from its data")

@@ -6,16 +6,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from lowtide.resources import TOLERANCE
 from lowtide_decision_engine.fleet.slotting import Entry, Fleet, Kind
 from lowtide_decision_engine.planner.model import Floats, Job, Model, Spot, cheapest, fits
 from lowtide_decision_engine.planner.schedule import Schedule
 from lowtide_decision_engine.planner.search import Search
 
-SHARE_WITH_STAND_INS = 0.7
-"""Of the time. The rest is kept for a search without them, in case a real job is left with no room."""
-
-_CLEARLY = 1 - TOLERANCE
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -31,7 +26,7 @@ def place_fleet(fleet: Fleet, search: Search, seconds: float) -> Schedule:
         _place_earliest(fleet, schedule, _by_deadline(urgent))
         undecided = [entry for entry in flexible if not _keep_if_due(fleet, schedule, entry)]
         _place_earliest(fleet, schedule, ahead)
-        stranded = _place_cleanest(fleet, schedule, undecided, search, seconds_each)
+        stranded = _place_cleanest(schedule, undecided, search, seconds_each)
         _place_earliest(fleet, schedule, _by_deadline(stranded))
         _place_earliest(fleet, schedule, behind)
         return schedule
@@ -48,6 +43,13 @@ def earliest_slots(entry: Entry, free: Floats) -> dict[int, int]:
     job = entry.unbounded
     room = fits(job, free) & np.isfinite(job.migration_g)[:, None]
     return {int(region): job.first_slot + int(room[region].argmax()) for region in np.flatnonzero(room.any(axis=1))}
+
+
+def model_of(whole: Model, room: Floats, jobs: tuple[Job, ...]) -> Model:
+    """Cut off after the last window, since a search spreads its effort over all the slots that it is given."""
+    end = max(job.slots_from(job.last_slot).stop for job in jobs)
+    grid = replace(whole.grid, intensity=whole.grid.intensity[:, :end])
+    return Model(whole.regions, grid, room[:, :, :end].copy(), jobs)
 
 
 def _by_deadline(entries: Iterable[Entry]) -> list[Entry]:
@@ -76,43 +78,16 @@ def _keep_if_due(fleet: Fleet, schedule: Schedule, entry: Entry) -> bool:
     return schedule.try_put(entry.job, hint)
 
 
-def _place_cleanest(
-    fleet: Fleet, schedule: Schedule, entries: Sequence[Entry], search: Search, seconds: float
-) -> list[Entry]:
+def _place_cleanest(schedule: Schedule, entries: Sequence[Entry], search: Search, seconds: float) -> list[Entry]:
     """Returns the jobs that found no room in their windows."""
     if not (jobs := tuple(entry.job for entry in entries)):
         return []
-    if fleet.stand_ins:
-        found = search(_room_left(schedule, jobs + fleet.stand_ins), seconds * SHARE_WITH_STAND_INS)
-        if all(job in found.schedule.spots for job in jobs):
-            schedule.adopt(found.schedule, jobs)
-            _fill_idle_room(schedule, jobs)
-            return []
-        seconds *= 1 - SHARE_WITH_STAND_INS
-    found = search(_room_left(schedule, jobs), seconds)
+    found = search(model_of(schedule.model, schedule.free, jobs), seconds)
     schedule.adopt(found.schedule, jobs)
     for job in (job for job in jobs if job in found.untried):
         if not (job.hint and schedule.try_put(job, job.hint)) and (spot := cheapest(job, schedule.open_costs(job))):
             schedule.try_put(job, spot)
     return [entry for entry in entries if entry.job not in schedule.spots]
-
-
-def _room_left(schedule: Schedule, jobs: tuple[Job, ...]) -> Model:
-    """Cut off after the last window, since a search spreads its effort over all the slots that it is given."""
-    model, end = schedule.model, max(job.slots_from(job.last_slot).stop for job in jobs)
-    grid = replace(model.grid, intensity=model.grid.intensity[:, :end])
-    return Model(model.regions, grid, schedule.free[:, :, :end].copy(), jobs)
-
-
-def _fill_idle_room(schedule: Schedule, jobs: Iterable[Job]) -> None:
-    """Room that is free now cannot be kept for later, so it goes to any job that would be better off there."""
-    for job in sorted((job for job in jobs if job.first_slot == 0), key=lambda job: -job.size):
-        spot, cost = schedule.spots[job], schedule.costs[job]
-        costs_now = schedule.model.grid.costs(job, np.array([job.ready]))[:, 0]
-        if better := [region for region in costs_now.argsort(kind="stable") if costs_now[region] < cost * _CLEARLY]:
-            schedule.lift(job)
-            if not any(schedule.try_put(job, Spot(int(region), 0)) for region in better):
-                schedule.put(job, spot, cost)
 
 
 def _late(fleet: Fleet, schedule: Schedule, entries: Iterable[Entry]) -> int:

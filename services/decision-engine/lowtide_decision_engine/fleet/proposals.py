@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from lowtide.messages.planning import FleetPlanned, Place, PlanFleet, Proposal, QuoteJob
 from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.fleet.crowding import start_ahead_of_the_crowd
 from lowtide_decision_engine.fleet.options import weigh_options
 from lowtide_decision_engine.fleet.placing import place_fleet
 from lowtide_decision_engine.fleet.reasons import why_here, why_not_elsewhere, why_nowhere
@@ -27,8 +28,14 @@ def plan_fleet(
     """`carbon` is by zone, and `seconds` is what `search` may use in all. Unexplained proposals hold only a place."""
     fleet = slot_fleet(request, carbon, rules, plan_from=request.now)
     schedule = place_fleet(fleet, search, seconds)
-    propose = _proposal if explain else _bare_proposal
-    return FleetPlanned(proposals=tuple(propose(fleet, schedule, entry) for entry in fleet.entries))
+    early = start_ahead_of_the_crowd(fleet, schedule)
+    proposals = (
+        _proposal(fleet, schedule, entry, is_early=entry.job in early)
+        if explain
+        else _bare_proposal(fleet, schedule, entry)
+        for entry in fleet.entries
+    )
+    return FleetPlanned(proposals=tuple(proposals))
 
 
 def quote_job(request: QuoteJob, carbon: Mapping[str, Curve], rules: Rules) -> Proposal:
@@ -46,7 +53,7 @@ def _bare_proposal(fleet: Fleet, schedule: Schedule, entry: Entry) -> Proposal:
     return Proposal(job_id=entry.job.job_id, place=place, reason="")
 
 
-def _proposal(fleet: Fleet, schedule: Schedule, entry: Entry) -> Proposal:
+def _proposal(fleet: Fleet, schedule: Schedule, entry: Entry, *, is_early: bool = False) -> Proposal:
     job = entry.job
     if not (spot := schedule.spots.get(job)):
         return Proposal(job_id=job.job_id, place=None, reason=why_nowhere(fleet, entry))
@@ -58,6 +65,6 @@ def _proposal(fleet: Fleet, schedule: Schedule, entry: Entry) -> Proposal:
         job_id=job.job_id,
         place=Place(cluster=options.chosen.cluster, start=options.chosen.start),
         estimated_co2_g=options.chosen.co2_g,
-        reason=why_here(fleet, entry, options),
+        reason=why_here(fleet, entry, options, is_early=is_early),
         alternatives=why_not_elsewhere(fleet, entry, options),
     )

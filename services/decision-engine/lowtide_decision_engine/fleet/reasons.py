@@ -12,7 +12,7 @@ from lowtide_decision_engine.fleet.options import Option, Options
 from lowtide_decision_engine.fleet.slotting import Entry, Fleet, Kind
 
 
-def why_here(fleet: Fleet, entry: Entry, options: Options) -> str:
+def why_here(fleet: Fleet, entry: Entry, options: Options, *, is_early: bool) -> str:
     chosen = options.chosen
     if chosen.start == fleet.now:
         opening = f"Starts now on {chosen.cluster}"
@@ -20,7 +20,10 @@ def why_here(fleet: Fleet, entry: Entry, options: Options) -> str:
         opening = f"Starts on {chosen.cluster} at {stamp(chosen.start)}, the earliest it may,"
     else:
         opening = f"Waits until {stamp(chosen.start)} to run on {chosen.cluster}"
-    cause = _carbon_cause(fleet, entry, options) if options.for_carbon else _haste_cause(fleet, entry, options)
+    if is_early:
+        cause = ", which leaves the cleaner room ahead to the jobs that are expected to arrive"
+    else:
+        cause = _carbon_cause(fleet, entry, options) if options.for_carbon else _haste_cause(fleet, entry, options)
     return f"{opening} at {_rate(fleet, entry, chosen)}{cause}{_unlike_kinds(fleet, entry)}"
 
 

@@ -42,8 +42,9 @@ class Timeline:
     def slot_of(self, moment: datetime) -> int:
         return (moment - self.origin) // self.slot
 
-    def touched(self, start: datetime, end: datetime) -> slice:
-        return slice(max(0, self.slot_of(start)), max(0, -((self.origin - end) // self.slot)))
+    def touched(self, start: datetime, end: datetime) -> tuple[int, int]:
+        """The first slot, and the one after the last."""
+        return (start - self.origin) // self.slot, -((self.origin - end) // self.slot)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,11 +133,14 @@ def _curve(offer: Offer, carbon: Mapping[str, Curve]) -> Curve:
 
 
 def _room(offer: Offer, timeline: Timeline, plan_from: datetime) -> Floats:
-    room = np.repeat(_amounts(offer.capacity)[:, None], timeline.slots, axis=1)
-    for hold in offer.holds:
-        if hold.end > plan_from:
-            room[:, timeline.touched(hold.start, hold.end)] -= _amounts(hold.demand)[:, None]
-    return np.maximum(room, 0)
+    holds = [hold for hold in offer.holds if hold.end > plan_from]
+    spans = np.array([timeline.touched(hold.start, hold.end) for hold in holds], dtype=np.intp).reshape(-1, 2)
+    demands = np.array([(hold.demand.cpu, hold.demand.mem_gb, hold.demand.gpu) for hold in holds]).reshape(-1, 3)
+    changes, (firsts, stops) = np.zeros((timeline.slots + 1, 3)), spans.clip(0, timeline.slots).T
+    np.add.at(changes, firsts, demands)
+    np.subtract.at(changes, stops, demands)
+    room: Floats = np.maximum(_amounts(offer.capacity) - changes[:-1].cumsum(axis=0), 0).T
+    return room
 
 
 def _entry(waiting: WaitingJob, request: PlanFleet, rules: Rules, timeline: Timeline) -> Entry:

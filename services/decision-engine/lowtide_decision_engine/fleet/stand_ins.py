@@ -1,8 +1,4 @@
-"""Jobs that stand in for those yet to arrive.
-
-Without them every plan sends its jobs to the same clean hour ahead, which is crowded once it comes, while room that is
-almost as clean goes unused now. They compete in the search like any job, and are then forgotten.
-"""
+"""Jobs that stand in for those yet to arrive: the recent load, carried on evenly."""
 
 import math
 from collections.abc import Iterator
@@ -28,10 +24,9 @@ def stand_ins(request: PlanFleet, rules: Rules) -> tuple[WaitingJob, ...]:
     if is_alone or not deadlines or not rules.expected_load_percent:
         return ()
     reach = min(max(deadlines) - request.now, REACH, rules.horizon)
-    lowest = min(job.priority for job in request.jobs) - 1
-    whole_cpu = sum(inflow.load.cpu for inflow in request.inflows)
+    whole_cpu = sum(inflow.load.cpu for inflow in request.inflows) or 1
     return tuple(
-        job.model_copy(update={"priority": lowest})
+        job
         for inflow in request.inflows
         for job in _arrivals(inflow, max(4, round(COUNT * inflow.load.cpu / whole_cpu)), reach, request, rules)
     )
@@ -41,8 +36,8 @@ def _arrivals(inflow: Inflow, count: int, reach: timedelta, request: PlanFleet, 
     """Evenly spaced, and sized to bring the inflow's load. None arrives in the current slot."""
     room = Resources.total(offer.capacity for offer in request.offers if offer.site.cluster in inflow.clusters)
     loads = {name: load for name in RESOURCE_UNITS if (load := getattr(inflow.load, name))}
-    share = min(rules.expected_load_percent / 100, *(FULLEST * getattr(room, name) / loads[name] for name in loads))
-    if not share:
+    share = min([rules.expected_load_percent / 100, *(FULLEST * getattr(room, name) / loads[name] for name in loads)])
+    if not share or not loads:
         return
     runtime = timedelta(seconds=min(inflow.runtime_seconds, LONGEST_RUNTIME.total_seconds()))
     runtime = rules.slot * math.ceil(max(runtime, SHORTEST_RUNTIME) / rules.slot)

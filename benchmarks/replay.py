@@ -1,0 +1,80 @@
+"""A week of real jobs on real grids: each strategy of the replay beside running at once, and beside hindsight.
+
+LOWTIDE_TEST_DATA=FOLDER python benchmarks/replay.py
+
+Arrivals, runtimes (cut at a day) and CPU counts are from the trace. Memory and homes are drawn, each job may wait a
+day, and the fleet is sized to be 40% full.
+"""
+
+import csv
+import math
+import os
+import random
+import sys
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from lowtide.files.carbon import read_carbon
+from lowtide_cli.replay.results import LOWTIDE, STRATEGIES, TraceJob
+from lowtide_cli.replay.simulation import compare
+from lowtide_decision_engine.settings import EngineSettings
+from lowtide_hub.clusters.model import ClusterSpec, Totals
+
+FIVE_ZONES = ("GB", "DE", "US-CAL-CISO", "KR", "JP-TK")
+CASES = (
+    ("alibaba_pai", "2023-05-01", FIVE_ZONES),
+    ("alibaba_pai", "2023-05-01", ("DE",)),
+    ("azure", "2023-07-10", FIVE_ZONES),
+)
+WEEK_HOURS, DAY_MINUTES = 7 * 24, 24 * 60
+MOST_CPUS, LOAD = 16, 0.4
+
+
+def week_of(trace: Path, day: str, zones: Sequence[str]) -> list[TraceJob]:
+    monday, draw = datetime.fromisoformat(day).replace(tzinfo=UTC), random.Random(day)
+    hours_before = (monday - monday.replace(month=1, day=1)) / timedelta(hours=1)
+    with trace.open(encoding="utf-8-sig") as file:
+        rows = [(float(row["arrival_time"]) - hours_before, row) for row in csv.DictReader(file)]
+    jobs: list[TraceJob] = []
+    for hours, row in (each for each in rows if 0 <= each[0] < WEEK_HOURS):
+        cpu, minutes = min(int(row["cpus"]), MOST_CPUS), min(5 * math.ceil(float(row["length"]) * 12), DAY_MINUTES)
+        at, mem_gb = monday + timedelta(minutes=5 * int(hours * 12)), cpu * draw.choice((2, 4))
+        home = draw.choice(zones).lower()
+        jobs.append(TraceJob(f"job-{len(jobs)}", at, minutes, minutes + DAY_MINUTES, cpu, mem_gb, home_cluster=home))
+    return jobs
+
+
+def fleet_for(jobs: Sequence[TraceJob], zones: Sequence[str]) -> list[ClusterSpec]:
+    in_use = sum(job.cpu * job.runtime_minutes / 60 for job in jobs) / WEEK_HOURS
+    cpus = max(MOST_CPUS, math.ceil(in_use / len(zones) / LOAD))
+    totals = Totals(cpu_total=cpus, mem_total_gb=4 * cpus)
+    return [ClusterSpec(name=zone.lower(), geolocation=zone, resources=totals) for zone in zones]
+
+
+def main() -> None:
+    if not (folder := os.environ.get("LOWTIDE_TEST_DATA")):
+        sys.exit("Set LOWTIDE_TEST_DATA to the folder of real carbon and workload data.")
+    data = Path(folder)
+    carbon = read_carbon([data / "carbon" / f"emaps_{year}_hourly_lifecycle.csv" for year in (2022, 2023)])
+    columns = ("Week", "Jobs", *STRATEGIES, "Hindsight bound", "Above it", "Late", "CPU time")
+    print("|", " | ".join(columns), "|\n|" + " --- |" * len(columns))
+    for trace, day, zones in CASES:
+        jobs, began = week_of(data / "workloads" / f"gaia_{trace}_100k.csv", day, zones), time.process_time()
+        found = compare(jobs, fleet_for(jobs, zones), carbon, EngineSettings(), hindsight=True)
+        ours, bound_g = found.outcomes[LOWTIDE], found.hindsight_bound_g or math.nan
+        cells = (
+            f"{trace}, {day}, {', '.join(zones) if len(zones) == 1 else f'{len(zones)} zones'}",
+            f"{len(jobs):,}",
+            *(f"{outcome.co2_g:,.0f}" for outcome in found.outcomes.values()),
+            f"{bound_g:,.0f}",
+            f"{ours.co2_g / bound_g - 1:.1%}",
+            str(ours.late),
+            f"{time.process_time() - began:.0f} s",
+        )
+        print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
