@@ -19,8 +19,7 @@ from lowtide_hub.jobs.model import Job
 from lowtide_hub.scheduling.inflows import inflows
 
 REPLAN_EVERY = timedelta(hours=1)
-REPLAN_WORK_SECONDS = 0.06
-RESCUE_WORK_SECONDS = 0.03
+REPLAN_WORK_SECONDS = 0.03
 BUSY, AMPLE_SLACK = 20, 12 * REPLAN_EVERY
 """With more jobs than this waiting, a new one with that much slack is left for the next joint plan."""
 HEAD_OF_QUEUE = 50
@@ -105,7 +104,7 @@ class Lowtide(Greedy):
         slot = slot_start(now, self._rules.slot)
         if slot != self._rescued_in and any(_is_needlessly_late(self.hub.waiting[job.id], now) for job in jobs):
             self._rescued_in = slot
-            self._plan(self.hub.snapshot(self.hub.waiting.values(), now), repeatable_search, RESCUE_WORK_SECONDS)
+            self._plan(self.hub.snapshot(self.hub.waiting.values(), now), repeatable_search, REPLAN_WORK_SECONDS)
 
 
 def _is_needlessly_late(job: Job, now: datetime) -> bool:
