@@ -39,6 +39,10 @@ class TooLarge(Refusal):
     """Input past a size limit: a 413."""
 
 
+class Forbidden(Exception):
+    """The caller is known, but may not do this: a 403."""
+
+
 class NotFound(Exception):
     """Nothing has that name: a 404."""
 

@@ -1,5 +1,8 @@
 """The energy model: a cluster as the grid sees it."""
 
+from collections.abc import Mapping
+
+from lowtide.carbon import UNKNOWN_INTENSITY
 from lowtide.resources import Resources
 from lowtide.values import Value
 
@@ -22,3 +25,10 @@ class Site(Value):
 
     def energy_kwh(self, demand: Resources, seconds: float) -> float:
         return self.watts(demand) / 1000 * seconds / 3600
+
+    def co2_g(self, demand: Resources, seconds: float, by_zone: Mapping[str, float]) -> float:
+        """A rough figure, from one intensity for each zone. A zone that is missing is not taken as clean."""
+        intensity = (
+            by_zone.get(self.zone, UNKNOWN_INTENSITY) if self.carbon_intensity is None else self.carbon_intensity
+        )
+        return self.energy_kwh(demand, seconds) * intensity

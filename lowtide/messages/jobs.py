@@ -24,6 +24,10 @@ class JobHurried(JobEvent):
     topic = "job.hurried"
 
 
+class DeadlineChanged(JobEvent):
+    topic = "job.deadline-changed"
+
+
 class GateOpened(JobEvent):
     topic = "job.gate-opened"
 
@@ -42,6 +46,12 @@ class JobStarted(JobEvent):
 
 class JobOverran(JobEvent):
     topic = "job.overran"
+
+
+class JobMoving(JobEvent):
+    """It was asked to checkpoint and stop, so as to resume on another cluster."""
+
+    topic = "job.moving"
 
 
 class JobRequeued(JobEvent):
@@ -70,4 +80,11 @@ class ClusterChanged(Event):
     topic = "cluster.changed"
 
     cluster: str
+    at: Instant
+
+
+class GroupChanged(Event):
+    topic = "group.changed"
+
+    group: str
     at: Instant

@@ -6,11 +6,14 @@ on the difference, and reports what it sees until the orders show that the hub h
 
 from typing import Literal
 
+from pydantic import Field
+
 from lowtide.messages import Call, Event
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
 
 Executor = Literal["kubernetes", "local"]
+ClusterMode = Literal["single-node", "multi-node", "multi-container"]
 Progress = Literal["ordered", "created", "running", "ended"]
 Outcome = Literal["succeeded", "failed", "timed-out", "stopped", "stuck", "no-room", "lost"]
 """`stuck` could not start, as on a bad image; `no-room` found no node or quota; `lost` vanished from its cluster."""
@@ -29,10 +32,43 @@ class Run(Value):
     """Random, 16 hex digits, and never used again."""
     job_id: str
     attempt: int
+    namespace: str | None = None
+    """Its team's own, in place of the cluster's."""
+
+
+class Volume(Value):
+    """A claim or a path on the Node, mounted at `path`."""
+
+    path: str
+    claim: str | None = None
+    host_path: str | None = None
+    sub_path: str | None = None
+    read_only: bool = True
+
+
+class SshKeys(Value):
+    """In OpenSSH's formats."""
+
+    private: str = Field(repr=False)
+    public: str
+
+
+def roles_for(size: int) -> tuple[str, ...]:
+    """By rank."""
+    return ("main", *["worker"] * (size - 1))
 
 
 class Workload(Value):
     demand: Resources
+    """Of each container."""
+    size: int = 1
+    mode: ClusterMode = "single-node"
+    volumes: tuple[Volume, ...] = ()
+    ssh_keys: SshKeys | None = None
+    service_account: str | None = None
+    privileged: bool = False
+    checkpoint_seconds: int | None = None
+    """If set, a stop waits this long between TERM and KILL."""
     image: str | None = None
     command: tuple[str, ...] = ()
     env: dict[str, str] = {}

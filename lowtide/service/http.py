@@ -20,6 +20,11 @@ Check = Callable[[], Awaitable[object]]
 """Returns if a dependency works, and raises `Unavailable` if not."""
 
 CHECK_SECONDS = 2.0
+UNAUTHORIZED = (
+    401,
+    "This route needs `Authorization: Bearer TOKEN`, with a valid token. `lowtide token` prints the admin's.",
+    {"WWW-Authenticate": "Bearer"},
+)
 
 
 def create_app(title: str, checks: Mapping[str, Check], registry: CollectorRegistry) -> FastAPI:
@@ -70,8 +75,7 @@ def require_token(token: str) -> Callable[[Bearer], Awaitable[None]]:
 
     async def check(given: Bearer) -> None:
         if not given or not secrets.compare_digest(given.credentials.encode(), token.encode()):
-            detail = "This route needs `Authorization: Bearer TOKEN`. `lowtide token` prints the admin's."
-            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+            raise HTTPException(*UNAUTHORIZED)
 
     return check
 

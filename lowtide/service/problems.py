@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
 
-from lowtide.errors import Conflict, Fault, NotFound, Refusal, TooLarge, Unavailable
+from lowtide.errors import Conflict, Fault, Forbidden, NotFound, Refusal, TooLarge, Unavailable
 from lowtide.parsing import fault_from
 from lowtide.values import Value
 
@@ -33,7 +33,7 @@ def problem(
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
-    for kind in (Refusal, NotFound, Conflict, Unavailable, RequestValidationError, HTTPException, Exception):
+    for kind in (Refusal, Forbidden, NotFound, Conflict, Unavailable, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _answer)
 
 
@@ -44,6 +44,8 @@ async def _answer(_request: Request, error: Exception) -> Response:
         case RequestValidationError():
             refusal = Refusal(*(fault_from({**each, "loc": each["loc"][1:]}) for each in error.errors()))
             return problem(422, str(refusal), refusal.faults)
+        case Forbidden():
+            return problem(403, str(error))
         case NotFound():
             return problem(404, str(error))
         case Conflict():

@@ -46,8 +46,8 @@ class Database:
             async with self._writing, self.engine.begin() as connection:
                 if not self.is_shared:
                     await connection.exec_driver_sql("BEGIN IMMEDIATE")
-                elif alone_in:
-                    await connection.execute(select(func.pg_advisory_xact_lock(lock_key(alone_in))))
+                if alone_in:
+                    await take_lock(connection, alone_in)
                 yield connection
 
     async def check(self) -> None:
@@ -58,6 +58,12 @@ class Database:
 def insert(connection: AsyncConnection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
+
+
+async def take_lock(connection: AsyncConnection, name: str) -> None:
+    """Until the transaction ends. On SQLite, a writer is alone already."""
+    if connection.dialect.name == "postgresql":
+        await connection.execute(select(func.pg_advisory_xact_lock(lock_key(name))))
 
 
 def lock_key(name: str) -> int:

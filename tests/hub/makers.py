@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import RunObserved
-from lowtide.parsing import parse
-from lowtide_hub.admission.admit import admit
-from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.admission.pipeline import Pipeline
+from lowtide_hub.admission.request import read_request
+from lowtide_hub.admission.submission import Submission
+from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.model import Plan
@@ -34,7 +35,8 @@ def fleet_of(*clusters):
 
 def job(job_id="a", clusters=None, at=NOON, **fields):
     body = ({} if "resources" in fields else {"cpu": 4, "mem_gb": 8}) | fields
-    return admit(parse(JobRequest, body), job_id, clusters or fleet_of(cluster("gb", cpu=999), cluster("de")), at)
+    read, catalog = read_request(body), Catalog(clusters or fleet_of(cluster("gb", cpu=999), cluster("de")))
+    return Pipeline().admit(Submission(read.request, job_id, catalog, at), read.faults)
 
 
 def plan_for(name="gb", start=NOON, made_at=NOON, co2_g=1.0):

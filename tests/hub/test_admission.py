@@ -59,7 +59,7 @@ def test_a_job_larger_than_any_cluster_is_told_the_numbers():
 
 def test_independent_faults_are_reported_together():
     faults = faults_of(cpu=99, deadline_minutes=1, home_cluster="mars")
-    assert {fault.rule for fault in faults} == {"fits-a-cluster", "deadline", "known-cluster"}
+    assert {fault.rule for fault in faults} == {"scaling-group", "deadline", "known-cluster"}
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ async def test_a_database_from_a_newer_release_is_left_alone(database):
 async def test_state_and_its_event_are_stored_together_or_not_at_all(database):
     async def add_then_fail():
         async with database.write() as connection:
-            await jobs.add(connection, job(), SUBMITTED)
+            await jobs.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
             raise RuntimeError
 
     with pytest.raises(RuntimeError):
@@ -61,7 +61,7 @@ async def test_state_and_its_event_are_stored_together_or_not_at_all(database):
 
 async def test_an_event_stays_in_the_outbox_until_a_broker_has_it(database):
     async with database.write() as connection:
-        await jobs.add(connection, job(), SUBMITTED)
+        await jobs.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
     async with open_bus(f"amqp://guest:guest@127.0.0.1:{free_port()}", "test") as absent:
         with pytest.raises(Unavailable):
             await outbox.relay(database, absent)
@@ -80,7 +80,7 @@ async def test_of_two_changes_to_one_version_only_one_is_stored(database):
             return await jobs.save(connection, [change])
 
     async with database.write() as connection:
-        await jobs.add(connection, job(), SUBMITTED)
+        await jobs.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
     saved = await asyncio.gather(save(lifecycle.cancel(job(), NOON)), save(lifecycle.hurry(job(), NOON)))
     assert sorted(map(len, saved)) == [0, 1]
 

@@ -7,10 +7,12 @@ from datetime import datetime, timedelta
 
 from lowtide.messages.planning import Place, PlanFleet, Proposal
 from lowtide.messages.runs import RunObserved
+from lowtide.resources import Resources
 from lowtide_cli.replay.results import TraceJob
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.lifecycle import adopt_plan, observe, open_gate
-from lowtide_hub.jobs.model import Job, JobSpec
+from lowtide_hub.jobs.model import Job
+from lowtide_hub.jobs.spec import JobSpec
 from lowtide_hub.receipts.pricing import baseline_for
 from lowtide_hub.scheduling.eligibility import Eligibility, eligibility
 from lowtide_hub.scheduling.gates import Fleet, GateRules, OpenGate, decide_gates
@@ -19,17 +21,20 @@ from lowtide_hub.scheduling.snapshot import offers, plan_from, waiting_job
 
 
 def as_admitted(job: TraceJob) -> Job:
+    demand = Resources(cpu=job.cpu, mem_gb=job.mem_gb, gpu=job.gpu)
     spec = JobSpec(
         job_id=job.job_id,
         cpu=job.cpu,
         mem_gb=job.mem_gb,
         gpu=job.gpu,
+        per_container=demand,
+        total=demand,
         runtime_minutes=job.runtime_minutes,
         deadline=job.submitted_at + timedelta(minutes=job.deadline_minutes),
         deadline_minutes=job.deadline_minutes,
         home_cluster=job.home_cluster,
     )
-    return Job(spec=spec, digest="", submitted_at=job.submitted_at)
+    return Job(spec=spec, submitted_at=job.submitted_at)
 
 
 class VirtualHub:

@@ -8,31 +8,61 @@ from pathlib import Path
 from fastapi import Depends, FastAPI
 
 from lowtide.messages.carbon import ForecastChanged
-from lowtide.messages.jobs import ClusterChanged, JobEnded, JobHurried, JobOverran, JobRequeued, JobSubmitted
+from lowtide.messages.jobs import (
+    ClusterChanged,
+    DeadlineChanged,
+    GroupChanged,
+    JobEnded,
+    JobHurried,
+    JobOverran,
+    JobRequeued,
+    JobSubmitted,
+)
 from lowtide.messages.runs import ClusterSurveyed, ListOrders, RunObserved
-from lowtide.service.http import create_app, require_token
+from lowtide.service.http import create_app
 from lowtide.service.links import Links
 from lowtide.service.loops import Loop, looping
 from lowtide.service.token import ensure_token
 from lowtide.store.database import Database, open_database
 from lowtide.store.leader import CAMPAIGN_SECONDS, Leadership
 from lowtide.store.migrate import migrate
+from lowtide_hub.admission import preparers, validators
+from lowtide_hub.admission.pipeline import Pipeline
+from lowtide_hub.api.access import authenticate
+from lowtide_hub.api.catalog import catalog_routes
 from lowtide_hub.api.clusters import cluster_routes
 from lowtide_hub.api.jobs import job_routes
 from lowtide_hub.api.planning import planning_routes
+from lowtide_hub.api.submitting import submitting_routes
+from lowtide_hub.api.teams import team_routes
+from lowtide_hub.catalog.desk import CatalogDesk
 from lowtide_hub.clusters.desk import ClusterDesk
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.desk import JobDesk
+from lowtide_hub.jobs.intake import Intake
 from lowtide_hub.metrics import Metrics
+from lowtide_hub.plugins import rules_in_order
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
 from lowtide_hub.runs.desk import OrderDesk
 from lowtide_hub.scheduling.gatekeeper import Gatekeeper
+from lowtide_hub.scheduling.mover import Mover
 from lowtide_hub.scheduling.replanner import Replanner
 from lowtide_hub.settings import HubSettings
 from lowtide_hub.store import outbox
+from lowtide_hub.teams.desk import TeamDesk
 
 MIGRATIONS = Path(__file__).parent / "store" / "migrations"
-REPLAN_ON = (JobSubmitted, JobHurried, JobEnded, JobRequeued, JobOverran, ClusterChanged, ForecastChanged)
+REPLAN_ON = (
+    JobSubmitted,
+    JobHurried,
+    JobEnded,
+    JobRequeued,
+    JobOverran,
+    DeadlineChanged,
+    ClusterChanged,
+    GroupChanged,
+    ForecastChanged,
+)
 
 
 @asynccontextmanager
@@ -60,7 +90,12 @@ async def _wire(
     hub = Context(settings, database, bus, links.cache, links.clock, metrics, relay.nudge)
 
     bookkeeper, replanner = Bookkeeper(hub), Replanner(hub)
-    job_desk = JobDesk(hub, bookkeeper)
+    pipeline = Pipeline(
+        rules_in_order("validators", settings.validators, validators.BUILT_IN),
+        rules_in_order("preparers", settings.preparers, preparers.BUILT_IN),
+        metrics.watch_stage,
+    )
+    job_desk, team_desk = JobDesk(hub, bookkeeper), TeamDesk(hub)
     cluster_desk = ClusterDesk(hub, job_desk)
 
     async def replan() -> None:
@@ -85,6 +120,7 @@ async def _wire(
         gates,
         settling,
         Loop("overruns", led(gatekeeper.flag_overruns), tick),
+        Loop("moves", led(Mover(hub, settings.gate_rules).move_jobs), min(settings.slot_seconds, 60)),
         Loop("receipts", led(bookkeeper.settle), min(settings.slot_seconds, 10)),
         Loop("leadership", leadership.campaign, CAMPAIGN_SECONDS),
         Loop("metrics", partial(metrics.refresh, database), min(settings.slot_seconds, 15)),
@@ -103,11 +139,14 @@ async def _wire(
 
     # The cache is only a fallback, so the hub is ready without it.
     app = create_app("Lowtide hub", {"database": database.check, "bus": bus.check}, metrics.registry)
-    admin_only = [Depends(require_token(ensure_token(settings)))]
+    with_token = [Depends(authenticate(ensure_token(settings), team_desk))]
     for router in (
+        submitting_routes(hub, Intake(hub, pipeline, bookkeeper), bookkeeper),
         job_routes(hub, job_desk),
         cluster_routes(hub, cluster_desk),
-        planning_routes(hub, replanner, bookkeeper, gates.nudge),
+        planning_routes(hub, replanner, gates.nudge),
+        team_routes(hub, team_desk),
+        *catalog_routes(hub, CatalogDesk(hub)),
     ):
-        app.include_router(router, prefix="/hub", dependencies=admin_only)
+        app.include_router(router, prefix="/hub", dependencies=with_token)
     return app, loops

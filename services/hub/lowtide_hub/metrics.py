@@ -1,14 +1,18 @@
 """What the hub tells Prometheus."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
+from lowtide.errors import Refusal
 from lowtide.messages.jobs import JobEnded, JobEvent
 from lowtide.store.database import Database
 from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.store import jobs, outbox
 
+_BRIEF = (0.0001, 0.001, 0.01, 0.1, 1)
 _SECONDS = (0.01, 0.05, 0.25, 0.5, 1, 2, 5, 10, 30, 120, 600)
 
 
@@ -19,6 +23,15 @@ class Metrics:
         self.events = Counter("lowtide_job_events", "Events in jobs' histories", ["type"], registry=registry)
         self.late = Counter("lowtide_jobs_late", "Jobs that ended after their deadline", registry=registry)
         self.refusals = Counter("lowtide_refusals", "Faults for which jobs were refused", ["rule"], registry=registry)
+        self.admissions = Counter(
+            "lowtide_admissions", "Jobs admitted, by scaling group, or refused", ["outcome", "group"], registry=registry
+        )
+        self.stages = Histogram(
+            "lowtide_admission_stage_seconds", "Time in each stage", ["stage"], buckets=_BRIEF, registry=registry
+        )
+        self.stage_refusals = Counter(
+            "lowtide_admission_stage_refusals", "Jobs and quotes stopped, by stage", ["stage"], registry=registry
+        )
         self.co2 = Counter("lowtide_co2_grams", "Carbon on receipts, as first written", registry=registry)
         self.baseline = Counter("lowtide_baseline_co2_grams", "Baselines of those receipts", registry=registry)
         self.outbox = Gauge("lowtide_outbox_events", "Events stored but not yet published", registry=registry)
@@ -28,6 +41,19 @@ class Metrics:
         self.gate_delay = Histogram(
             "lowtide_gate_delay_seconds", "Planned start to open gate", buckets=_SECONDS, registry=registry
         )
+
+    @contextmanager
+    def watch_stage(self, stage: str) -> Iterator[None]:
+        with self.stages.labels(stage).time(), self.stage_refusals.labels(stage).count_exceptions(Refusal):
+            yield
+
+    def count_admissions(self, admitted: Iterable[Job], refusals: Iterable[Refusal]) -> None:
+        for job in admitted:
+            self.admissions.labels("admitted", job.spec.scaling_group).inc()
+        for refusal in refusals:
+            self.admissions.labels("refused", "").inc()
+            for fault in refusal.faults:
+                self.refusals.labels(fault.rule).inc()
 
     def count(self, changes: Iterable[Change]) -> None:
         for change in changes:

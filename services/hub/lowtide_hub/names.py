@@ -1,10 +1,17 @@
 """Names that users choose. They appear in URLs and labels, so they keep to a safe alphabet."""
 
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, Field
 
+from lowtide.errors import NotFound, suggest_one_of
+from lowtide.values import Text
+
+T = TypeVar("T")
+
+DEFAULT_GROUP = "default"
 _PATTERN = r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?"
 
 
@@ -26,3 +33,47 @@ def _is_a_dns_label(text: str) -> str:
 
 
 DnsLabel = Annotated[str, AfterValidator(_is_a_dns_label)]
+
+
+def _is_a_kubernetes_name(text: str) -> str:
+    for label in text.split("."):
+        _is_a_dns_label(label)
+    return text
+
+
+KubernetesName = Annotated[str, Field(max_length=253), AfterValidator(_is_a_kubernetes_name)]
+
+
+def why_not_absolute(path: str) -> tuple[str, str] | None:
+    """What is wrong with a path to mount at, and the mend."""
+    if not path.startswith("/"):
+        return "is not an absolute path", "Start it with /"
+    if ".." in path.split("/"):
+        return "climbs out of its folder by '..'", "Write the path without '..'"
+    if plain_path(path) == "/" or ":" in path:
+        return "is the root, or holds a colon, which no container can mount", "Use a path such as /data"
+    return None
+
+
+def plain_path(path: str) -> str:
+    return "/" + "/".join(part for part in path.split("/") if part not in ("", "."))
+
+
+def _is_absolute(path: str) -> str:
+    if wrong := why_not_absolute(path):
+        raise ValueError("; ".join(wrong))
+    return plain_path(path)
+
+
+def _is_relative(path: str) -> str:
+    return _is_absolute(f"/{path}")[1:]
+
+
+AbsolutePath = Annotated[Text, Field(max_length=4096), AfterValidator(_is_absolute)]
+RelativePath = Annotated[Text, Field(max_length=4096), AfterValidator(_is_relative)]
+
+
+def named(noun: str, name: str, known: Mapping[str, T]) -> T:
+    if name in known:
+        return known[name]
+    raise NotFound(f"No {noun} is named {name!r}. {suggest_one_of(name, known) if known else 'There are none'}.")

@@ -1,15 +1,27 @@
 """The hub's own settings."""
 
 from datetime import timedelta
+from typing import Annotated
 
 from pydantic import Field
 
+from lowtide.messages.runs import ClusterMode
 from lowtide.settings import Settings
+from lowtide_hub.admission.submission import ClusterRules
+from lowtide_hub.scheduling.gates import GateRules
 
 
 class HubSettings(Settings):
     engine_patience_seconds: float = Field(
         60, ge=0, description="How long an unplanned job waits for a lost decision engine; at most two slots"
+    )
+    validators: tuple[str, ...] = Field(
+        (), description="Your own validators by entry point, and any built-in, in order"
+    )
+    preparers: tuple[str, ...] = Field((), description="The same for preparers")
+    max_cluster_size: int = Field(1024, ge=1, le=100_000, description="The most containers in one job")
+    image_modes: dict[str, Annotated[tuple[ClusterMode, ...], Field(min_length=1)]] = Field(
+        {}, description='The cluster modes that images allow, as in {"legacy/*": ["single-node"]}'
     )
 
     @property
@@ -17,5 +29,10 @@ class HubSettings(Settings):
         return timedelta(seconds=self.slot_seconds)
 
     @property
-    def engine_patience(self) -> timedelta:
-        return timedelta(seconds=min(self.engine_patience_seconds, 2 * self.slot_seconds))
+    def gate_rules(self) -> GateRules:
+        patience = timedelta(seconds=min(self.engine_patience_seconds, 2 * self.slot_seconds))
+        return GateRules(self.slot, self.margin, patience)
+
+    @property
+    def cluster_rules(self) -> ClusterRules:
+        return ClusterRules(self.max_cluster_size, self.image_modes)

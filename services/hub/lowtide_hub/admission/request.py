@@ -2,13 +2,19 @@
 
 import hashlib
 import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
+from lowtide.errors import Fault, Refusal
+from lowtide.parsing import parse
+from lowtide.resources import Resources
 from lowtide.values import Amount, Input, Instant, Positive
 from lowtide_hub.admission.quantities import parse_count, parse_memory_gb
-from lowtide_hub.jobs.model import JobOptions, Minutes
+from lowtide_hub.jobs.spec import JobOptions, Minutes, Mount, ShortText
 from lowtide_hub.names import Name
 
 
@@ -50,8 +56,56 @@ class JobRequest(JobOptions):
     resources: Quantities | None = Field(None, description="Stands for `cpu`, `mem_gb` and `gpu`")
     deadline_minutes: Minutes | None = Field(None, description="From submission to the job's end")
     deadline: Instant | None = Field(None, description="When the job must have ended")
+    team: Name | None = Field(None, description="Lets the admin submit on a team's behalf, within its limits")
+    scaling_group: Name | None = Field(None, description="By default, the first that fits, starting with `default`")
+    cluster_mode: ShortText | None = Field(None, description="single-node, multi-node or multi-container")
+    mounts: tuple[Mount, ...] = Field((), max_length=100)
+
+    @property
+    def asked(self) -> Resources | None:
+        """For each container, if the request says."""
+        if stated := self.resources:
+            return Resources(cpu=stated.cpu, mem_gb=stated.memory, gpu=stated.gpu)
+        if self.cpu is None or self.mem_gb is None:
+            return None
+        return Resources(cpu=self.cpu, mem_gb=self.mem_gb, gpu=self.gpu or 0)
+
+    @property
+    def parts(self) -> int:
+        return max(1, self.cluster_size)
+
+    @property
+    def mode(self) -> str:
+        return self.cluster_mode or ("multi-node" if self.cluster_size > 1 else "single-node")
 
     def digest(self) -> str:
         """Equal for equal requests. Defaults are left out, so that a field added later changes no digest."""
         stated = self.model_dump(mode="json", exclude_defaults=True, exclude={"job_id"})
         return hashlib.sha256(json.dumps(stated, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    request: JobRequest
+    """What could be read of the body."""
+    faults: tuple[Fault, ...] = ()
+    is_a_job: bool = True
+
+
+_TIMES = {"runtime_minutes", "deadline_minutes", "deadline", "not_before"}
+
+
+def read_request(body: object) -> ReadRequest:
+    """Fields that cannot be parsed are set aside, so that the rules can still find the faults in the others."""
+    try:
+        return ReadRequest(parse(JobRequest, body))
+    except Refusal as refusal:
+        faults = refusal.faults
+    unreadable = {re.split(r"[.\[]", fault.field)[0] for fault in faults}
+    if unreadable & _TIMES:
+        unreadable |= _TIMES  # a default in place of one would make the others look wrong
+    if isinstance(body, dict):
+        with suppress(Refusal):
+            rest = {key: value for key, value in body.items() if key in JobRequest.model_fields.keys() - unreadable}
+            return ReadRequest(parse(JobRequest, rest), faults)
+    return ReadRequest(JobRequest(), faults, is_a_job=False)

@@ -1,21 +1,22 @@
 """Routes for jobs, which the API calls appwrappers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import PlainTextResponse
-from pydantic import BeforeValidator, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from lowtide.errors import Refusal
+from lowtide.errors import Forbidden
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Text, Value
-from lowtide_hub.admission.request import JobRequest
+from lowtide.values import Input, Instant, Text, Value
+from lowtide_hub.api.access import Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.records import JobRecord, job_record
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.desk import JobDesk
-from lowtide_hub.jobs.model import Phase
+from lowtide_hub.jobs.model import Job, Phase
+from lowtide_hub.jobs.spec import Minutes
 from lowtide_hub.store import jobs
 
 LONGEST_WAIT_SECONDS = 3600
@@ -30,6 +31,17 @@ class JobPage(Value):
     """The `cursor` for the next page, if there is one."""
 
 
+class NewDeadline(Input):
+    deadline: Instant | None = None
+    deadline_minutes: Minutes | None = Field(None, description="From submission")
+
+    @model_validator(mode="after")
+    def _gives_one(self) -> Self:
+        if not self.model_fields_set or (self.deadline and self.deadline_minutes):
+            raise ValueError("must set one deadline; give deadline or deadline_minutes")
+        return self
+
+
 class History(Value):
     events: tuple[jobs.HistoryEntry, ...]
 
@@ -37,24 +49,15 @@ class History(Value):
 def job_routes(hub: Context, desk: JobDesk) -> APIRouter:
     router = APIRouter(prefix="/appwrappers", tags=["jobs"])
 
-    @router.post("", status_code=201, openapi_extra=documented_body(JobRequest))
-    async def submit_job(
-        request: Request,
-        response: Response,
-        dry_run: Annotated[bool, Query(description="Only check it, and answer 200")] = False,
-    ) -> JobRecord:
-        """201 for a new job. The same id and body again is 200, and another body is 409."""
-        try:
-            job, is_new = await desk.submit(parse(JobRequest, await body_of(request, hub)), dry_run=dry_run)
-        except Refusal as refusal:
-            for fault in refusal.faults:
-                hub.metrics.refusals.labels(fault.rule).inc()
-            raise
-        response.status_code = 201 if is_new else 200
-        return job_record(job, hub.clock())
+    async def own_job(job_id: Text, caller: Caller) -> Job:
+        return await desk.get(job_id, caller)
+
+    Own = Annotated[Job, Depends(own_job)]  # noqa: N806 - a type, which needs the desk
 
     @router.get("")
     async def list_jobs(
+        caller: Caller,
+        team: Annotated[Text | None, Query(description="For the admin: only this team's")] = None,
         phase: Annotated[Phase | None, EmptyAsAbsent] = None,
         limit: Annotated[PositiveInt | None, EmptyAsAbsent, Query(description="100; at most 1,000")] = None,
         cursor: Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$", description="The last page's `next`")] = None,
@@ -63,6 +66,7 @@ def job_routes(hub: Context, desk: JobDesk) -> APIRouter:
         async with hub.database.read() as connection:
             page = await jobs.page(
                 connection,
+                team=caller.name if caller else team,
                 phase=phase,
                 cursor=int(cursor) if cursor else None,
                 limit=min(limit or USUAL_PAGE, LARGEST_PAGE),
@@ -76,30 +80,37 @@ def job_routes(hub: Context, desk: JobDesk) -> APIRouter:
 
     @router.get("/{job_id}")
     async def get_job(
-        job_id: Text,
+        job: Own,
         wait: Annotated[float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait for its end")] = 0,
     ) -> JobRecord:
-        return job_record(await desk.wait_for_end(job_id, wait), hub.clock())
+        return job_record(await desk.wait_for_end(job.id, wait), hub.clock())
+
+    @router.patch("/{job_id}", openapi_extra=documented_body(NewDeadline))
+    async def change_deadline(job: Own, request: Request) -> JobRecord:
+        """Only while it waits. `{"deadline": null}` lets it start as soon as it can."""
+        new = parse(NewDeadline, await body_of(request, hub))
+        return job_record(await desk.change_deadline(job.id, new.deadline, new.deadline_minutes), hub.clock())
 
     @router.delete("/{job_id}")
-    async def cancel_job(job_id: Text) -> JobRecord:
+    async def cancel_job(job: Own) -> JobRecord:
         """Stops its run, if it has one. The record is kept."""
-        return job_record(await desk.cancel(job_id), hub.clock())
+        return job_record(await desk.cancel(job.id), hub.clock())
 
     @router.post("/{job_id}/start-now")
-    async def start_job_now(job_id: Text) -> JobRecord:
+    async def start_job_now(job: Own, caller: Caller) -> JobRecord:
         """Stop waiting for a cleaner time. It starts as soon as there is room, on the cleanest cluster."""
-        return job_record(await desk.start_now(job_id), hub.clock())
+        if caller and not caller.allow_start_now:
+            raise Forbidden("A team cannot open its own gate. Bring the deadline forward, or ask an admin.")
+        return job_record(await desk.start_now(job.id), hub.clock())
 
     @router.get("/{job_id}/events")
-    async def get_job_history(job_id: Text) -> History:
-        job = await desk.get(job_id)
+    async def get_job_history(job: Own) -> History:
         async with hub.database.read() as connection:
             return History(events=tuple(await jobs.history(connection, job.id)))
 
     @router.get("/{job_id}/logs", response_class=PlainTextResponse)
-    async def get_job_logs(job_id: Text, attempt: Annotated[int | None, Query(ge=1)] = None) -> str:
+    async def get_job_logs(job: Own, attempt: Annotated[int | None, Query(ge=1)] = None) -> str:
         """The last 1 MiB of an attempt's output; by default, the latest attempt's."""
-        return await desk.logs(job_id, attempt)
+        return await desk.logs(job.id, attempt)
 
     return router

@@ -1,41 +1,80 @@
-"""Routes that ask about the plan as a whole."""
+"""Routes that act on the plan as a whole."""
 
 from collections.abc import Callable
+from datetime import timedelta
+from typing import Annotated
 
+import structlog
 from fastapi import APIRouter, Request
+from pydantic import Field
 
+from lowtide.clock import stamp
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide_hub.admission.request import JobRequest
+from lowtide.values import Input, Instant, Positive, Value
+from lowtide_hub.api.access import ADMIN_ONLY, Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.context import Context
-from lowtide_hub.receipts.bookkeeper import Bookkeeper
-from lowtide_hub.scheduling.quotes import Quote, quote
+from lowtide_hub.jobs.spec import ShortText
+from lowtide_hub.scheduling.release import EVERY_HOLD, Release, in_force
 from lowtide_hub.scheduling.replanner import Replanned, Replanner
-from lowtide_hub.store import jobs
+from lowtide_hub.store import catalog, jobs
+
+log = structlog.get_logger()
 
 
-def planning_routes(
-    hub: Context, replanner: Replanner, bookkeeper: Bookkeeper, wake_gates: Callable[[], None]
-) -> APIRouter:
+class ReleaseRequest(Input):
+    minutes: Annotated[Positive, Field(le=7 * 24 * 60)] = Field(60, description="How long until it expires")
+    reason: ShortText = ""
+
+
+class ReleaseRecord(Value):
+    active: bool
+    until: Instant | None = None
+    reason: str = ""
+
+
+def planning_routes(hub: Context, replanner: Replanner, wake_gates: Callable[[], None]) -> APIRouter:
     router = APIRouter(tags=["planning"])
 
-    @router.post("/quote", openapi_extra=documented_body(JobRequest))
-    async def quote_job(request: Request) -> Quote:
-        """Where and when a job would run, and at what carbon. Nothing is stored."""
-        return await quote(parse(JobRequest, await body_of(request, hub)), hub, bookkeeper)
-
-    @router.post("/schedule")
+    @router.post("/schedule", dependencies=ADMIN_ONLY)
     async def replan_now() -> Replanned:
         replanned = await replanner.replan()
         wake_gates()
         return replanned
 
     @router.get("/stats")
-    async def count_jobs() -> dict[str, int]:
+    async def count_jobs(caller: Caller) -> dict[str, int]:
         """The number of jobs in each phase, and their `total`."""
         async with hub.database.read() as connection:
-            counts = await jobs.count_by_phase(connection)
+            counts = await jobs.count_by_phase(connection, caller.name if caller else None)
         return {phase.value: count for phase, count in counts.items()} | {"total": sum(counts.values())}
+
+    @router.get("/release")
+    async def get_release() -> ReleaseRecord:
+        async with hub.database.read() as connection:
+            release = in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock())
+        return (
+            ReleaseRecord(active=True, until=release.until, reason=release.reason)
+            if release
+            else ReleaseRecord(active=False)
+        )
+
+    @router.post("/release", dependencies=ADMIN_ONLY, openapi_extra=documented_body(ReleaseRequest))
+    async def release_every_hold(request: Request) -> ReleaseRecord:
+        """For emergencies: until it expires, every job starts as soon as there is room. It needs no engine."""
+        asked = parse(ReleaseRequest, await body_of(request, hub))
+        release = Release(until=hub.clock() + timedelta(minutes=asked.minutes), reason=asked.reason)
+        async with hub.transaction() as connection:
+            await catalog.RELEASES.put(connection, release)
+        log.warning("every hold is released", until=stamp(release.until), reason=release.reason)
+        wake_gates()
+        return ReleaseRecord(active=True, until=release.until, reason=release.reason)
+
+    @router.delete("/release", dependencies=ADMIN_ONLY)
+    async def end_release() -> ReleaseRecord:
+        async with hub.transaction() as connection:
+            await catalog.RELEASES.remove(connection, EVERY_HOLD)
+        return ReleaseRecord(active=False)
 
     return router

@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from lowtide.messages.planning import Alternative
+from lowtide.messages.runs import SshKeys
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
 from lowtide_hub.clusters.model import Cluster, ClusterSpec, Status, Totals
-from lowtide_hub.jobs.model import Attempt, Job, JobSpec, Phase, State
+from lowtide_hub.jobs.model import Attempt, Job, Phase, State
+from lowtide_hub.jobs.spec import JobSpec
 from lowtide_hub.receipts.model import Receipt
-
-ADMIN_TEAM = "admin"
 
 
 class Gate(Value):
@@ -30,6 +32,7 @@ class RecordMetadata(Value):
 
 
 class RecordSpec(JobSpec):
+    ssh_keys: SshKeys | None = Field(None, exclude=True)
     target_cluster: str | None
     dispatching_gates: tuple[Gate, ...]
 
@@ -63,7 +66,7 @@ def job_record(job: Job, now: datetime) -> JobRecord:
         job_id=job.id,
         metadata=RecordMetadata(
             submitted_at=job.submitted_at,
-            team=ADMIN_TEAM,
+            team=job.spec.team,
             scheduled_at=plan.made_at if plan and place else None,
             planned_start=place.start if place else None,
             estimated_co2_g=plan.estimated_co2_g if plan else None,
@@ -111,7 +114,9 @@ class ClusterRecord(Available, ClusterSpec):
 
 
 def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_warnings: Iterable[str]) -> ClusterRecord:
-    free = cluster.capacity - Resources.total(job.spec.demand for job in live if job.cluster == cluster.name)
+    free = cluster.capacity - Resources.total(
+        job.spec.demand for job in live if cluster.name in (job.cluster, job.moving_to)
+    )
     available = {"cpu_available": free.cpu, "mem_available_gb": free.mem_gb, "gpu_available": free.gpu}
     declared = cluster.spec.model_dump()
     return ClusterRecord.model_validate(

@@ -1,10 +1,10 @@
 """Adding, changing and removing clusters, and hearing what dispatchers find on them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from lowtide.carbon import UNKNOWN_INTENSITY, ZoneWarnings, warnings_key
-from lowtide.errors import Conflict, NotFound, Unavailable, suggest_one_of
+from lowtide.errors import Conflict, Unavailable
 from lowtide.messages.carbon import CheckZone
 from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import ClusterSurveyed, RunObserved, SurveyCluster
@@ -13,18 +13,12 @@ from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.desk import JobDesk
 from lowtide_hub.jobs.model import Job
+from lowtide_hub.names import named
 from lowtide_hub.store import clusters, jobs
 from lowtide_hub.store.outbox import announce
 
 SURVEY_SECONDS = 8.0
 ZONE_SECONDS = 7.0
-
-
-def named(name: str, known: Mapping[str, Cluster]) -> Cluster:
-    if name in known:
-        return known[name]
-    mend = suggest_one_of(name, known) if known else "Add one with `lowtide clusters add`"
-    raise NotFound(f"No cluster is named {name!r}. {mend}.")
 
 
 class ClusterDesk:
@@ -77,7 +71,7 @@ class ClusterDesk:
     async def change(self, spec: ClusterSpec) -> Cluster:
         cluster = await self.survey(spec)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
-            stored = named(spec.name, await clusters.load_all(connection))
+            stored = named("cluster", spec.name, await clusters.load_all(connection))
             if stored.access == cluster.access:
                 cluster = stored.model_copy(update={"spec": spec})
             elif live := await _live_on(connection, spec.name):
@@ -95,7 +89,7 @@ class ClusterDesk:
                 lost = RunObserved(run=job.attempts[-1].run, progress="ended", outcome="lost", message=message)
                 await self._jobs.on_run_observed(lost)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
-            named(name, await clusters.load_all(connection))
+            named("cluster", name, await clusters.load_all(connection))
             if live := await _live_on(connection, name):
                 raise Conflict(f"{_busy(name, live)}. Wait or cancel; if the cluster is gone for good, use force.")
             await clusters.remove(connection, name)

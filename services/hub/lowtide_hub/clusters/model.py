@@ -10,7 +10,7 @@ from lowtide.messages.runs import Access, Executor, Survey
 from lowtide.resources import Resources
 from lowtide.sites import DEFAULT_WATT_CPU, DEFAULT_WATT_GPU, Site
 from lowtide.values import Amount, Input, Instant, Positive, Text, Value
-from lowtide_hub.names import DnsLabel, Name
+from lowtide_hub.names import DEFAULT_GROUP, DnsLabel, Name
 
 Status = Literal["ready", "unreachable", "unknown"]
 Label = Annotated[Text, Field(min_length=1, max_length=253)]
@@ -31,6 +31,7 @@ class ClusterSpec(Input):
     kubeconfig_context: Label | None = Field(None, description="By default, the cluster's name")
     namespace: DnsLabel | None = Field(None, description="By default, the dispatcher's setting")
     carbon_intensity: Amount | None = Field(None, description="Fixes the value, in g/kWh")
+    cordoned: bool = Field(False, description="No more jobs start there. Those that run go on, or move if they can")
     resources: Totals
     watt_cpu: Positive = DEFAULT_WATT_CPU
     watt_gpu: Positive = DEFAULT_WATT_GPU
@@ -55,6 +56,8 @@ class Cluster(Value):
     dispatcher: str | None = None
     """The one dispatcher that gets this cluster's orders."""
     dispatcher_seen_at: Instant | None = None
+    groups: frozenset[str] = Field(frozenset({DEFAULT_GROUP}), exclude=True)
+    """The scaling groups that hold it. The groups store this, and it is filled in on loading."""
 
     @property
     def name(self) -> str:

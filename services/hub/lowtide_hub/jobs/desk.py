@@ -1,23 +1,22 @@
 """What users and dispatchers can do to a job."""
 
 import asyncio
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
 
-from lowtide.errors import Conflict, NotFound
-from lowtide.messages.jobs import JobEnded, JobSubmitted
+from lowtide.errors import NotFound, Refusal
+from lowtide.messages.jobs import JobEnded
 from lowtide.messages.runs import ReadLogs, RunObserved
-from lowtide_hub.admission.admit import admit
-from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.admission.validators.shape import too_soon
 from lowtide_hub.context import Context
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
 from lowtide_hub.store import jobs
+from lowtide_hub.teams.model import TeamSpec
 
 LOGS_SECONDS = 10.0
 POLL_SECONDS = 1.0
@@ -30,27 +29,11 @@ class JobDesk:
         self._bookkeeper = bookkeeper
         self._endings: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
-    async def submit(self, request: JobRequest, *, dry_run: bool = False) -> tuple[Job, bool]:
-        """The job, and whether it is new."""
-        job_id = request.job_id or f"job-{secrets.token_hex(6)}"
-        # A repeat is looked for first: by now its deadline may have passed, or its cluster gone.
-        if not (request.job_id and await self._find(job_id)):
-            job = admit(request, job_id, await self._hub.clusters(), self._hub.clock())
-            if dry_run:
-                return job, False
-            submitted = JobSubmitted(job_id=job.id, at=job.submitted_at, message="Accepted.")
-            async with self._hub.transaction() as connection:
-                is_new = await jobs.add(connection, job, submitted)
-            if is_new:
-                self._hub.committed([Change(job, (submitted,))])
-                return job, True
-        job = await self.get(job_id)
-        if job.digest != request.digest():
-            raise Conflict(f"Job {job_id!r} was already submitted with another body. Choose a new job_id.")
-        return job, False
-
-    async def get(self, job_id: str) -> Job:
-        if job := await self._find(job_id):
+    async def get(self, job_id: str, caller: TeamSpec | None = None) -> Job:
+        """Another team's job is as absent as one that never was."""
+        async with self._hub.database.read() as connection:
+            job = await jobs.find(connection, job_id)
+        if job and (caller is None or job.spec.team == caller.name):
             return job
         raise NotFound(f"No job is named {job_id!r}. `lowtide jobs` lists them.")
 
@@ -75,6 +58,18 @@ class JobDesk:
     async def start_now(self, job_id: str) -> Job:
         return await self._update(job_id, lifecycle.hurry)
 
+    async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None) -> Job:
+        """`minutes` count from submission. With neither, the job has no deadline."""
+
+        def step(job: Job, now: datetime) -> Change:
+            moment = job.submitted_at + timedelta(minutes=minutes) if minutes else deadline
+            change, end = lifecycle.change_deadline(job, moment, now), max(now, job.earliest_start) + job.runtime
+            if moment and (faults := list(too_soon(moment, end, job.runtime, job.submitted_at if minutes else None))):
+                raise Refusal(*faults)
+            return change
+
+        return await self._update(job_id, step)
+
     async def on_run_observed(self, seen: RunObserved) -> None:
         with suppress(NotFound):  # a run from before this database, which is left alone
             await self._update(seen.run.job_id, lambda job, now: lifecycle.observe(job, seen, now), seen)
@@ -98,10 +93,6 @@ class JobDesk:
             return (await self._hub.bus.call(request, seconds=LOGS_SECONDS, address=cluster.dispatcher)).text
         except NotFound:
             return ""
-
-    async def _find(self, job_id: str) -> Job | None:
-        async with self._hub.database.read() as connection:
-            return await jobs.find(connection, job_id)
 
     async def _update(
         self, job_id: str, step: Callable[[Job, datetime], Change], seen: RunObserved | None = None

@@ -1,7 +1,7 @@
 """A job's life: one table of legal moves, and the steps that make them. Each step is safe to repeat."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import isclose
 from typing import get_args
 
@@ -9,12 +9,14 @@ from lowtide.clock import stamp
 from lowtide.durations import format_duration
 from lowtide.errors import Conflict
 from lowtide.messages.jobs import (
+    DeadlineChanged,
     GateOpened,
     JobCancelled,
     JobDispatched,
     JobEnded,
     JobEvent,
     JobHurried,
+    JobMoving,
     JobOverran,
     JobPlanned,
     JobRequeued,
@@ -27,10 +29,16 @@ from lowtide.sites import Site
 from lowtide_hub.jobs.model import Attempt, Job, Phase, Plan, State
 from lowtide_hub.receipts.model import Baseline
 
-WAITING, RELEASED, RUNNING, STOPPING, ENDED = State
+WAITING, RELEASED, RUNNING, MOVING, STOPPING, ENDED = State
 
 MOVES: dict[State, dict[type[JobEvent], State]] = {
-    WAITING: {JobPlanned: WAITING, JobHurried: WAITING, GateOpened: RELEASED, JobEnded: ENDED},
+    WAITING: {
+        JobPlanned: WAITING,
+        JobHurried: WAITING,
+        DeadlineChanged: WAITING,
+        GateOpened: RELEASED,
+        JobEnded: ENDED,
+    },
     RELEASED: {
         JobDispatched: RELEASED,
         JobStalled: RELEASED,
@@ -39,7 +47,8 @@ MOVES: dict[State, dict[type[JobEvent], State]] = {
         JobCancelled: STOPPING,
         JobEnded: ENDED,
     },
-    RUNNING: {JobOverran: RUNNING, JobRequeued: WAITING, JobCancelled: STOPPING, JobEnded: ENDED},
+    RUNNING: {JobOverran: RUNNING, JobMoving: MOVING, JobRequeued: WAITING, JobCancelled: STOPPING, JobEnded: ENDED},
+    MOVING: {JobRequeued: WAITING, JobCancelled: STOPPING, JobEnded: ENDED},
     STOPPING: {JobEnded: ENDED},
     ENDED: {ReceiptSettled: ENDED},
 }
@@ -95,11 +104,27 @@ def hurry(job: Job, now: datetime) -> Change:
     return Change(job).move(JobHurried, now, "Asked to start now.", hurried=True, plan=None, blocked="")
 
 
+def change_deadline(job: Job, deadline: datetime | None, now: datetime) -> Change:
+    if job.state is not WAITING:
+        raise Conflict(f"Job {job.id!r} is no longer waiting, so its deadline cannot be changed.")
+    if deadline == job.spec.deadline:
+        return Change(job)
+    minutes = (deadline - job.submitted_at) / timedelta(minutes=1) if deadline else None
+    spec = job.spec.model_copy(update={"deadline": deadline, "deadline_minutes": minutes})
+    said = f"The deadline is now {stamp(deadline)}." if deadline else "It no longer has a deadline."
+    return Change(job).move(DeadlineChanged, now, said, spec=spec, plan=None, blocked="")
+
+
+def begin_move(job: Job, plan: Plan) -> Change:
+    target = plan.place.cluster if plan.place else None
+    return Change(job).move(JobMoving, plan.made_at, plan.reason, plan=plan, moving_to=target, message=plan.reason)
+
+
 def open_gate(job: Job, plan: Plan, site: Site, baseline: Baseline, run_id: str, now: datetime) -> Change:
-    run = Run(run_id=run_id, job_id=job.id, attempt=len(job.attempts) + 1)
+    run = Run(run_id=run_id, job_id=job.id, attempt=len(job.attempts) + 1, namespace=job.spec.namespace)
     attempts = (*job.attempts, Attempt(run=run, site=site, opened_at=now))
     said = f"Released to {site.cluster}. {plan.reason}"
-    change = Change(job).amend(baseline=job.baseline or baseline)
+    change = Change(job).amend(baseline=job.baseline or baseline, moving_to=None)
     return change.move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="")
 
 
@@ -115,7 +140,7 @@ def cancel(job: Job, now: datetime) -> Change:
 def notice_overrun(job: Job, now: datetime) -> Change:
     if not job.overruns_at or now < job.overruns_at:
         return Change(job)
-    said = f"Running past its estimate of {format_duration(job.spec.runtime)}. It keeps its room."
+    said = f"Running past its estimate of {format_duration(job.runtime)}. It keeps its room."
     return Change(job).amend_attempt(overran=True).move(JobOverran, now, said, message=said)
 
 
@@ -150,13 +175,17 @@ def _end_attempt(change: Change, seen: RunObserved, now: datetime) -> Change:
     if seen.outcome == "succeeded":
         said = f"Completed on {cluster}."
         return change.move(JobEnded, now, said, result=Phase.COMPLETED, ended_at=ended_at, message="")
+    if job.state is MOVING and seen.outcome == "stopped":
+        said = f"Stopped on {cluster}, to resume on {job.moving_to}."
+        return change.amend_attempt(moved=True).move(JobRequeued, now, said, message="")
     cause = seen.message or (f"exit code {seen.exit_code}" if seen.exit_code is not None else str(seen.outcome))
     said = f"Attempt {attempt.run.attempt} failed on {cluster}: {cause.rstrip('.')}."
     if _may_retry(job):
-        return change.move(JobRequeued, now, f"{said} It will be tried again.", plan=None, message=said)
+        return change.move(JobRequeued, now, f"{said} It will be tried again.", plan=None, moving_to=None, message=said)
     return change.move(JobEnded, now, said, result=Phase.FAILED, ended_at=ended_at, message=said)
 
 
 def _may_retry(job: Job) -> bool:
     forgiven = min(FREE_REPLANS, sum(attempt.outcome == "no-room" for attempt in job.attempts))
+    forgiven += sum(attempt.moved for attempt in job.attempts)
     return len(job.attempts) - forgiven <= job.spec.retries

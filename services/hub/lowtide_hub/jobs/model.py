@@ -1,91 +1,17 @@
 """A job as the hub keeps it."""
 
-import re
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Annotated, Literal
-
-from pydantic import AfterValidator, BeforeValidator, Field
 
 from lowtide.messages.planning import Alternative, Place
 from lowtide.messages.runs import Outcome, Progress, Run
-from lowtide.resources import Resources
 from lowtide.sites import Site
-from lowtide.values import Amount, Count, Input, Instant, Integer, Positive, Text, Value
-from lowtide_hub.names import Name
+from lowtide.values import Instant, Value
+from lowtide_hub.jobs.spec import JobSpec
 from lowtide_hub.receipts.model import Baseline, Receipt
 
-DEFAULT_IMAGE = "busybox:latest"
-DEFAULT_GROUP = "default"
 OVERRUN_GRACE = timedelta(seconds=1)
 """The report of a punctual end takes a moment to arrive."""
-
-
-def _variable_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", name):
-        raise ValueError("is not a variable's name; use letters, digits and '_', and start with no digit")
-    return name
-
-
-def _image_name(name: str) -> str:
-    if not re.fullmatch(r"[!-~]{1,512}", name):
-        raise ValueError("is not an image's name; write it as in busybox:latest, with no spaces")
-    return name
-
-
-def _not_one_string(command: object) -> object:
-    if isinstance(command, str):
-        raise ValueError('must be a list, as no shell reads it; write ["sh", "-c", "..."] if you need one')
-    return command
-
-
-Minutes = Annotated[Positive, Field(le=100 * 365 * 24 * 60)]
-
-
-class Mount(Input):
-    path: Text
-    vfolder: Text
-    mode: Literal["ro", "rw"] = "ro"
-
-
-class JobOptions(Value):
-    """What admission passes on as the user wrote it."""
-
-    runtime_minutes: Minutes = Field(60, description="An estimate. A job that overruns it is flagged, not stopped")
-    max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
-    not_before: Instant | None = None
-    image: Annotated[str, AfterValidator(_image_name)] | None = None
-    command: Annotated[tuple[Text, ...], BeforeValidator(_not_one_string)] = ()
-    env: dict[Annotated[str, AfterValidator(_variable_name)], Text] = {}
-    affinity_clusters: tuple[Name, ...] = Field((), description="The clusters it may run on. Empty means all")
-    home_cluster: Name | None = Field(None, description="Where it would have run without Lowtide, and its data lies")
-    data_gb: Amount = Field(0, description="What must be copied if it runs away from its home cluster")
-    priority: Integer = Field(0, description="Who gets room first when there is too little")
-    retries: Annotated[Count, Field(le=100)] = 0
-    migratable: bool = False
-    scaling_group: Name = DEFAULT_GROUP
-    cluster_size: Annotated[Count, Field(ge=1)] = 1
-    cluster_mode: Literal["single-node", "multi-node", "multi-container"] = "single-node"
-    mounts: tuple[Mount, ...] = ()
-
-
-class JobSpec(JobOptions):
-    """An admitted job."""
-
-    job_id: str
-    cpu: float
-    mem_gb: float
-    gpu: int
-    deadline: Instant | None
-    deadline_minutes: float | None
-
-    @property
-    def demand(self) -> Resources:
-        return Resources(cpu=self.cpu, mem_gb=self.mem_gb, gpu=self.gpu)
-
-    @property
-    def runtime(self) -> timedelta:
-        return timedelta(minutes=self.runtime_minutes)
 
 
 class State(StrEnum):
@@ -93,12 +19,14 @@ class State(StrEnum):
     RELEASED = "released"
     """Its gate is open, and its run has not started yet."""
     RUNNING = "running"
+    MOVING = "moving"
+    """Asked to checkpoint and stop. It holds room on both clusters until the dispatcher says that it has."""
     STOPPING = "stopping"
     """Cancelled, but its run keeps its room until the dispatcher says that it is gone."""
     ENDED = "ended"
 
 
-HOLDING_ROOM = (State.RELEASED, State.RUNNING, State.STOPPING)
+HOLDING_ROOM = (State.RELEASED, State.RUNNING, State.MOVING, State.STOPPING)
 
 
 class Phase(StrEnum):
@@ -129,17 +57,23 @@ class Attempt(Value):
     outcome: Outcome | None = None
     exit_code: int | None = None
     overran: bool = False
+    moved: bool = False
+    """It was stopped in order to move, so the next attempt goes on from where it ended."""
 
 
 class Job(Value):
     spec: JobSpec
-    digest: str
+    digest: str = ""
     submitted_at: Instant
+    first_estimate_g: float = 0
+    """What it counts against its team's budget until it has a plan."""
     version: int = 0
     state: State = State.WAITING
     result: Phase | None = None
     hurried: bool = False
     plan: Plan | None = None
+    moving_to: str | None = None
+    """Set from when a move is decided until the gate opens again."""
     blocked: str = ""
     """Why its gate stays closed although it is due."""
     attempts: tuple[Attempt, ...] = ()
@@ -157,7 +91,25 @@ class Job(Value):
 
     @property
     def phase(self) -> Phase:
-        return self.result or (Phase.RUNNING if self.state is State.RUNNING else Phase.PENDING)
+        return self.result or (Phase.RUNNING if self.state in (State.RUNNING, State.MOVING) else Phase.PENDING)
+
+    @property
+    def runtime(self) -> timedelta:
+        """The estimate for its present or next attempt: less what it had done when it was moved."""
+        left = self.spec.runtime
+        for attempt in self.attempts:
+            if attempt.moved and attempt.started_at and attempt.ended_at:
+                left -= attempt.ended_at - attempt.started_at
+        return max(left, self.spec.runtime / 100)
+
+    @property
+    def estimate_g(self) -> float:
+        """What it is expected to add to its team's carbon."""
+        if self.result:
+            return 0
+        planned_g = self.plan.estimated_co2_g if self.plan else None
+        # The plan covers only the attempt ahead, and the receipt will cover them all.
+        return max(self.first_estimate_g if len(self.attempts) > 1 or planned_g is None else 0, planned_g or 0)
 
     @property
     def place(self) -> Place | None:
@@ -184,7 +136,7 @@ class Job(Value):
     @property
     def latest_start(self) -> datetime | None:
         """The last moment at which it can start and end in time."""
-        return self.spec.deadline and self.spec.deadline - self.spec.runtime
+        return self.spec.deadline and self.spec.deadline - self.runtime
 
     @property
     def overruns_at(self) -> datetime | None:
@@ -192,7 +144,7 @@ class Job(Value):
         attempt = self.live_attempt
         if self.state is not State.RUNNING or not attempt or not attempt.started_at or attempt.overran:
             return None
-        return attempt.started_at + self.spec.runtime + OVERRUN_GRACE
+        return attempt.started_at + self.runtime + OVERRUN_GRACE
 
     @property
     def due_at(self) -> datetime | None:
@@ -210,4 +162,4 @@ class Job(Value):
         if self.ended_at:
             return self.ended_at > self.spec.deadline
         started_at = self.live_attempt and self.live_attempt.started_at
-        return max(now, (started_at or now) + self.spec.runtime) > self.spec.deadline
+        return max(now, (started_at or now) + self.runtime) > self.spec.deadline

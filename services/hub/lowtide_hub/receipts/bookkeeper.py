@@ -53,6 +53,10 @@ class Bookkeeper:
                     found[zone] = series.model_copy(update={"basis": "forecast"})
         return found
 
+    async def last_intensity(self, zones: Collection[str]) -> dict[str, float]:
+        now = self._hub.clock()
+        return {zone: series.mean(now, now) for zone, series in (await self.last_forecasts(zones)).items()}
+
     async def settle(self) -> None:
         while True:
             now = self._hub.clock()

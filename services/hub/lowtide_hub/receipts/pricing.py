@@ -10,7 +10,8 @@ from lowtide.messages.carbon import Span
 from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.model import Job, JobSpec
+from lowtide_hub.jobs.model import Job
+from lowtide_hub.jobs.spec import JobSpec
 from lowtide_hub.receipts.model import Baseline, Line, Receipt
 
 _DIGITS = 12
@@ -71,7 +72,7 @@ def bill_behind(receipt: Receipt, demand: Resources) -> Bill:
 def baseline_for(spec: JobSpec, clusters: Mapping[str, Cluster]) -> Baseline:
     if spec.home_cluster and spec.home_cluster in clusters:
         return Baseline(sites=(clusters[spec.home_cluster].site,), assumed=False)
-    allowed = (cluster for name, cluster in clusters.items() if name in (spec.affinity_clusters or clusters))
+    allowed = (cluster for cluster in clusters.values() if spec.may_use(cluster))
     return Baseline(sites=tuple(each.site for each in allowed if spec.demand.fits(each.declared)), assumed=True)
 
 

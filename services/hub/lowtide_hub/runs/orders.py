@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from lowtide.messages.runs import LEASE_SECONDS, ListOrders, Order, Run, Workload
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.model import DEFAULT_IMAGE, Attempt, Job, State
+from lowtide_hub.jobs.model import Attempt, Job, State
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
 RENEW_AFTER = timedelta(seconds=LEASE_SECONDS / 3)
 """A lease is written this seldom, so it lapses this much later."""
@@ -29,12 +30,20 @@ def lease(cluster: Cluster, asker: ListOrders, busy: Collection[str], now: datet
 
 
 def order_for(job: Job, attempt: Attempt) -> Order:
-    spec, stop = job.spec, job.state is State.STOPPING
+    spec, stop = job.spec, job.state in (State.MOVING, State.STOPPING)
+    left = next((each.site.cluster for each in reversed(job.attempts) if each.moved), None)
     workload = Workload(
-        demand=spec.demand,
+        demand=spec.per_container,
+        size=spec.cluster_size,
+        mode=spec.cluster_mode,
+        volumes=spec.mounts,
+        ssh_keys=spec.ssh_keys,
+        service_account=spec.service_account,
+        privileged=spec.privileged,
+        checkpoint_seconds=spec.checkpoint_seconds if spec.migratable else None,
         image=None if spec.image == DEFAULT_IMAGE else spec.image,
         command=spec.command,
-        env=spec.env,
+        env=spec.env | ({"LOWTIDE_MOVED_FROM": left} if left else {}),
         max_runtime_seconds=spec.max_runtime_minutes and spec.max_runtime_minutes * 60,
     )
     return Order(

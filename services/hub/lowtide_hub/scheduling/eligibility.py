@@ -6,7 +6,8 @@ from datetime import datetime
 
 from lowtide.resources import shortfall
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.model import DEFAULT_IMAGE, Job
+from lowtide_hub.jobs.model import Job
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
 
 @dataclass(frozen=True)
@@ -17,18 +18,19 @@ class Eligibility:
     @property
     def why_none(self) -> str:
         reasons = "; ".join(f"on {name}, {why}" for name, why in self.ruled_out.items())
-        return f"No cluster can take it now: {reasons or 'those that it may use have been removed'}."
+        return f"No cluster can take it now: {reasons or 'none that it may use is left in its scaling group'}."
 
 
 def eligibility(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Eligibility:
-    allowed = {name: clusters[name] for name in job.spec.affinity_clusters or clusters if name in clusters}
-    ruled_out = {name: why for name, cluster in allowed.items() if (why := _why_too_small(job, cluster))}
+    allowed = {name: cluster for name, cluster in clusters.items() if job.spec.may_use(cluster)}
+    ruled_out = {name: why for name, cluster in allowed.items() if (why := _why_closed(job, cluster))}
     usable = [cluster for name, cluster in allowed.items() if name not in ruled_out]
     # These count only while a cluster without them is left: a job would rather wait for one than have no plan.
     drawbacks: list[Callable[[Cluster], str]] = [
         lambda cluster: _why_not_its_executor(job, cluster),
         lambda cluster: (trouble := cluster.trouble(now)) and f"it is unreachable: {trouble}",
         lambda cluster: _why_not_again(job, cluster),
+        lambda cluster: "" if job.moving_to in (None, cluster.name) else f"it is moving to {job.moving_to}",
     ]
     for drawback in drawbacks:
         found = {cluster.name: why for cluster in usable if (why := drawback(cluster))}
@@ -38,20 +40,26 @@ def eligibility(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Eli
     return Eligibility(tuple(cluster.name for cluster in usable), ruled_out)
 
 
-def _why_too_small(job: Job, cluster: Cluster) -> str:
-    demand = job.spec.demand
+def _why_closed(job: Job, cluster: Cluster) -> str:
+    demand, pod = job.spec.demand, job.spec.largest_pod
+    if cluster.spec.cordoned:
+        return "it is cordoned"
     if not demand.fits(capacity := cluster.capacity):
         return f"it {shortfall(demand, {cluster.name: capacity})}"
     shapes = cluster.survey.node_shapes if cluster.survey else ()
-    if shapes and not any(demand.fits(shape) for shape in shapes):
-        closest = min(shapes, key=lambda shape: (len(demand.lacking_in(shape)), -shape.cpu))
-        return f"it {shortfall(demand, {'the best node': closest})}"
+    if shapes and not any(pod.fits(shape) for shape in shapes):
+        closest = min(shapes, key=lambda shape: (len(pod.lacking_in(shape)), -shape.cpu))
+        return f"it {shortfall(pod, {'the best node': closest})}"
     return ""
 
 
 def _why_not_its_executor(job: Job, cluster: Cluster) -> str:
-    needs_its_image = not job.spec.command and job.spec.image != DEFAULT_IMAGE
-    return "a local cluster cannot run an image" if needs_its_image and cluster.spec.executor == "local" else ""
+    spec = job.spec
+    if cluster.spec.executor != "local":
+        return ""
+    if spec.mounts or spec.service_account or spec.privileged:
+        return "a local cluster has no mounts, service accounts or privileges to give"
+    return "a local cluster cannot run an image" if not spec.command and spec.image != DEFAULT_IMAGE else ""
 
 
 def _why_not_again(job: Job, cluster: Cluster) -> str:

@@ -10,9 +10,10 @@ from lowtide_hub.jobs.lifecycle import Change, notice_overrun, open_gate
 from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
 from lowtide_hub.receipts.pricing import baseline_for
-from lowtide_hub.scheduling.gates import Fleet, GateRules, KeepClosed, OpenGate, decide_gates
+from lowtide_hub.scheduling.gates import Fleet, KeepClosed, OpenGate, decide_gates
+from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.scheduling.replanner import Replanner
-from lowtide_hub.store import clusters, jobs
+from lowtide_hub.store import catalog, clusters, jobs
 
 
 class Gatekeeper:
@@ -23,23 +24,24 @@ class Gatekeeper:
         self._replanner = replanner
         self._bookkeeper = bookkeeper
         self._ask_for_plan = ask_for_plan
-        self._rules = GateRules(hub.settings.slot, hub.settings.margin, hub.settings.engine_patience)
+        self._rules = hub.settings.gate_rules
 
     async def open_gates(self) -> None:
         lost_at = self._replanner.engine_lost_at
         async with self._hub.database.read() as connection:
-            if lost_at:
+            released = bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), self._hub.clock()))
+            if lost_at or released:
                 waiting = await jobs.in_states(connection, State.WAITING)
             else:
                 waiting = await jobs.due(connection, State.WAITING, self._hub.clock() + self._rules.slot)
         if not waiting:
             return
-        needs_intensity = lost_at or not all(job.plan for job in waiting)
+        needs_intensity = lost_at or released or not all(job.plan for job in waiting)
         last_intensity = await self._last_intensity() if needs_intensity else {}
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             known, live = await clusters.load_all(connection), await jobs.live(connection)
             now = self._hub.clock()
-            decisions = decide_gates(Fleet(now, known, live, waiting, lost_at, last_intensity), self._rules)
+            decisions = decide_gates(Fleet(now, known, live, waiting, lost_at, last_intensity, released), self._rules)
             saved = await jobs.save(
                 connection, [change for each in decisions if (change := _as_change(each, known, now))]
             )
@@ -61,8 +63,7 @@ class Gatekeeper:
 
     async def _last_intensity(self) -> dict[str, float]:
         zones = {cluster.site.zone for cluster in (await self._hub.clusters()).values()}
-        now = self._hub.clock()
-        return {zone: series.mean(now, now) for zone, series in (await self._bookkeeper.last_forecasts(zones)).items()}
+        return await self._bookkeeper.last_intensity(zones)
 
 
 def _as_change(decision: OpenGate | KeepClosed, known: Mapping[str, Cluster], now: datetime) -> Change | None:

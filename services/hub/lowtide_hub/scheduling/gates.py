@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from lowtide.carbon import UNKNOWN_INTENSITY
 from lowtide.messages.planning import Place
 from lowtide.resources import shortfall
 from lowtide_hub.clusters.model import Cluster
@@ -39,10 +38,12 @@ class Fleet:
     clusters: Mapping[str, Cluster]
     live: Sequence[Job]
     waiting: Sequence[Job]
-    """At least those due within a slot, and all of them while the engine is lost."""
+    """At least those due within a slot, and all of them while the engine is lost or every hold is released."""
     engine_lost_at: datetime | None = None
     last_intensity: Mapping[str, float] = field(default_factory=dict)
     """By zone, for choosing a cluster without the engine."""
+    is_released: bool = False
+    """The emergency switch is on."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def decide_gates(fleet: Fleet, rules: GateRules) -> list[OpenGate | KeepClosed]:
         if not is_due and not (fleet.engine_lost_at and job.spec.deadline):
             continue
         choices = _choices(job, fleet, anywhere=bool(why_unplanned) or not job.place)
-        demand, runtime = job.spec.demand, job.spec.runtime
+        demand, runtime = job.spec.demand, job.runtime
         if is_due and (cluster := next((c for c in choices if rooms[c.name].has_room_now(demand, runtime)), None)):
             rooms[cluster.name].take(planned_hold(job, now))
             decisions.append(OpenGate(job, cluster, _plan_followed(job, cluster, why_unplanned, fleet)))
@@ -106,7 +107,8 @@ def _wants_no_delay(job: Job, now: datetime, rules: GateRules) -> bool:
 
 
 def _earliest_deadline_first(job: Job) -> tuple[datetime, int, datetime]:
-    return job.spec.deadline or _NEVER, -job.spec.priority, job.submitted_at
+    """A job that was stopped in order to move goes before all, since room was kept for it."""
+    return (job.submitted_at if job.moving_to else job.spec.deadline or _NEVER), -job.spec.priority, job.submitted_at
 
 
 def _why_go_unplanned(job: Job, fleet: Fleet, rules: GateRules) -> str:
@@ -114,6 +116,8 @@ def _why_go_unplanned(job: Job, fleet: Fleet, rules: GateRules) -> str:
     now, latest = fleet.now, job.latest_start
     if now < job.earliest_start:
         return ""
+    if fleet.is_released:
+        return "An admin has released every hold"
     if not fleet.engine_lost_at:
         wait = min(LONGEST_PLAN_WAIT, max(SHORTEST_PLAN_WAIT, (latest or now) - job.waiting_since))
         has_waited = now >= job.waiting_since + wait
@@ -140,10 +144,7 @@ def _choices(job: Job, fleet: Fleet, *, anywhere: bool) -> list[Cluster]:
 
 
 def _estimate_g(job: Job, cluster: Cluster, fleet: Fleet) -> float:
-    site = cluster.site
-    heard = fleet.last_intensity.get(site.zone, UNKNOWN_INTENSITY)
-    intensity = heard if site.carbon_intensity is None else site.carbon_intensity
-    return round(site.energy_kwh(job.spec.demand, job.spec.runtime.total_seconds()) * intensity, 9)
+    return round(cluster.site.co2_g(job.spec.demand, job.runtime.total_seconds(), fleet.last_intensity), 9)
 
 
 def _plan_followed(job: Job, cluster: Cluster, why_unplanned: str, fleet: Fleet) -> Plan:

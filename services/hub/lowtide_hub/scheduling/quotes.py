@@ -3,10 +3,8 @@
 from lowtide.messages.planning import Alternative, QuoteJob
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
-from lowtide_hub.admission.admit import admit
-from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.model import HOLDING_ROOM, State
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
 from lowtide_hub.receipts.pricing import Stretch, baseline_for, bill_of_runs
 from lowtide_hub.scheduling.eligibility import eligibility
@@ -36,22 +34,21 @@ class Quote(Value):
     resources: QuotedResources
 
 
-async def quote(request: JobRequest, hub: Context, bookkeeper: Bookkeeper) -> Quote:
+async def quote(job: Job, hub: Context, bookkeeper: Bookkeeper) -> Quote:
     async with hub.database.read() as connection:
         known = await clusters.load_all(connection)
-        others = await jobs.in_states(connection, State.WAITING, *HOLDING_ROOM)
-    now = hub.clock()
-    job = admit(request, request.job_id or "quote", known, now)
+        others = await jobs.unfinished(connection)
+    now = job.submitted_at
     found, proposal = eligibility(job, known, now), None
     if found.usable:
         question = QuoteJob(now=now, offers=offers(known, others, now), job=waiting_job(job, found, known))
         proposal = await hub.bus.call(question, seconds=QUOTE_SECONDS)
-    plan, demand = plan_from(proposal, job, found, now), job.spec.demand
+    plan = plan_from(proposal, job, found, now)
     answer = Quote(
         reason=plan.reason,
         alternatives=plan.alternatives,
         scaling_group=job.spec.scaling_group,
-        resources=QuotedResources(per_container=demand, total=demand),
+        resources=QuotedResources(per_container=job.spec.per_container, total=job.spec.total),
     )
     if not (place := plan.place):
         return answer

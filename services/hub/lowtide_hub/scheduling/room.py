@@ -21,17 +21,19 @@ def live_holds(jobs: Iterable[Job], now: datetime) -> dict[str, list[Hold]]:
     for job in jobs:
         if attempt := job.live_attempt:
             began = attempt.started_at or now
-            end = began + job.spec.runtime
+            end = began + job.runtime
             if end <= now:
                 end = now + (
                     max(_LEAST_EXTENSION, (now - began) * _OVERRUN_SHARE) if attempt.overran else _LEAST_EXTENSION
                 )
             holds[attempt.site.cluster].append(Hold(demand=job.spec.demand, start=now, end=end))
+            if job.moving_to:
+                holds[job.moving_to].append(Hold(demand=job.spec.demand, start=now, end=end))
     return holds
 
 
 def planned_hold(job: Job, start: datetime) -> Hold:
-    return Hold(demand=job.spec.demand, start=start, end=start + job.spec.runtime)
+    return Hold(demand=job.spec.demand, start=start, end=start + job.runtime)
 
 
 class Room:

@@ -30,13 +30,13 @@ def waiting_job(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) -
     return WaitingJob(
         job_id=job.id,
         demand=spec.demand,
-        runtime_seconds=spec.runtime_minutes * 60,
+        runtime_seconds=job.runtime.total_seconds(),
         not_before=None if job.hurried else spec.not_before,
         deadline=spec.deadline,
-        hurried=job.hurried,
+        hurried=job.hurried or bool(job.moving_to),
         priority=spec.priority,
         clusters=found.usable,
-        data_on=spec.home_cluster if spec.data_gb and spec.home_cluster in clusters else None,
+        data_on=spec.home_cluster if spec.data_gb and spec.home_cluster in clusters and not job.moving_to else None,
         data_gb=spec.data_gb,
         planned=job.place,
     )

@@ -34,12 +34,19 @@ class Page:
     next_cursor: int | None
 
 
-async def add(connection: AsyncConnection, job: Job, submitted: JobEvent) -> bool:
-    """False if the id is taken."""
-    statement = insert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.number)
-    if is_new := await connection.scalar(statement, {"job_id": job.id, **_columns(job)}) is not None:
-        await _record(connection, [submitted])
-    return is_new
+class IdTaken(Exception):
+    pass
+
+
+async def add(connection: AsyncConnection, submitted: Sequence[Change]) -> None:
+    if submitted:
+        rows = [{"job_id": change.job.id, **_columns(change.job)} for change in submitted]
+        added = await connection.execute(
+            insert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.number), rows
+        )
+        if len(added.all()) < len(rows):
+            raise IdTaken
+        await _record(connection, [event for change in submitted for event in change.events])
 
 
 async def save(connection: AsyncConnection, changes: Sequence[Change]) -> list[Change]:
@@ -74,6 +81,10 @@ async def in_states(connection: AsyncConnection, *states: State) -> list[Job]:
     )
 
 
+async def unfinished(connection: AsyncConnection) -> list[Job]:
+    return await in_states(connection, State.WAITING, *HOLDING_ROOM)
+
+
 async def live(connection: AsyncConnection) -> list[Job]:
     return await in_states(connection, *HOLDING_ROOM)
 
@@ -92,10 +103,18 @@ async def unsettled(connection: AsyncConnection, ended_since: datetime, limit: i
 
 
 async def page(
-    connection: AsyncConnection, *, phase: Phase | None, cursor: int | None, limit: int, newest_first: bool
+    connection: AsyncConnection,
+    *,
+    team: str | None,
+    phase: Phase | None,
+    cursor: int | None,
+    limit: int,
+    newest_first: bool,
 ) -> Page:
     number = jobs.c.number
     query = select(number, jobs.c.document).order_by(number.desc() if newest_first else number).limit(limit + 1)
+    if team:
+        query = query.where(jobs.c.team == team)
     if phase:
         query = query.where(jobs.c.phase == phase)
     if cursor is not None:
@@ -104,8 +123,9 @@ async def page(
     return Page([row.document for row in rows[:limit]], rows[limit - 1].number if len(rows) > limit else None)
 
 
-async def count_by_phase(connection: AsyncConnection) -> dict[Phase, int]:
-    rows = await connection.execute(select(jobs.c.phase, func.count()).group_by(jobs.c.phase))
+async def count_by_phase(connection: AsyncConnection, team: str | None = None) -> dict[Phase, int]:
+    query = select(jobs.c.phase, func.count()).group_by(jobs.c.phase)
+    rows = await connection.execute(query.where(jobs.c.team == team) if team else query)
     return dict.fromkeys(Phase, 0) | {Phase(phase): count for phase, count in rows}
 
 
@@ -131,7 +151,10 @@ def _columns(job: Job) -> dict[str, object]:
         "version": job.version,
         "state": job.state,
         "phase": job.phase,
+        "team": job.spec.team,
         "cluster": job.cluster,
+        **dict(job.spec.demand),
+        "estimated_co2_g": job.estimate_g,
         "due_at": job.due_at,
         "ended_at": job.ended_at,
         "energy_kwh": receipt and receipt.energy_kwh,

@@ -3,16 +3,36 @@
 from sqlalchemy import CheckConstraint, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
 
 from lowtide.store.columns import NAMING, Document, Serial, UtcTime
+from lowtide.values import Value
+from lowtide_hub.catalog.model import Folder, ScalingGroup
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job
+from lowtide_hub.scheduling.release import Release
+from lowtide_hub.teams.model import TeamSpec
 
 metadata = MetaData(naming_convention=NAMING)
 
-clusters = Table(
-    "clusters",
+
+def _by_name(table: str, model: type[Value]) -> Table:
+    return Table(
+        table, metadata, Column("name", Text, primary_key=True), Column("document", Document(model), nullable=False)
+    )
+
+
+clusters = _by_name("clusters", Cluster)
+scaling_groups = _by_name("scaling_groups", ScalingGroup)
+folders = _by_name("folders", Folder)
+teams = _by_name("teams", TeamSpec)
+releases = _by_name("releases", Release)
+
+tokens = Table(
+    "tokens",
     metadata,
-    Column("name", Text, primary_key=True),
-    Column("document", Document(Cluster), nullable=False),
+    Column("token_id", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("team", Text, ForeignKey("teams.name", ondelete="CASCADE"), nullable=False),
+    Column("created_at", UtcTime, nullable=False),
+    Column("expires_at", UtcTime),
 )
 
 jobs = Table(
@@ -23,7 +43,12 @@ jobs = Table(
     Column("version", Integer, nullable=False),
     Column("state", Text, nullable=False),
     Column("phase", Text, nullable=False),
+    Column("team", Text, nullable=False),
     Column("cluster", Text),
+    Column("cpu", Double, nullable=False),
+    Column("mem_gb", Double, nullable=False),
+    Column("gpu", Double, nullable=False),
+    Column("estimated_co2_g", Double, nullable=False),
     Column("due_at", UtcTime),
     Column("ended_at", UtcTime),
     Column("energy_kwh", Double),
@@ -34,6 +59,9 @@ jobs = Table(
     CheckConstraint("(phase IN ('Pending', 'Running')) = (ended_at IS NULL)", name="final_phase_has_an_end"),
     Index(None, "state", "due_at"),
     Index(None, "phase", "number"),
+    Index(None, "team", "number"),
+    Index(None, "team", "state"),
+    Index(None, "team", "ended_at"),
 )
 
 job_events = Table(

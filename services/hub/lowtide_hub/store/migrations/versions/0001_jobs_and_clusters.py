@@ -1,4 +1,4 @@
-"""Jobs with their events and logs, clusters, and the outbox."""
+"""Jobs with their events and logs, the catalog, teams with their tokens, and the outbox."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,10 +11,18 @@ TIME = sa.DateTime(timezone=True)
 
 
 def upgrade() -> None:
+    for table in ("clusters", "scaling_groups", "folders", "teams", "releases"):
+        op.create_table(
+            table, sa.Column("name", sa.Text, primary_key=True), sa.Column("document", sa.Text, nullable=False)
+        )
     op.create_table(
-        "clusters",
-        sa.Column("name", sa.Text, primary_key=True),
-        sa.Column("document", sa.Text, nullable=False),
+        "tokens",
+        sa.Column("token_id", sa.Text, primary_key=True),
+        sa.Column("hash", sa.Text, nullable=False),
+        sa.Column("team", sa.Text, sa.ForeignKey("teams.name", ondelete="CASCADE"), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("expires_at", TIME),
+        sa.UniqueConstraint("hash", name="tokens_unique_hash"),
     )
     op.create_table(
         "jobs",
@@ -23,7 +31,12 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("phase", sa.Text, nullable=False),
+        sa.Column("team", sa.Text, nullable=False),
         sa.Column("cluster", sa.Text),
+        sa.Column("cpu", sa.Double, nullable=False),
+        sa.Column("mem_gb", sa.Double, nullable=False),
+        sa.Column("gpu", sa.Double, nullable=False),
+        sa.Column("estimated_co2_g", sa.Double, nullable=False),
         sa.Column("due_at", TIME),
         sa.Column("ended_at", TIME),
         sa.Column("energy_kwh", sa.Double),
@@ -37,6 +50,9 @@ def upgrade() -> None:
         ),
         sa.Index("jobs_by_state_due_at", "state", "due_at"),
         sa.Index("jobs_by_phase_number", "phase", "number"),
+        sa.Index("jobs_by_team_number", "team", "number"),
+        sa.Index("jobs_by_team_state", "team", "state"),
+        sa.Index("jobs_by_team_ended_at", "team", "ended_at"),
     )
     op.create_table(
         "job_events",

@@ -1,0 +1,90 @@
+"""The resolver: which scaling group takes a job, and why not each of the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from lowtide.resources import shortfall
+from lowtide_hub.admission.calculator import calculate
+from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.catalog.model import Catalog, ScalingGroup, includes
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE
+from lowtide_hub.teams.model import TeamSpec
+
+
+@dataclass(frozen=True)
+class Unfit:
+    field: str
+    """The part of the request that is most to blame."""
+    reason: str
+    mend: str
+
+
+@dataclass(frozen=True)
+class GroupChoice:
+    group: ScalingGroup | None
+    clusters: Sequence[Cluster]
+    """Those of that group that the job may use and that are large enough."""
+    unfit: Mapping[str, Unfit]
+    """Every other group is either here, or would take the job if asked by name."""
+
+
+def choose_group(request: JobRequest, team: TeamSpec | None, catalog: Catalog) -> GroupChoice:
+    """The group that the job names; or else the first that fits it, starting with `default`."""
+    verdicts = {name: _judge(group, request, team, catalog) for name, group in catalog.groups.items()}
+    unfit = {name: verdict for name, verdict in verdicts.items() if isinstance(verdict, Unfit)}
+    for name, verdict in verdicts.items():
+        if not isinstance(verdict, Unfit) and request.scaling_group in (None, name):
+            return GroupChoice(catalog.groups[name], verdict, unfit)
+    return GroupChoice(None, (), unfit)
+
+
+def matches_image(pattern: str, image: str) -> bool:
+    """A pattern with no tag stands for every tag, and an image with no tag is `latest`."""
+    has_tag = ":" in image.rpartition("/")[2]
+    spellings = (image, image.rpartition(":")[0] if has_tag else f"{image}:latest")
+    return any(fnmatchcase(spelling, pattern) for spelling in spellings)
+
+
+def _judge(group: ScalingGroup, request: JobRequest, team: TeamSpec | None, catalog: Catalog) -> Unfit | list[Cluster]:
+    if team and not group.admits(team):
+        who = f"the domain {team.domain!r}" if includes(group.teams, team.name) else f"the team {team.name!r}"
+        return Unfit("scaling_group", f"is not open to {who}", "Ask an admin for access")
+    if not group.active:
+        return Unfit("scaling_group", "is not active", "Ask an admin to make it active")
+    image = request.image or DEFAULT_IMAGE
+    if group.images is not None and not any(matches_image(pattern, image) for pattern in group.images):
+        allowed = ", ".join(group.images) or "none"
+        return Unfit("image", f"does not allow the image {image} (it allows {allowed})", "Use an image that it allows")
+    folders = (mount.vfolder for mount in request.mounts if mount.vfolder in catalog.folders)
+    if missing := next((name for name in folders if not includes(group.folders, name)), None):
+        return Unfit("mounts", f"cannot mount the folder {missing!r}", "Remove the mount")
+    return _clusters_with_room(group, request, team, catalog)
+
+
+def _clusters_with_room(
+    group: ScalingGroup, request: JobRequest, team: TeamSpec | None, catalog: Catalog
+) -> Unfit | list[Cluster]:
+    clusters = [cluster for name, cluster in catalog.clusters.items() if group.holds(name)]
+    if not clusters:
+        return Unfit("scaling_group", "has no cluster", "Add one with `lowtide clusters add`, or ask an admin to")
+    # A name that the team may not know of is another rule's fault.
+    if wanted := set(request.affinity_clusters) & catalog.clusters_for(team).keys():
+        if outside := sorted(name for name in wanted if not group.holds(name)):
+            return Unfit("affinity_clusters", f"does not hold {', '.join(outside)}", "Name only clusters of one group")
+        clusters = [cluster for cluster in clusters if cluster.name in wanted]
+    if team and not team.allow_local:
+        clusters = [cluster for cluster in clusters if cluster.spec.executor != "local"]
+        if not clusters:
+            reason = f"offers it only local clusters, which the team {team.name!r} may not use"
+            return Unfit("scaling_group", reason, "Ask an admin to set allow_local for the team")
+    if not request.asked:
+        return clusters
+    total = calculate(request.asked, request.parts, group.overhead_percent).total
+    if large_enough := [cluster for cluster in clusters if total.fits(cluster.declared)]:
+        return large_enough
+    rooms = {cluster.name: cluster.declared for cluster in clusters}
+    scarcest = min((total.lacking_in(room) for room in rooms.values()), key=len)[0]
+    mend = "Ask for less, or " + ("widen affinity_clusters" if wanted else "add a larger cluster")
+    return Unfit("resources" if request.resources else scarcest, f"has too little: it {shortfall(total, rooms)}", mend)

@@ -1,0 +1,68 @@
+"""The built-in preparers. Each adds to a valid job what later steps would otherwise have to work out."""
+
+from datetime import timedelta
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
+
+from lowtide.messages.runs import SshKeys, roles_for
+from lowtide_hub.admission.submission import Preparer, Submission
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE, ClusterConfig, JobSpec, PreparedMount
+from lowtide_hub.names import plain_path
+from lowtide_hub.teams.model import ADMIN
+
+_NETWORKS = {"single-node": "none", "multi-container": "loopback", "multi-node": "headless-service"}
+
+
+def internal_data(spec: JobSpec, submission: Submission) -> JobSpec:
+    """Times, defaults and ownership."""
+    team, deadline = submission.team, submission.deadline
+    minutes = (deadline - submission.now) / timedelta(minutes=1) if deadline else None
+    fields = {
+        "deadline": deadline,
+        "deadline_minutes": submission.request.deadline_minutes or minutes,
+        "image": spec.image or DEFAULT_IMAGE,
+        "team": team.name if team else ADMIN,
+        "user": spec.user or (team.name if team else ADMIN),
+        "project": spec.project or "default",
+        "namespace": team and team.namespace,
+        "may_run_locally": not team or team.allow_local,
+    }
+    return spec.model_copy(update=fields)
+
+
+def cluster(spec: JobSpec, submission: Submission) -> JobSpec:
+    mode, keys = submission.request.mode, _key_pair() if spec.ssh else None
+    config = ClusterConfig.model_validate(
+        {"roles": roles_for(spec.cluster_size), "network": _NETWORKS[mode], "ssh_public_key": keys and keys.public}
+    )
+    return spec.model_copy(update={"cluster_mode": mode, "cluster_config": config, "ssh_keys": keys})
+
+
+def mounts(spec: JobSpec, submission: Submission) -> JobSpec:
+    group, prepared = submission.choice.group, []
+    for mount in submission.request.mounts:
+        folder = submission.catalog.folders[mount.vfolder]
+        prepared.append(
+            PreparedMount(
+                path=plain_path(f"{(group and group.home_path) or ''}/{mount.path}"),
+                vfolder=folder.name,
+                mode=mount.mode,
+                claim=None if folder.host_path else folder.claim or folder.name,
+                host_path=folder.host_path,
+                sub_path=folder.sub_path,
+                read_only=mount.mode == "ro",
+            )
+        )
+    return spec.model_copy(update={"mounts": tuple(prepared)})
+
+
+def _key_pair() -> SshKeys:
+    key = Ed25519PrivateKey.generate()
+    return SshKeys(
+        private=key.private_bytes(Encoding.PEM, PrivateFormat.OpenSSH, NoEncryption()).decode(),
+        public=key.public_key().public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode(),
+    )
+
+
+BUILT_IN: dict[str, Preparer] = {"internal-data": internal_data, "cluster": cluster, "mounts": mounts}

@@ -1,0 +1,64 @@
+"""All that admission's rules may look at. It holds no connection, so a rule is a pure function."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from lowtide.errors import Fault
+from lowtide.resources import Resources
+from lowtide_hub.admission.calculator import Size, calculate
+from lowtide_hub.admission.groups import GroupChoice, choose_group
+from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.catalog.model import Catalog
+from lowtide_hub.jobs.spec import JobSpec
+from lowtide_hub.teams.model import TeamSpec, Usage
+
+
+@dataclass(frozen=True)
+class ClusterRules:
+    max_size: int = 1024
+    image_modes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The modes that images allow, by pattern. An image that matches none allows all."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    request: JobRequest
+    job_id: str
+    catalog: Catalog
+    now: datetime
+    team: TeamSpec | None = None
+    """None for the admin."""
+    usage: Usage = field(default_factory=Usage)
+    intensity: Mapping[str, float] = field(default_factory=dict)
+    """Each zone's g/kWh now. Given only where there is a budget to check."""
+    cluster_rules: ClusterRules = field(default_factory=ClusterRules)
+
+    @property
+    def deadline(self) -> datetime | None:
+        minutes = self.request.deadline_minutes
+        return self.now + timedelta(minutes=minutes) if minutes else self.request.deadline
+
+    @cached_property
+    def choice(self) -> GroupChoice:
+        return choose_group(self.request, self.team, self.catalog)
+
+    @cached_property
+    def size(self) -> Size | None:
+        """With the overhead of its group, if one fits. None if the request does not say how large it is."""
+        asked, group = self.request.asked, self.choice.group
+        return calculate(asked, self.request.parts, group.overhead_percent if group else 0) if asked else None
+
+    @cached_property
+    def estimate_g(self) -> float:
+        """Its carbon if it started now on its cleanest cluster. The planner's estimate replaces this."""
+        total, seconds = self.size.total if self.size else Resources(), self.request.runtime_minutes * 60
+        sites = (cluster.site for cluster in self.choice.clusters)
+        return round(min((site.co2_g(total, seconds, self.intensity) for site in sites), default=0), 9)
+
+
+Validator = Callable[[Submission], Iterable[Fault]]
+"""Yields each fault that it finds. It runs whatever the others found, so it must expect a faulty request."""
+Preparer = Callable[[JobSpec, Submission], JobSpec]
+"""Returns the job with something added or changed. It runs only on a valid request."""

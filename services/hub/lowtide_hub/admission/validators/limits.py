@@ -1,0 +1,68 @@
+"""What a team may do, and how much of it. The admin has no limits."""
+
+from collections.abc import Iterator
+
+from lowtide.errors import Fault
+from lowtide.resources import RESOURCE_UNITS, TOLERANCE
+from lowtide_hub.admission.submission import Submission
+
+
+def privileges(submission: Submission) -> Iterator[Fault]:
+    if not (team := submission.team):
+        return
+    request = submission.request
+
+    def fault(field: str, message: str, mend: str) -> Fault:
+        return Fault(rule="privileges", field=field, value=getattr(request, field), message=message, suggestion=mend)
+
+    if request.team not in (None, team.name):
+        yield fault("team", f"is not this token's team, {team.name!r}", "Leave it out")
+    if request.priority > max(0, team.max_priority):
+        yield fault("priority", f"is above the team's cap of {team.max_priority}", f"Use {team.max_priority} or less")
+    if request.privileged and not team.allow_privileged:
+        yield fault("privileged", "is not allowed for this team", "Leave it out, or ask an admin for allow_privileged")
+    if request.service_account not in (None, *team.service_accounts):
+        own = ", ".join(team.service_accounts)
+        yield fault("service_account", "is not one of this team's", f"Use one of: {own}" if own else "Leave it out")
+
+
+def quota(submission: Submission) -> Iterator[Fault]:
+    if not (team := submission.team):
+        return
+    usage, size = submission.usage, submission.size
+    lines = [("jobs", "jobs", float(usage.jobs), 1.0)]
+    if size:
+        lines += [
+            (name, unit, getattr(usage.unfinished, name), getattr(size.total, name))
+            for name, unit in RESOURCE_UNITS.items()
+        ]
+    for name, unit, used, asked in lines:
+        limit = getattr(team.quota, name)
+        if limit is not None and asked and used + asked > limit + TOLERANCE:
+            yield Fault(
+                rule="quota",
+                field=name,
+                value=asked,
+                message=f"the team's quota is {limit:g} {unit}; {used:g} wait or run, and this adds {asked:g}",
+                suggestion="Ask for less, or ask an admin for more"
+                if asked > limit
+                else "Wait for a job to end, or cancel one",
+            )
+
+
+def budget(submission: Submission) -> Iterator[Fault]:
+    team, usage = submission.team, submission.usage
+    if not team or (budget_g := team.carbon_budget_g) is None:
+        return
+    if usage.receipts_g + usage.estimates_g + submission.estimate_g > budget_g + TOLERANCE:
+        yield Fault(
+            rule="budget",
+            field="carbon_budget_g",
+            value=submission.estimate_g,
+            message=(
+                f"the team's carbon budget for {submission.now:%B} is {budget_g:.6g} g; receipts have taken "
+                f"{usage.receipts_g:.6g} g, unfinished jobs will take about {usage.estimates_g:.6g} g, "
+                f"and this adds about {submission.estimate_g:.6g} g"
+            ),
+            suggestion="Ask for less, cancel a waiting job, or ask an admin for a larger budget",
+        )

@@ -1,0 +1,35 @@
+"""Whether a job may mount what it asks for, where it asks."""
+
+from collections.abc import Iterator
+
+from lowtide.errors import Fault, suggest_one_of
+from lowtide_hub.admission.submission import Submission
+from lowtide_hub.jobs.spec import Mount
+from lowtide_hub.names import plain_path, why_not_absolute
+
+
+def mounts(submission: Submission) -> Iterator[Fault]:
+    taken: dict[str, int] = {}
+    for index, mount in enumerate(submission.request.mounts):
+        problems = list(_folder_problems(mount, submission))
+        if wrong := why_not_absolute(mount.path):
+            problems.insert(0, ("path", *wrong))
+        elif (first := taken.setdefault(plain_path(mount.path), index)) != index:
+            problems.insert(0, ("path", f"is a duplicate of mounts[{first}].path", "Give each mount a path of its own"))
+        for part, message, mend in problems:
+            field, value = f"mounts[{index}].{part}", getattr(mount, part)
+            yield Fault(rule="mounts", field=field, value=value, message=message, suggestion=mend)
+
+
+def _folder_problems(mount: Mount, submission: Submission) -> Iterator[tuple[str, str, str]]:
+    team = submission.team
+    # Another team's folder is refused in the same words as a missing one, so that its name is not given away.
+    folders = {name: folder for name, folder in submission.catalog.folders.items() if folder.admits(team)}
+    if not (folder := folders.get(mount.vfolder)):
+        mend = suggest_one_of(mount.vfolder, folders) if folders else "Ask an admin to add it, or remove the mount"
+        yield "vfolder", f"no folder named {mount.vfolder!r} exists" + (" that this team may use" if team else ""), mend
+        return
+    if folder.host_path and team and not team.allow_host_paths:
+        yield "vfolder", "is a path on the host, which this team may not mount", "Ask an admin for allow_host_paths"
+    if mount.mode == "rw" and folder.mode == "ro":
+        yield "mode", f"the folder {folder.name!r} is read-only", "Use 'ro'"

@@ -1,0 +1,42 @@
+"""Whether there is anywhere for a job to run."""
+
+from collections.abc import Iterator
+
+from lowtide.errors import Fault, suggest_one_of
+from lowtide_hub.admission.groups import Unfit
+from lowtide_hub.admission.submission import Submission
+
+
+def known_clusters(submission: Submission) -> Iterator[Fault]:
+    request, team = submission.request, submission.team
+    named = [("affinity_clusters", name) for name in dict.fromkeys(request.affinity_clusters)]
+    named += [("home_cluster", request.home_cluster)] if request.home_cluster else []
+    clusters = submission.catalog.clusters_for(team) if named else {}
+    for field, name in named:
+        if name not in clusters:
+            message = f"no cluster is named {name!r}" + (" in this team's scaling groups" if team else "")
+            mend = suggest_one_of(name, clusters) if clusters else "Leave it out"
+            yield Fault(rule="known-cluster", field=field, value=name, message=message, suggestion=mend)
+
+
+def scaling_group(submission: Submission) -> Iterator[Fault]:
+    """One fault, which lists each group with why it was unfit."""
+    request, choice, groups = submission.request, submission.choice, submission.catalog.groups
+    if choice.group:
+        return
+    wanted, fit = request.scaling_group, [name for name in groups if name not in choice.unfit]
+    unfit = dict(choice.unfit)
+    if wanted and wanted not in groups:
+        open_to_it = [name for name, group in groups.items() if group.admits(submission.team)]
+        unfit[wanted] = Unfit("scaling_group", "does not exist", suggest_one_of(wanted, open_to_it or groups))
+    # With none named, the blame goes to something that the user can change, if any group got that far.
+    blamed = wanted or min(unfit, key=lambda name: unfit[name].field == "scaling_group")
+    verdict = unfit[blamed]
+    listed = "; ".join(f"{name!r} {unfit[name].reason}" for name in dict.fromkeys([blamed, *unfit]))
+    yield Fault(
+        rule="scaling-group",
+        field=verdict.field,
+        value=request.model_dump(mode="json", include={verdict.field})[verdict.field],
+        message=f"{'the' if wanted else 'no'} scaling group {'cannot' if wanted else 'can'} take the job: {listed}",
+        suggestion=f"Use the scaling group {' or '.join(map(repr, fit))}" if fit else verdict.mend,
+    )

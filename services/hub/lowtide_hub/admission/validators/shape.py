@@ -1,0 +1,70 @@
+"""Whether a request makes sense by itself."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import get_args
+
+from lowtide.clock import stamp
+from lowtide.errors import Fault, suggest_one_of
+from lowtide.messages.runs import ClusterMode
+from lowtide_hub.admission.groups import matches_image
+from lowtide_hub.admission.submission import Submission
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE
+
+
+def size(submission: Submission) -> Iterator[Fault]:
+    request = submission.request
+    for field in ("cpu", "mem_gb", "gpu"):
+        value = getattr(request, field)
+        if request.resources and value:
+            message, mend = "is given beside resources", "Give the three numbers or resources, not both"
+            yield Fault(rule="size", field=field, value=value, message=message, suggestion=mend)
+        elif not request.resources and value is None and field != "gpu":
+            mend = 'Give cpu and mem_gb, or resources as in {"cpu": "2", "memory": "8g"}'
+            yield Fault(rule="size", field=field, message="is required", suggestion=mend)
+
+
+def deadline(submission: Submission) -> Iterator[Fault]:
+    request, now = submission.request, submission.now
+    if request.deadline_minutes and request.deadline:
+        message, mend, value = "is given beside deadline", "Give one of the two", request.deadline_minutes
+        yield Fault(rule="deadline", field="deadline_minutes", value=value, message=message, suggestion=mend)
+    elif submission.deadline:
+        start, runtime = max(now, request.not_before or now), timedelta(minutes=request.runtime_minutes)
+        yield from too_soon(submission.deadline, start + runtime, runtime, now if request.deadline_minutes else None)
+
+
+def too_soon(deadline: datetime, end: datetime, runtime: timedelta, counted_from: datetime | None) -> Iterator[Fault]:
+    """`end` is the earliest that the job can end. `counted_from` is set if the deadline was given in minutes."""
+    if end > deadline:
+        minute = timedelta(minutes=1)
+        least = f"{(end - counted_from) / minute:g} or more" if counted_from else stamp(end)
+        yield Fault(
+            rule="deadline",
+            field="deadline_minutes" if counted_from else "deadline",
+            value=(deadline - counted_from) / minute if counted_from else stamp(deadline),
+            message=f"leaves less than the runtime of {runtime / minute:g} minutes after the earliest start",
+            suggestion=f"The deadline bounds the job's end: move it to {least}, or lower runtime_minutes",
+        )
+
+
+def cluster_mode(submission: Submission) -> Iterator[Fault]:
+    request, rules = submission.request, submission.cluster_rules
+    count, mode, image = request.cluster_size, request.mode, request.image or DEFAULT_IMAGE
+
+    def fault(field: str, message: str, mend: str) -> Fault:
+        value = count if field == "cluster_size" else mode
+        return Fault(rule="cluster-mode", field=field, value=value, message=message, suggestion=mend)
+
+    if not 1 <= count <= rules.max_size:
+        yield fault(
+            "cluster_size", f"must be from 1 to {rules.max_size}", f"Set it to {min(max(1, count), rules.max_size)}"
+        )
+    if mode not in get_args(ClusterMode):
+        yield fault("cluster_mode", "is not a mode", suggest_one_of(mode, get_args(ClusterMode)))
+    elif mode == "single-node" and count > 1:
+        yield fault(
+            "cluster_mode", f"has one container, but cluster_size is {count}", "Use multi-node or multi-container"
+        )
+    elif modes := next((m for p, m in rules.image_modes.items() if matches_image(p, image) and mode not in m), None):
+        yield fault("cluster_mode", f"is not one that {image} allows", f"Use {' or '.join(modes)}, or another image")

@@ -1,0 +1,42 @@
+"""Who is calling. Throughout the hub, no team means the admin."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+
+from lowtide.errors import Forbidden
+from lowtide.service.http import UNAUTHORIZED, Bearer
+from lowtide_hub.teams.desk import TeamDesk
+from lowtide_hub.teams.model import TeamSpec
+
+
+def authenticate(admin_token: str, teams: TeamDesk) -> Callable[[Request, Bearer], Awaitable[None]]:
+    """The dependency that guards every route under /hub."""
+
+    async def identify(request: Request, given: Bearer) -> None:
+        if given and secrets.compare_digest(given.credentials.encode(), admin_token.encode()):
+            request.state.team = None
+        elif given and (team := await teams.holder_of(given.credentials)):
+            request.state.team = team
+        else:
+            raise HTTPException(*UNAUTHORIZED)
+
+    return identify
+
+
+async def _caller(request: Request) -> TeamSpec | None:
+    team: TeamSpec | None = request.state.team
+    return team
+
+
+Caller = Annotated[TeamSpec | None, Depends(_caller)]
+
+
+async def _require_admin(caller: Caller) -> None:
+    if caller:
+        raise Forbidden(f"Only the admin may do this, and this token is the team {caller.name!r}'s.")
+
+
+ADMIN_ONLY = (Depends(_require_admin),)

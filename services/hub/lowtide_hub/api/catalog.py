@@ -1,0 +1,89 @@
+"""Routes for scaling groups and folders, which are alike in all but their fields."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from types import GenericAlias
+from typing import Generic, Protocol, TypeVar
+
+from fastapi import APIRouter, Request, Response
+
+from lowtide.service.http import documented_body
+from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.bodies import MERGE_PATCH, body_of, entry_from, merged
+from lowtide_hub.catalog.desk import CatalogDesk
+from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
+from lowtide_hub.context import Context
+from lowtide_hub.names import named
+from lowtide_hub.store import catalog
+from lowtide_hub.teams.model import TeamSpec
+
+E = TypeVar("E", ScalingGroup, Folder)
+E_contra = TypeVar("E_contra", contravariant=True)
+
+
+class _Put(Protocol[E_contra]):
+    def __call__(self, entry: E_contra, /, *, replace: bool) -> Awaitable[bool]: ...
+
+
+@dataclass(frozen=True)
+class _Kind(Generic[E]):
+    noun: str
+    model: type[E]
+    within: Callable[[Catalog], Mapping[str, E]]
+    put: _Put[E]
+    remove: Callable[[str], Awaitable[None]]
+
+
+def catalog_routes(hub: Context, desk: CatalogDesk) -> tuple[APIRouter, APIRouter]:
+    return (
+        _routes(hub, _Kind("scaling group", ScalingGroup, lambda c: c.groups, desk.put_group, desk.remove_group)),
+        _routes(hub, _Kind("folder", Folder, lambda c: c.folders, desk.put_folder, desk.remove_folder)),
+    )
+
+
+def _routes(hub: Context, kind: _Kind[E]) -> APIRouter:
+    model, word = kind.model, kind.noun.replace(" ", "_")
+    router = APIRouter(prefix=f"/{word.replace('_', '-')}s", tags=[f"{kind.noun}s"])
+    whole, listing = documented_body(model), GenericAlias(dict, (str, GenericAlias(list, model)))
+
+    async def seen_by(caller: TeamSpec | None) -> dict[str, E]:
+        """A team sees what it may use, but not who else may."""
+        async with hub.database.read() as connection:
+            entries = kind.within(await catalog.load(connection))
+        return {
+            name: entry.model_copy(update={"teams": (caller.name,)}) if caller and entry.teams else entry
+            for name, entry in entries.items()
+            if entry.admits(caller)
+        }
+
+    @router.post(
+        "", name=f"add_{word}", status_code=201, response_model=model, dependencies=ADMIN_ONLY, openapi_extra=whole
+    )
+    async def add(request: Request, response: Response) -> object:
+        entry = entry_from(model, await body_of(request, hub), model)
+        response.status_code = 201 if await kind.put(entry, replace=False) else 200
+        return entry
+
+    @router.get("", name=f"list_{word}s", response_model=listing)
+    async def list_all(caller: Caller) -> object:
+        return {f"{word}s": list((await seen_by(caller)).values())}
+
+    @router.get("/{name}", name=f"get_{word}", response_model=model)
+    async def get(name: str, caller: Caller) -> object:
+        return named(kind.noun, name, await seen_by(caller))
+
+    @router.put("/{name}", name=f"replace_{word}", response_model=model, dependencies=ADMIN_ONLY, openapi_extra=whole)
+    @router.patch(
+        "/{name}", name=f"patch_{word}", response_model=model, dependencies=ADMIN_ONLY, openapi_extra=MERGE_PATCH
+    )
+    async def change(name: str, request: Request) -> object:
+        stored, body = named(kind.noun, name, await seen_by(None)), await body_of(request, hub)
+        entry = entry_from(model, merged(stored.model_dump(), body) if request.method == "PATCH" else body, model, name)
+        await kind.put(entry, replace=True)
+        return entry
+
+    @router.delete("/{name}", name=f"remove_{word}", status_code=204, dependencies=ADMIN_ONLY)
+    async def remove(name: str) -> None:
+        await kind.remove(name)
+
+    return router

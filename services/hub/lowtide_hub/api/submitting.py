@@ -1,0 +1,85 @@
+"""Routes that take jobs' bodies: submitting one or many, and quoting."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+
+from lowtide.errors import Conflict, Fault, Refusal
+from lowtide.parsing import parse
+from lowtide.service.http import documented_body
+from lowtide.values import Input, Value
+from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.api.access import Caller
+from lowtide_hub.api.bodies import body_of
+from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.intake import Accepted, Intake, Verdict
+from lowtide_hub.receipts.bookkeeper import Bookkeeper
+from lowtide_hub.scheduling.quotes import Quote, quote
+from lowtide_hub.teams.model import TeamSpec
+
+LARGEST_BATCH = 500
+BATCH_BODIES = 8
+"""A batch's body may be this many times as large as one job's."""
+
+DryRun = Annotated[bool, Query(description="Only check, and store nothing")]
+
+
+class Batch(Input):
+    appwrappers: list[Any] = Field(max_length=LARGEST_BATCH, description="Jobs' bodies")
+
+
+class BatchResult(Value):
+    status: int
+    """What submitting it alone would have answered."""
+    record: JobRecord | None = None
+    errors: tuple[Fault, ...] = ()
+
+
+class BatchResults(Value):
+    results: tuple[BatchResult, ...]
+
+
+def submitting_routes(hub: Context, intake: Intake, bookkeeper: Bookkeeper) -> APIRouter:
+    router = APIRouter(tags=["jobs"])
+
+    async def judge(bodies: list[Any], caller: TeamSpec | None, dry_run: bool) -> list[Verdict]:
+        return await (intake.try_out(bodies, caller, by_id=True) if dry_run else intake.submit(bodies, caller))
+
+    @router.post("/appwrappers", status_code=201, openapi_extra=documented_body(JobRequest))
+    async def submit_job(request: Request, response: Response, caller: Caller, dry_run: DryRun = False) -> JobRecord:
+        """201 for a new job. The same id and body again is 200, and another body is 409."""
+        accepted = _or_raise(*await judge([await body_of(request, hub)], caller, dry_run))
+        response.status_code = 201 if accepted.is_new and not dry_run else 200
+        return job_record(accepted.job, hub.clock())
+
+    @router.post("/batches", openapi_extra=documented_body(Batch))
+    async def submit_jobs(request: Request, caller: Caller, dry_run: DryRun = False) -> BatchResults:
+        """Each job is judged in turn, and has a result of its own. One that is refused does not hold up the rest."""
+        batch = parse(Batch, await body_of(request, hub, BATCH_BODIES * hub.settings.max_body_bytes))
+        return BatchResults(results=tuple(map(result_of, await judge(batch.appwrappers, caller, dry_run))))
+
+    def result_of(verdict: Verdict) -> BatchResult:
+        if isinstance(verdict, Refusal):
+            return BatchResult(status=422, errors=verdict.faults)
+        if isinstance(verdict, Conflict):
+            message, mend = "was already submitted with another body", "Choose a new job_id"
+            return BatchResult(
+                status=409, errors=(Fault(rule="unique", field="job_id", message=message, suggestion=mend),)
+            )
+        return BatchResult(status=201 if verdict.is_new else 200, record=job_record(verdict.job, hub.clock()))
+
+    @router.post("/quote", openapi_extra=documented_body(JobRequest))
+    async def quote_job(request: Request, caller: Caller) -> Quote:
+        """Where and when a job would run, and at what carbon. It is admitted as if submitted, but not stored."""
+        accepted = _or_raise(*await intake.try_out([await body_of(request, hub)], caller, by_id=False))
+        return await quote(accepted.job, hub, bookkeeper)
+
+    return router
+
+
+def _or_raise(verdict: Verdict) -> Accepted:
+    if isinstance(verdict, Accepted):
+        return verdict
+    raise verdict

@@ -1,0 +1,93 @@
+"""Routes for teams and their tokens."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+
+from lowtide.service.http import documented_body
+from lowtide.values import Text, Value
+from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.bodies import MERGE_PATCH, body_of, entry_from, merged
+from lowtide_hub.context import Context
+from lowtide_hub.names import named
+from lowtide_hub.store import catalog
+from lowtide_hub.teams.desk import TeamDesk
+from lowtide_hub.teams.model import TeamSpec, Token, Usage
+
+LONGEST_OVERLAP_MINUTES = 7 * 24 * 60
+
+
+class TeamRecord(TeamSpec):
+    usage: Usage
+    tokens: tuple[Token, ...]
+
+
+class TeamWithToken(TeamRecord):
+    token: str
+    """Shown this once. Only its hash is kept."""
+
+
+class TeamList(Value):
+    teams: tuple[TeamRecord, ...]
+
+
+def team_routes(hub: Context, desk: TeamDesk) -> APIRouter:  # noqa: C901 - each route counts as a branch
+    router = APIRouter(prefix="/teams", tags=["teams"])
+
+    async def seen_by(caller: TeamSpec | None) -> dict[str, TeamSpec]:
+        if caller:
+            return {caller.name: caller}
+        async with hub.database.read() as connection:
+            return await catalog.TEAMS.load_all(connection)
+
+    async def record(team: TeamSpec) -> TeamRecord:
+        usage, tokens = await desk.standing(team.name)
+        return TeamRecord(**dict(team), usage=usage, tokens=tuple(tokens))
+
+    @router.post("", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamSpec))
+    async def add_team(request: Request) -> TeamWithToken:
+        team = entry_from(TeamSpec, await body_of(request, hub), TeamRecord)
+        token = await desk.add(team)
+        return TeamWithToken(**dict(await record(team)), token=token)
+
+    @router.get("")
+    async def list_teams(caller: Caller) -> TeamList:
+        """A team sees only itself."""
+        return TeamList(teams=tuple([await record(team) for team in (await seen_by(caller)).values()]))
+
+    @router.get("/{name}")
+    async def get_team(name: str, caller: Caller) -> TeamRecord:
+        return await record(named("team", name, await seen_by(caller)))
+
+    @router.put("/{name}", name="replace_team", dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamSpec))
+    @router.patch("/{name}", name="patch_team", dependencies=ADMIN_ONLY, openapi_extra=MERGE_PATCH)
+    async def change_team(name: str, request: Request) -> TeamRecord:
+        """Jobs that are already admitted keep the terms on which they were."""
+        stored, body = named("team", name, await seen_by(None)), await body_of(request, hub)
+        body = merged(stored.model_dump(), body) if request.method == "PATCH" else body
+        await desk.change(team := entry_from(TeamSpec, body, TeamRecord, name))
+        return await record(team)
+
+    @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
+    async def remove_team(name: Text) -> None:
+        await desk.remove(name)
+
+    @router.post("/{name}/tokens", status_code=201, dependencies=ADMIN_ONLY)
+    async def rotate_token(
+        name: str,
+        overlap_minutes: Annotated[
+            float, Query(ge=0, le=LONGEST_OVERLAP_MINUTES, description="How long its older tokens go on working")
+        ] = 0,
+    ) -> TeamWithToken:
+        team = named("team", name, await seen_by(None))
+        token = await desk.rotate(name, timedelta(minutes=overlap_minutes))
+        return TeamWithToken(**dict(await record(team)), token=token)
+
+    @router.delete("/{name}/tokens", status_code=204, dependencies=ADMIN_ONLY)
+    async def revoke_tokens(
+        name: Text, token_id: Annotated[Text | None, Query(description="Only this one")] = None
+    ) -> None:
+        await desk.revoke(name, token_id)
+
+    return router

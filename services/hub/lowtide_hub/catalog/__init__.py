@@ -1,0 +1,1 @@
+"""What an admin offers to teams besides clusters: scaling groups and folders."""

@@ -1,0 +1,76 @@
+"""Scaling groups and folders. In both, a missing list means all, and an empty one none."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from lowtide.values import Amount, Input, Text
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.names import DEFAULT_GROUP, AbsolutePath, KubernetesName, Name, RelativePath
+from lowtide_hub.teams.model import TeamSpec
+
+
+class ScalingGroup(Input):
+    """Clusters that are offered together, on the same terms."""
+
+    name: Name
+    clusters: tuple[Name, ...] | None = None
+    active: bool = Field(True, description="An inactive group takes no new jobs")
+    teams: tuple[Name, ...] | None = None
+    domains: tuple[Name, ...] | None = None
+    images: tuple[Text, ...] | None = Field(None, description="Names, or patterns such as registry.example/ml/*")
+    folders: tuple[Name, ...] | None = Field(None, description="Those that its clusters can mount")
+    overhead_percent: Annotated[Amount, Field(le=1000)] = Field(0, description="Added to CPUs and memory, not GPUs")
+    home_path: AbsolutePath | None = Field(None, description="Mounts are put under this path")
+
+    def holds(self, cluster: str) -> bool:
+        return includes(self.clusters, cluster)
+
+    def admits(self, team: TeamSpec | None) -> bool:
+        """No team means the admin, as it does throughout the hub."""
+        return team is None or (includes(self.teams, team.name) and includes(self.domains, team.domain))
+
+
+class Folder(Input):
+    """Something that jobs may mount."""
+
+    name: Name
+    teams: tuple[Name, ...] | None = None
+    claim: KubernetesName | None = Field(None, description="A PersistentVolumeClaim. By default, the folder's name")
+    host_path: AbsolutePath | None = Field(None, description="A path on the Node, in place of a claim")
+    sub_path: RelativePath | None = Field(None, description="Only this part of it")
+    mode: Literal["ro", "rw"] = Field("ro", description="The most that a mount may ask for")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.claim and self.host_path:
+            raise ValueError("has both a claim and a host_path; give one of the two")
+        return self
+
+    def admits(self, team: TeamSpec | None) -> bool:
+        return team is None or includes(self.teams, team.name)
+
+
+def includes(listed: Collection[str] | None, name: str) -> bool:
+    return listed is None or name in listed
+
+
+def with_default(groups: Mapping[str, ScalingGroup]) -> dict[str, ScalingGroup]:
+    """`default` comes first, and holds every cluster until it is redefined."""
+    return {DEFAULT_GROUP: ScalingGroup(name=DEFAULT_GROUP), **groups}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    clusters: Mapping[str, Cluster]
+    groups: Mapping[str, ScalingGroup] = field(default_factory=lambda: with_default({}))
+    folders: Mapping[str, Folder] = field(default_factory=dict)
+
+    def clusters_for(self, team: TeamSpec | None) -> dict[str, Cluster]:
+        """Those that the team may know of."""
+        if team is None:
+            return dict(self.clusters)
+        groups = [group for group in self.groups.values() if group.admits(team)]
+        return {name: each for name, each in self.clusters.items() if any(group.holds(name) for group in groups)}

@@ -1,0 +1,169 @@
+"""Takes submitted bodies through admission, and stores those that pass."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TypeVar
+
+from lowtide.errors import Conflict, Fault, Refusal, Unavailable, suggest_one_of
+from lowtide.messages.carbon import ReadCarbon, Span
+from lowtide.messages.jobs import JobSubmitted
+from lowtide.store.database import Connection, take_lock
+from lowtide_hub.admission.pipeline import Pipeline
+from lowtide_hub.admission.request import ReadRequest, read_request
+from lowtide_hub.admission.submission import Submission
+from lowtide_hub.catalog.model import Catalog
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.jobs.model import Job
+from lowtide_hub.receipts.bookkeeper import ENGINE_SECONDS, Bookkeeper
+from lowtide_hub.store import catalog, jobs, teams
+from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage
+
+
+@dataclass(frozen=True)
+class Accepted:
+    job: Job
+    is_new: bool
+
+
+T = TypeVar("T")
+Verdict = Accepted | Refusal | Conflict
+
+
+@dataclass
+class _Books:
+    """What is known as a batch is judged. Each job that gets in counts against those after it."""
+
+    catalog: Catalog
+    now: datetime
+    intensity: Mapping[str, float]
+    teams: Mapping[str, TeamSpec]
+    usage: dict[str, Usage]
+    jobs: dict[str, Job]
+
+
+class Intake:
+    def __init__(self, hub: Context, pipeline: Pipeline, bookkeeper: Bookkeeper) -> None:
+        self._hub = hub
+        self._pipeline = pipeline
+        self._bookkeeper = bookkeeper
+
+    async def submit(self, bodies: Sequence[object], caller: TeamSpec | None) -> list[Verdict]:
+        """A verdict for each body, in order."""
+        requests = await _off_the_loop(len(bodies), lambda: [read_request(body) for body in bodies])
+        intensity = await self._intensity_for_budgets(requests, caller)
+        while True:
+            with suppress(jobs.IdTaken):  # by another request just now, so this one is a repeat or a conflict
+                async with self._hub.transaction() as connection:
+                    for name in sorted(_teams_in(requests, caller)):
+                        await take_lock(connection, teams.lock_for(name))
+                    verdicts = await self._judge_all(connection, requests, caller, intensity, by_id=True)
+                    new = [_submitted(each.job) for each in verdicts if isinstance(each, Accepted) and each.is_new]
+                    await jobs.add(connection, new)
+                self._hub.committed(new)
+                self._hub.metrics.count_admissions(
+                    [change.job for change in new], [each for each in verdicts if isinstance(each, Refusal)]
+                )
+                return verdicts
+
+    async def try_out(self, bodies: Sequence[object], caller: TeamSpec | None, *, by_id: bool) -> list[Verdict]:
+        """What `submit` would say, with nothing stored. Without `by_id`, an id that is taken does not matter."""
+        requests = await _off_the_loop(len(bodies), lambda: [read_request(body) for body in bodies])
+        intensity = await self._intensity_for_budgets(requests, caller)
+        async with self._hub.database.read() as connection:
+            return await self._judge_all(connection, requests, caller, intensity, by_id=by_id)
+
+    async def _judge_all(
+        self,
+        connection: Connection,
+        requests: Sequence[ReadRequest],
+        caller: TeamSpec | None,
+        intensity: Mapping[str, float],
+        *,
+        by_id: bool,
+    ) -> list[Verdict]:
+        names, now = _teams_in(requests, caller), self._hub.clock()
+        ids = {each.request.job_id for each in requests if by_id and each.request.job_id}
+        books = _Books(
+            catalog=await catalog.load(connection),
+            now=now,
+            intensity=intensity,
+            teams=await catalog.TEAMS.load_all(connection) if names else {},
+            usage={name: await teams.usage(connection, name, now) for name in names},
+            jobs={job.id: job for job in await jobs.find_all(connection, ids)},
+        )
+        return await _off_the_loop(len(requests), lambda: [self._judge(each, caller, books) for each in requests])
+
+    def _judge(self, read: ReadRequest, caller: TeamSpec | None, books: _Books) -> Verdict:
+        request, owner = read.request, _owner(read, caller)
+        if owner != ADMIN and owner not in books.teams:
+            mend = suggest_one_of(owner, books.teams) if books.teams and not caller else "Ask an admin to add it"
+            return Refusal(
+                Fault(rule="known-team", field="team", value=owner, message="is not a team", suggestion=mend)
+            )
+        # A repeat is looked for first: by now its deadline may have passed, or its own first copy filled the quota.
+        if not read.faults and (earlier := books.jobs.get(request.job_id or "")):
+            if (earlier.digest, earlier.spec.team) == (request.digest(), owner):
+                return Accepted(earlier, is_new=False)
+            return Conflict(f"Job {earlier.id!r} was already submitted with another body. Choose a new job_id.")
+        if not read.is_a_job:
+            return Refusal(*read.faults)
+        submission = Submission(
+            request=request,
+            job_id=request.job_id or f"job-{secrets.token_hex(6)}",
+            catalog=books.catalog,
+            now=books.now,
+            intensity=books.intensity,
+            cluster_rules=self._hub.settings.cluster_rules,
+        )
+        if owner != ADMIN:
+            submission = replace(submission, team=books.teams[owner], usage=books.usage[owner])
+        try:
+            job = self._pipeline.admit(submission, read.faults).model_copy(update={"digest": request.digest()})
+        except Refusal as refusal:
+            return refusal
+        books.jobs[job.id] = job
+        if owner != ADMIN:
+            books.usage[owner] = books.usage[owner].plus(job.spec.demand, job.first_estimate_g)
+        return Accepted(job, is_new=True)
+
+    async def _intensity_for_budgets(
+        self, requests: Sequence[ReadRequest], caller: TeamSpec | None
+    ) -> dict[str, float]:
+        """Asked before any lock is taken. Without the engine, its last forecasts stand in."""
+        if not _teams_in(requests, caller):
+            return {}
+        zones = sorted({zone for each in (await self._hub.clusters()).values() if (zone := each.spec.followed_zone)})
+        if not zones:
+            return {}
+        now = self._hub.clock()
+        if not caller or caller.carbon_budget_g is not None:
+            with suppress(Unavailable):
+                question = ReadCarbon(spans=tuple(Span(zone=zone, start=now, end=now) for zone in zones))
+                reply = await self._hub.bus.call(question, seconds=ENGINE_SECONDS)
+                return {zone: series.mean(now, now) for zone, series in zip(zones, reply.series, strict=True)}
+            return await self._bookkeeper.last_intensity(zones)
+        return {}
+
+
+def _owner(read: ReadRequest, caller: TeamSpec | None) -> str:
+    """The admin may submit on a team's behalf, and is then held to that team's limits."""
+    return caller.name if caller else read.request.team or ADMIN
+
+
+def _teams_in(requests: Sequence[ReadRequest], caller: TeamSpec | None) -> set[str]:
+    return {_owner(each, caller) for each in requests} - {ADMIN}
+
+
+def _submitted(job: Job) -> Change:
+    said = f"Accepted into the scaling group {job.spec.scaling_group}."
+    return Change(job, (JobSubmitted(job_id=job.id, at=job.submitted_at, message=said),))
+
+
+async def _off_the_loop(count: int, work: Callable[[], T]) -> T:
+    """A batch is judged in a thread, so that the hub goes on answering. For one job, that would cost more."""
+    return await asyncio.to_thread(work) if count > 1 else work()

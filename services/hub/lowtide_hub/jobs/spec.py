@@ -1,0 +1,119 @@
+"""What a job asks for: as the user wrote it, and as admission made it."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from lowtide.messages.runs import ClusterMode, SshKeys, Volume
+from lowtide.resources import Resources
+from lowtide.values import Amount, Count, Input, Instant, Integer, Positive, Text, Value
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.names import DEFAULT_GROUP, DnsLabel, Name
+from lowtide_hub.teams.model import ADMIN
+
+DEFAULT_IMAGE = "busybox:latest"
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", name):
+        raise ValueError("is not a variable's name; use letters, digits and '_', and start with no digit")
+    return name
+
+
+def _image_name(name: str) -> str:
+    if not re.fullmatch(r"[!-~]{1,512}", name):
+        raise ValueError("is not an image's name; write it as in busybox:latest, with no spaces")
+    return name
+
+
+def _not_one_string(command: object) -> object:
+    if isinstance(command, str):
+        raise ValueError('must be a list, as no shell reads it; write ["sh", "-c", "..."] if you need one')
+    return command
+
+
+Minutes = Annotated[Positive, Field(le=100 * 365 * 24 * 60)]
+ShortText = Annotated[Text, Field(max_length=253)]
+
+
+class JobOptions(Value):
+    """What admission passes on as the user wrote it."""
+
+    runtime_minutes: Minutes = Field(60, description="An estimate. A job that overruns it is flagged, not stopped")
+    max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
+    not_before: Instant | None = None
+    image: Annotated[str, AfterValidator(_image_name)] | None = None
+    command: Annotated[tuple[Text, ...], BeforeValidator(_not_one_string)] = ()
+    env: dict[Annotated[str, AfterValidator(_variable_name)], Text] = {}
+    affinity_clusters: tuple[Name, ...] = Field((), description="The clusters it may run on. Empty means all")
+    home_cluster: Name | None = Field(None, description="Where it would have run without Lowtide, and its data lies")
+    data_gb: Amount = Field(0, description="What must be copied if it runs away from its home cluster, or is moved")
+    priority: Integer = Field(0, description="Who gets room first when there is too little")
+    retries: Annotated[Count, Field(le=100)] = 0
+    migratable: bool = Field(False, description="It saves a checkpoint on SIGTERM, and resumes from it anywhere")
+    checkpoint_seconds: Annotated[Count, Field(ge=1, le=3600)] = Field(30, description="The time that it gets for that")
+    cluster_size: Integer = Field(1, description="How many like containers it has")
+    ssh: bool = Field(False, description="Give its containers one key pair, made for this job")
+    service_account: DnsLabel | None = None
+    privileged: bool = False
+    user: ShortText | None = Field(None, description="A label for reports; it grants nothing. By default, the team")
+    project: ShortText | None = Field(None, description="Another such label")
+
+
+class Mount(Input):
+    path: Annotated[Text, Field(max_length=4096)]
+    vfolder: ShortText
+    mode: Literal["ro", "rw"] = "ro"
+
+
+class PreparedMount(Volume):
+    vfolder: str
+    mode: Literal["ro", "rw"]
+
+
+class ClusterConfig(Value):
+    roles: tuple[str, ...] = ("main",)
+    """By rank."""
+    network: Literal["none", "loopback", "headless-service"] = "none"
+    ssh_public_key: str | None = None
+
+
+class JobSpec(JobOptions):
+    """An admitted job. `cpu`, `mem_gb` and `gpu` are what it asked for each container."""
+
+    job_id: str
+    team: str = ADMIN
+    cpu: float
+    mem_gb: float
+    gpu: int
+    deadline: Instant | None = None
+    deadline_minutes: float | None = None
+    scaling_group: str = DEFAULT_GROUP
+    cluster_mode: ClusterMode = "single-node"
+    cluster_config: ClusterConfig = ClusterConfig()
+    mounts: tuple[PreparedMount, ...] = ()
+    namespace: str | None = None
+    may_run_locally: bool = True
+    per_container: Resources
+    """With the group's overhead."""
+    total: Resources
+    ssh_keys: SshKeys | None = None
+
+    @property
+    def demand(self) -> Resources:
+        """What is planned, reserved and charged."""
+        return self.total
+
+    @property
+    def largest_pod(self) -> Resources:
+        return self.per_container if self.cluster_mode == "multi-node" else self.total
+
+    @property
+    def runtime(self) -> timedelta:
+        return timedelta(minutes=self.runtime_minutes)
+
+    def may_use(self, cluster: Cluster) -> bool:
+        is_open = self.scaling_group in cluster.groups and (self.may_run_locally or cluster.spec.executor != "local")
+        return is_open and (not self.affinity_clusters or cluster.name in self.affinity_clusters)

@@ -1,0 +1,65 @@
+"""The small tables that are always read whole: one document for each name."""
+
+from typing import Generic, Protocol, TypeVar
+
+from sqlalchemy import Table, delete, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.store.database import insert
+from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup, with_default
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.scheduling.release import Release
+from lowtide_hub.store import schema
+from lowtide_hub.teams.model import TeamSpec
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+N = TypeVar("N", bound=_Named)
+
+
+class Shelf(Generic[N]):
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    async def load_all(self, connection: AsyncConnection) -> dict[str, N]:
+        found = await connection.scalars(select(self._table.c.document).order_by(self._table.c.name))
+        return {entry.name: entry for entry in found}
+
+    async def find(self, connection: AsyncConnection, name: str) -> N | None:
+        entry: N | None = await connection.scalar(select(self._table.c.document).where(self._table.c.name == name))
+        return entry
+
+    async def put(self, connection: AsyncConnection, entry: N) -> None:
+        statement = insert(connection, self._table).values(name=entry.name, document=entry)
+        await connection.execute(
+            statement.on_conflict_do_update(index_elements=["name"], set_={"document": statement.excluded.document})
+        )
+
+    async def remove(self, connection: AsyncConnection, name: str) -> None:
+        await connection.execute(delete(self._table).where(self._table.c.name == name))
+
+
+CLUSTERS = Shelf[Cluster](schema.clusters)
+GROUPS = Shelf[ScalingGroup](schema.scaling_groups)
+FOLDERS = Shelf[Folder](schema.folders)
+TEAMS = Shelf[TeamSpec](schema.teams)
+RELEASES = Shelf[Release](schema.releases)
+
+
+async def load_fleet(connection: AsyncConnection) -> Catalog:
+    """Clusters, each knowing its groups, and those groups; but no folders."""
+    groups = with_default(await GROUPS.load_all(connection))
+    clusters = {
+        name: cluster.model_copy(update={"groups": frozenset(g.name for g in groups.values() if g.holds(name))})
+        for name, cluster in (await CLUSTERS.load_all(connection)).items()
+    }
+    return Catalog(clusters, groups)
+
+
+async def load(connection: AsyncConnection) -> Catalog:
+    fleet = await load_fleet(connection)
+    return Catalog(fleet.clusters, fleet.groups, await FOLDERS.load_all(connection))

@@ -1,0 +1,67 @@
+"""Statements on teams' tokens and use."""
+
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, delete, func, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.resources import Resources
+from lowtide_hub.jobs.model import HOLDING_ROOM, State
+from lowtide_hub.store.schema import jobs, teams, tokens
+from lowtide_hub.teams.model import TeamSpec, Token, Usage
+
+
+def lock_for(team: str) -> str:
+    """Held from reading a team's use until its new jobs are stored, so that quotas hold across replicas."""
+    return f"hub.team.{team}"
+
+
+async def usage(connection: AsyncConnection, team: str, now: datetime) -> Usage:
+    month = now.replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    sums = (func.coalesce(func.sum(jobs.c[name]), 0) for name in ("cpu", "mem_gb", "gpu", "estimated_co2_g"))
+    unfinished = select(func.count(), *sums).where(
+        jobs.c.team == team, jobs.c.state.in_((State.WAITING, *HOLDING_ROOM))
+    )
+    count, cpu, mem_gb, gpu, estimates_g = (await connection.execute(unfinished)).one()
+    ended = select(func.sum(jobs.c.co2_g)).where(jobs.c.team == team, jobs.c.ended_at >= month)
+    return Usage(
+        unfinished=Resources(cpu=round(cpu, 9), mem_gb=round(mem_gb, 9), gpu=gpu),
+        jobs=count,
+        receipts_g=round(await connection.scalar(ended) or 0, 9),
+        estimates_g=round(estimates_g, 9),
+    )
+
+
+async def has_jobs(connection: AsyncConnection, team: str) -> bool:
+    return await connection.scalar(select(jobs.c.number).where(jobs.c.team == team).limit(1)) is not None
+
+
+async def holder_of(connection: AsyncConnection, token_hash: str, now: datetime) -> TeamSpec | None:
+    query = select(teams.c.document).join(tokens).where(tokens.c.hash == token_hash, _is_valid(now))
+    team: TeamSpec | None = await connection.scalar(query)
+    return team
+
+
+async def tokens_of(connection: AsyncConnection, team: str, now: datetime) -> list[Token]:
+    query = select(tokens).where(tokens.c.team == team, _is_valid(now)).order_by(tokens.c.created_at)
+    return [Token.model_validate(row, from_attributes=True) for row in await connection.execute(query)]
+
+
+async def add_token(connection: AsyncConnection, token: Token, token_hash: str) -> None:
+    await connection.execute(delete(tokens).where(tokens.c.expires_at <= token.created_at))
+    await connection.execute(tokens.insert(), {**dict(token), "hash": token_hash})
+
+
+async def expire_tokens(connection: AsyncConnection, team: str, at: datetime) -> None:
+    await connection.execute(update(tokens).where(tokens.c.team == team, _is_valid(at)).values(expires_at=at))
+
+
+async def remove_tokens(connection: AsyncConnection, team: str, token_id: str | None) -> int:
+    statement = delete(tokens).where(tokens.c.team == team)
+    return (
+        await connection.execute(statement.where(tokens.c.token_id == token_id) if token_id else statement)
+    ).rowcount
+
+
+def _is_valid(at: datetime) -> ColumnElement[bool]:
+    return or_(tokens.c.expires_at.is_(None), tokens.c.expires_at > at)

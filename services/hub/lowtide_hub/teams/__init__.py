@@ -1,0 +1,1 @@
+"""Teams: who is calling, and what they may use."""

@@ -1,0 +1,78 @@
+"""Teams and their tokens."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from lowtide.errors import Conflict, NotFound
+from lowtide.store.database import Connection
+from lowtide_hub.context import Context
+from lowtide_hub.names import named
+from lowtide_hub.store import catalog, teams
+from lowtide_hub.teams.model import TeamSpec, Token, Usage
+
+
+def _hash(secret: str) -> str:
+    """A token is 256 random bits, so a fast hash is as safe as a slow one."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class TeamDesk:
+    def __init__(self, hub: Context) -> None:
+        self._hub = hub
+
+    async def holder_of(self, secret: str) -> TeamSpec | None:
+        """Looked up on every request, so a revoked token stops working at once on every replica."""
+        async with self._hub.database.read() as connection:
+            return await teams.holder_of(connection, _hash(secret), self._hub.clock())
+
+    async def add(self, spec: TeamSpec) -> str:
+        """Returns its first token, which is never shown again."""
+        async with self._hub.transaction(alone_in=teams.lock_for(spec.name)) as connection:
+            if spec.name in await catalog.TEAMS.load_all(connection):
+                raise Conflict(f"Team {spec.name!r} exists. Change it with PUT or PATCH, or rotate its token.")
+            if await teams.has_jobs(connection, spec.name):
+                raise Conflict(f"A removed team named {spec.name!r} left jobs, which this one would see. Rename it.")
+            await catalog.TEAMS.put(connection, spec)
+            return await self._issue(connection, spec.name)
+
+    async def change(self, spec: TeamSpec) -> None:
+        async with self._hub.transaction(alone_in=teams.lock_for(spec.name)) as connection:
+            await self._find(connection, spec.name)
+            await catalog.TEAMS.put(connection, spec)
+
+    async def remove(self, name: str) -> None:
+        """Its tokens go with it. Its jobs' records stay, for the admin."""
+        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+            await self._find(connection, name)
+            if count := (await teams.usage(connection, name, self._hub.clock())).jobs:
+                raise Conflict(f"Team {name!r} has {count} unfinished jobs. Cancel them, or only revoke its tokens.")
+            await catalog.TEAMS.remove(connection, name)
+
+    async def rotate(self, name: str, overlap: timedelta) -> str:
+        """A new token. The older ones go on working for `overlap`."""
+        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+            await self._find(connection, name)
+            await teams.expire_tokens(connection, name, self._hub.clock() + overlap)
+            return await self._issue(connection, name)
+
+    async def revoke(self, name: str, token_id: str | None) -> None:
+        """One token, or all of the team's."""
+        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+            await self._find(connection, name)
+            if not await teams.remove_tokens(connection, name, token_id) and token_id:
+                raise NotFound(f"Team {name!r} has no token with the id {token_id!r}.")
+
+    async def standing(self, name: str) -> tuple[Usage, list[Token]]:
+        now = self._hub.clock()
+        async with self._hub.database.read() as connection:
+            return await teams.usage(connection, name, now), await teams.tokens_of(connection, name, now)
+
+    async def _find(self, connection: Connection, name: str) -> TeamSpec:
+        return named("team", name, await catalog.TEAMS.load_all(connection))
+
+    async def _issue(self, connection: Connection, team: str) -> str:
+        token = Token(token_id=secrets.token_hex(6), team=team, created_at=self._hub.clock())
+        secret = f"lt_{token.token_id}_{secrets.token_hex(32)}"
+        await teams.add_token(connection, token, _hash(secret))
+        return secret
