@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import httpx
 
-from lowtide.errors import Conflict, Fault, NotFound, Refusal, Unavailable
+from lowtide.errors import Conflict, Fault, Forbidden, NotFound, Refusal, Unavailable
 from lowtide.service.token import find_token
 from lowtide.settings import Settings
 
@@ -88,4 +88,4 @@ class HubClient:
             return PermissionError(f"The hub at {self.url} refused the token. Set LOWTIDE_TOKEN to the hub's.")
         if problem.get("errors"):
             return Refusal(*(Fault.model_validate(fault) for fault in problem["errors"]))
-        return {404: NotFound, 409: Conflict}.get(status, Unavailable)(problem["detail"])
+        return {403: Forbidden, 404: NotFound, 409: Conflict}.get(status, Unavailable)(problem["detail"])

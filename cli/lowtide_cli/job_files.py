@@ -1,12 +1,12 @@
 """A user's file of jobs, with each refusal traced back to its place in it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from lowtide.errors import Conflict, Fault, Refusal
+from lowtide.errors import Fault, Refusal
 from lowtide.files.documents import read_documents
 from lowtide.files.text import name_of
 from lowtide.parsing import MOST_FAULTS
@@ -21,25 +21,27 @@ class JobFile:
     bodies: list[Body]
     is_list: bool
 
+    def placed(self, index: int, faults: Iterable[Fault]) -> list[Fault]:
+        return at_index(index, faults) if self.is_list else list(faults)
+
     def send(self, request: Callable[[Body], T]) -> list[T]:
         """Send each job, and raise all their refusals as one."""
         answers, faults = [], list[Fault]()
         for index, body in enumerate(self.bodies):
-            place = f"[{index}]." if self.is_list else ""
             try:
                 answers.append(request(body))
-            except Conflict:
-                message, mend = f"{body.get('job_id')!r} was already submitted with another body", "Choose a new job_id"
-                faults.append(Fault(rule="unique", field=f"{place}job_id", message=message, suggestion=mend))
             except Refusal as refusal:
-                faults += [
-                    each.model_copy(update={"field": (place + each.field).rstrip(".")}) for each in refusal.faults
-                ]
+                faults += self.placed(index, refusal.faults)
             if len(faults) >= MOST_FAULTS:
                 break
         if faults:
             raise Refusal(*faults, source=self.source)
         return answers
+
+
+def at_index(index: int, faults: Iterable[Fault]) -> list[Fault]:
+    """The faults of one entry, as faults of its list."""
+    return [each.model_copy(update={"field": f"[{index}].{each.field}".rstrip(".")}) for each in faults]
 
 
 def read_jobs(path: Path, overrides: Mapping[str, object]) -> JobFile:

@@ -8,7 +8,23 @@ from typing import Annotated
 import typer
 
 from lowtide import __version__
-from lowtide_cli.commands import clusters, demo, explain, forecast, jobs, plan, replay, run, serve, submit, token, up
+from lowtide_cli.commands import (
+    catalog,
+    clusters,
+    demo,
+    explain,
+    forecast,
+    jobs,
+    plan,
+    release,
+    replay,
+    run,
+    serve,
+    submit,
+    teams,
+    token,
+    up,
+)
 
 app = typer.Typer(
     help="Run each job where and when the grid is cleanest, and still on time. Try `lowtide up --demo`.",
@@ -19,7 +35,18 @@ app = typer.Typer(
 )
 
 _PANELS = {
-    "Jobs": (submit.submit, submit.quote, run.run, jobs.jobs, explain.explain, jobs.logs, jobs.cancel, jobs.start_now),
+    "Jobs": (
+        submit.submit,
+        submit.quote,
+        run.run,
+        jobs.jobs,
+        explain.explain,
+        jobs.logs,
+        jobs.cancel,
+        jobs.start_now,
+        jobs.deadline,
+    ),
+    "Fleet": (release.release,),
     "Servers": (up.up, serve.serve, demo.demo, token.token),
     "With no server": (plan.plan, forecast.forecast),
 }
@@ -27,7 +54,10 @@ for panel, commands in _PANELS.items():
     for command in commands:
         settings = {"allow_interspersed_args": False} if command is run.run else None
         app.command(rich_help_panel=panel, context_settings=settings)(command)
-app.add_typer(clusters.app, name="clusters", rich_help_panel="Servers")
+app.add_typer(clusters.app, name="clusters", rich_help_panel="Fleet")
+app.add_typer(teams.app, name="teams", rich_help_panel="Fleet")
+app.add_typer(catalog.groups, name="groups", rich_help_panel="Fleet")
+app.add_typer(catalog.folders, name="folders", rich_help_panel="Fleet")
 app.add_typer(replay.app, name="replay", rich_help_panel="With no server")
 
 
@@ -44,14 +74,14 @@ def options(
 
 
 def main() -> None:
-    """Bad input exits with 2, and a server or disk that fails with 1. Only our own bugs show a traceback."""
+    """Bad input exits with 2, and a refused token or a failing server with 1. Only our bugs show a traceback."""
     try:
         app()
     except Exception as error:
-        from lowtide.errors import Conflict, NotFound, Refusal, Unavailable
+        from lowtide.errors import Conflict, Forbidden, NotFound, Refusal, Unavailable
 
-        if not isinstance(error, Refusal | NotFound | Conflict | Unavailable | OSError):
+        if not isinstance(error, Refusal | NotFound | Conflict | Forbidden | Unavailable | OSError):
             raise
         for line in str(error).splitlines():
             print(f"lowtide: {line}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, Unavailable | OSError) else 2)
+        sys.exit(1 if isinstance(error, Forbidden | Unavailable | OSError) else 2)

@@ -1,11 +1,14 @@
 """Options that several commands take."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
 
 from lowtide.durations import parse_duration
+
+INTERRUPTED = 130
+"""The exit code after Ctrl-C."""
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]
 JobId = Annotated[str, typer.Argument(help="The job's id.", show_default=False)]
@@ -26,11 +29,21 @@ def timing(runtime: str | None, deadline: str | None) -> dict[str, object]:
     fields: dict[str, object] = {"runtime_minutes": minutes(runtime, "--runtime")} if runtime else {}
     if not deadline:
         return fields
-    if "-" not in deadline[1:]:
+    if _is_duration(deadline):
         return fields | {"deadline_minutes": minutes(deadline, "--deadline"), "deadline": None}
+    return fields | {"deadline": moment(deadline, "--deadline").isoformat(), "deadline_minutes": None}
+
+
+def moment(text: str, flag: str) -> datetime:
+    """A duration counts from now, and a time with no offset is this machine's."""
     try:
-        moment = datetime.fromisoformat(deadline).astimezone()  # with no offset, it is this machine's time
+        if _is_duration(text):
+            return datetime.now(UTC) + timedelta(minutes=minutes(text, flag))
+        return datetime.fromisoformat(text).astimezone()
     except (ValueError, OverflowError):
         mend = "write a duration such as 8h, or a time such as 2030-01-31T18:00Z"
-        raise typer.BadParameter(f"{deadline!r} is not a time; {mend}", param_hint="--deadline") from None
-    return fields | {"deadline": moment.isoformat(), "deadline_minutes": None}
+        raise typer.BadParameter(f"{text!r} is not a time; {mend}", param_hint=flag) from None
+
+
+def _is_duration(text: str) -> bool:
+    return "-" not in text[1:]

@@ -72,6 +72,11 @@ def saving(co2_g: float | None, baseline_g: float | None) -> str:
     return f"{grams(saved)} ({saved / baseline_g:.0%})"
 
 
+def size(amounts: Mapping[str, float]) -> str:
+    gpus = f", {amounts['gpu']:g} GPUs" if amounts["gpu"] else ""
+    return f"{amounts['cpu']:g} CPUs, {amounts['mem_gb']:g} GiB{gpus}"
+
+
 def when(stamp: str | None) -> str:
     """As in `in 2h30m` or `5s ago`."""
     if not stamp:

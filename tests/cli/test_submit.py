@@ -51,7 +51,7 @@ def test_a_list_with_bad_jobs_stores_none_and_names_each_field_and_its_mend(up):
     up.write("jobs.json", json.dumps([JOB, *(JOB | fields for fields, _, _ in faults)]))
     before = len(up.hub.jobs())
 
-    outcome = up.run("submit", "jobs.json", "--json")
+    outcome = up.run("submit", "jobs.json", "--all-or-nothing", "--json")
 
     assert (outcome.code, outcome.out, len(up.hub.jobs())) == (2, "", before)
     for index, (line, (_, field, mend)) in enumerate(zip(outcome.err.splitlines(), faults, strict=True), 1):
@@ -64,7 +64,7 @@ def test_a_list_that_reuses_a_stored_id_stores_none_and_names_the_place(up):
     up.write("jobs.json", json.dumps([JOB, JOB | {"job_id": taken}]))
     before = len(up.hub.jobs())
 
-    outcome = up.run("submit", "jobs.json")
+    outcome = up.run("submit", "jobs.json", "--all-or-nothing")
 
     assert (outcome.code, len(up.hub.jobs())) == (2, before)
     assert "jobs.json: [1].job_id: " in outcome.err

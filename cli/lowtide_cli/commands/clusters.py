@@ -13,7 +13,7 @@ Name = Annotated[str, typer.Argument(help="The cluster's name.", show_default=Fa
 
 @app.callback(invoke_without_command=True)
 def clusters(context: typer.Context, as_json: AsJson = False) -> None:
-    """List, add and remove clusters.
+    """List, add, cordon and remove clusters.
 
     Example: `lowtide clusters`
     """
@@ -99,13 +99,39 @@ def remove(
     say(name, "removed")
 
 
+@app.command()
+def cordon(name: Name, as_json: AsJson = False) -> None:
+    """Start no more jobs on a cluster. Those that run go on, and those that wait for it are planned again.
+
+    Example: `lowtide clusters cordon london`
+    """
+    _set_cordon(name, cordoned=True, as_json=as_json)
+
+
+@app.command()
+def uncordon(name: Name, as_json: AsJson = False) -> None:
+    """Let jobs start on a cluster again.
+
+    Example: `lowtide clusters uncordon london`
+    """
+    _set_cordon(name, cordoned=False, as_json=as_json)
+
+
+def _set_cordon(name: str, *, cordoned: bool, as_json: bool) -> None:
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json
+
+    record = HubClient.from_settings().request("PATCH", "clusters", name, body={"cordoned": cordoned}).json()
+    print_json(record) if as_json else _show([record])
+
+
 def _show(records: list[dict[str, Any]]) -> None:
     from lowtide_cli.output import coloured, print_table, say
 
     rows = [
         (
             each["name"],
-            coloured(each["status"]),
+            coloured(each["status"]).append(", cordoned" if each["cordoned"] else "", "yellow"),
             each["geolocation"] if each["carbon_intensity"] is None else f"{each['carbon_intensity']:g} g/kWh, fixed",
             each["executor"],
             f"{each['cpu_available']:g} of {each['resources']['cpu_total']:g}",

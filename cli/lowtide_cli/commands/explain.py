@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import zip_longest
 from typing import Any
 
 from lowtide.durations import format_duration
@@ -36,20 +37,24 @@ def explain(job_id: JobId, as_json: AsJson = False) -> None:
 
 
 def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    from lowtide_cli.output import at, grams, receipt_line
+    from lowtide_cli.output import at, grams, receipt_line, size
 
     spec, status, metadata = record["spec"], record["status"], record["metadata"]
     gate = spec["dispatching_gates"][0]
     runtime = format_duration(timedelta(minutes=spec["runtime_minutes"]))
-    gpus = f", {spec['gpu']} GPUs" if spec["gpu"] else ""
-    yield (
-        "Needs",
-        f"{spec['cpu']:g} CPUs, {spec['mem_gb']:g} GiB{gpus}, for about {runtime}",
-    )
+    yield "Needs", f"{size(spec)}, for about {runtime}"
+    if (parts := spec["cluster_size"]) > 1 or size(spec["total"]) != size(spec):
+        shape = f"{parts} containers, {spec['cluster_mode']}" if parts > 1 else "1 container"
+        yield "Total", f"{size(spec['total'])} in {shape}, with any overhead of its group"
+    yield "Group", f"{spec['scaling_group']}, for the team {metadata['team']}"
     yield "Deadline", at(spec["deadline"]) if spec["deadline"] else "none, so it starts as soon as it can"
     if cluster := spec["target_cluster"]:
         yield "Plan", f"{cluster} at {at(metadata['planned_start'])}, about {grams(metadata['estimated_co2_g'])}"
     yield "Gate", f"{gate['status']}. {gate['reason']}"
+    for attempt, following in zip_longest(status["attempts"], status["attempts"][1:]):
+        if attempt["moved"]:
+            target = f" to {following['site']['cluster']}" if following else ""
+            yield "Moved", f"from {attempt['site']['cluster']}{target} at {at(attempt['ended_at'])}"
     if status["start_time"]:
         yield "Started", f"{at(status['start_time'])} on {status['cluster']}"
     if status["completion_time"]:

@@ -1,10 +1,10 @@
-"""`lowtide jobs`, `logs`, `cancel` and `start-now`."""
+"""`lowtide jobs`, `logs`, `cancel`, `start-now` and `deadline`."""
 
 from typing import Annotated, Any
 
 import typer
 
-from lowtide_cli.options import AsJson, JobId
+from lowtide_cli.options import AsJson, JobId, moment
 
 
 def jobs(
@@ -94,4 +94,23 @@ def start_now(job_id: JobId, as_json: AsJson = False) -> None:
     record = HubClient.from_settings().post("appwrappers", job_id, "start-now")
     cluster = record["status"]["cluster"]
     outlook = f"is already released to {cluster}" if cluster else "starts as soon as a cluster has room"
+    print_json(record) if as_json else say(job_id, outlook)
+
+
+def deadline(
+    job_id: JobId,
+    when: Annotated[str, typer.Argument(help="When it must have ended: 8h from now, a time, or `none`.")],
+    as_json: AsJson = False,
+) -> None:
+    """Change a waiting job's deadline. It is planned again.
+
+    Example: `lowtide deadline ml-training-1 4h`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import at, print_json, say
+
+    body = {"deadline": None if when.lower() == "none" else moment(when, "WHEN").isoformat()}
+    record = HubClient.from_settings().request("PATCH", "appwrappers", job_id, body=body).json()
+    stamp = record["spec"]["deadline"]
+    outlook = f"must end by {at(stamp)}" if stamp else "has no deadline, so it starts as soon as it can"
     print_json(record) if as_json else say(job_id, outlook)

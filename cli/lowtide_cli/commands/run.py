@@ -4,9 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lowtide_cli.options import AsJson, Deadline, Runtime, minutes, timing
-
-INTERRUPTED = 130
+from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, Runtime, minutes, timing
 
 
 def run(
@@ -15,6 +13,13 @@ def run(
     mem_gb: Annotated[float, typer.Option(help="Memory in GiB.")] = 1,
     gpu: Annotated[int, typer.Option(help="GPUs.")] = 0,
     image: Annotated[str | None, typer.Option(help="The container image, on Kubernetes.")] = None,
+    size: Annotated[int, typer.Option(help="How many like containers. CPUs, memory and GPUs are for each.")] = 1,
+    mode: Annotated[str | None, typer.Option(help="single-node, multi-node or multi-container.")] = None,
+    group: Annotated[str | None, typer.Option(help="The scaling group. By default, the first that fits.")] = None,
+    mount: Annotated[
+        list[str] | None, typer.Option(help="FOLDER:PATH, with :rw after it to write. Repeatable.")
+    ] = None,
+    migratable: Annotated[bool, typer.Option("--migratable", help="It checkpoints on SIGTERM, so may move.")] = False,
     runtime: Runtime = None,
     deadline: Deadline = None,
     max_runtime: Annotated[str | None, typer.Option(help="Stop it after this long.")] = None,
@@ -38,6 +43,11 @@ def run(
         "command": command,
         "resources": {"cpu": cpu, "memory": f"{mem_gb}Gi", "nvidia.com/gpu": gpu},
         "image": image,
+        "cluster_size": size,
+        "cluster_mode": mode,
+        "scaling_group": group,
+        "mounts": [_mount(each) for each in mount or ()],
+        "migratable": migratable,
         "max_runtime_minutes": max_runtime and minutes(max_runtime, "--max-runtime"),
         "env": dict(map(_variable, env or ())),
         "affinity_clusters": cluster or (),
@@ -58,6 +68,13 @@ def run(
     receipt = f"{receipt_line(record['receipt'])}." if record["receipt"] else ""
     say(" ".join(filter(None, (f"{job_id}: {status['phase']}.", status["message"], receipt))), stderr=True)
     raise typer.Exit(0 if status["phase"] == "Completed" else status["exit_code"] or 1)
+
+
+def _mount(text: str) -> dict[str, str]:
+    parts = text.split(":")
+    if len(parts) not in (2, 3):
+        raise typer.BadParameter(f"{text!r} is not a mount; write it as in my-data:/data:ro", param_hint="--mount")
+    return dict(zip(("vfolder", "path", "mode"), parts, strict=False))
 
 
 def _variable(pair: str) -> tuple[str, str]:

@@ -5,31 +5,53 @@ from typing import Annotated
 
 import typer
 
-from lowtide_cli.options import AsJson, Deadline, Runtime, timing
+from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, Runtime, timing
 
 JobFile = Annotated[Path, typer.Argument(help="A job or a list of jobs, in JSON or YAML; `-` is standard input.")]
 
 
-def submit(file: JobFile, runtime: Runtime = None, deadline: Deadline = None, as_json: AsJson = False) -> None:
-    """Submit jobs. If any is refused, none is stored.
+def submit(
+    file: JobFile,
+    runtime: Runtime = None,
+    deadline: Deadline = None,
+    all_or_nothing: Annotated[
+        bool, typer.Option("--all-or-nothing", help="Check the whole list first, and store none if any is refused.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check, and store nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Submit jobs, with a result for each. One that is refused does not hold up the rest.
 
     Example: `lowtide submit job.yaml --runtime 30m --deadline 8h`
     """
+    from lowtide.errors import Forbidden, Refusal, Unavailable
+    from lowtide.parsing import MOST_FAULTS
+    from lowtide_cli.batches import Result, how_far, report, send_in_batches
     from lowtide_cli.client import HubClient
     from lowtide_cli.job_files import read_jobs
-    from lowtide_cli.output import print_json, say
+    from lowtide_cli.output import say
 
     jobs, hub = read_jobs(file, timing(runtime, deadline)), HubClient.from_settings()
-    if len(jobs.bodies) > 1:
-        jobs.send(lambda body: hub.post("appwrappers", body=body, dry_run="true"))
-    responses = jobs.send(lambda body: hub.request("POST", "appwrappers", body=body))
-    records = [response.json() for response in responses]
-    if as_json:
-        return print_json(records if jobs.is_list else records[0])
-    for response, record in zip(responses, records, strict=True):
-        say(record["job_id"], "submitted" if response.status_code == 201 else "was already submitted")
-    say(f"See where and when with `lowtide {'jobs' if jobs.is_list else 'explain ' + records[0]['job_id']}`.")
-    return None
+    if all_or_nothing and not dry_run:
+        checked = send_in_batches(hub, jobs.bodies, dry_run=True)
+        if faults := [fault for each in checked for fault in jobs.placed(each.index, each.faults)]:
+            raise Refusal(*faults[:MOST_FAULTS], source=jobs.source)
+    results: list[Result] = []
+    try:
+        for result in send_in_batches(hub, jobs.bodies, dry_run=dry_run):
+            results.append(result)  # what has come is needed after an interruption
+    except (KeyboardInterrupt, Unavailable, Forbidden, PermissionError) as error:
+        if results:
+            report(jobs, results, dry_run=dry_run, as_json=as_json)
+        if jobs.is_list and not dry_run:
+            say(f"lowtide: {how_far(jobs, len(results))}", stderr=True)
+        if isinstance(error, KeyboardInterrupt):
+            raise typer.Exit(INTERRUPTED) from None
+        raise
+    if not jobs.is_list and results[0].faults:
+        raise Refusal(*results[0].faults, source=jobs.source)
+    report(jobs, results, dry_run=dry_run, as_json=as_json)
+    raise typer.Exit(2 if any(each.faults for each in results) else 0)
 
 
 def quote(file: JobFile, runtime: Runtime = None, deadline: Deadline = None, as_json: AsJson = False) -> None:

@@ -120,6 +120,7 @@ async def _wire(
         gates,
         settling,
         Loop("overruns", led(gatekeeper.flag_overruns), tick),
+        Loop("recalls", led(gatekeeper.recall_stranded), min(settings.slot_seconds, 10)),
         Loop("moves", led(Mover(hub, settings.gate_rules).move_jobs), min(settings.slot_seconds, 60)),
         Loop("receipts", led(bookkeeper.settle), min(settings.slot_seconds, 10)),
         Loop("leadership", leadership.campaign, CAMPAIGN_SECONDS),

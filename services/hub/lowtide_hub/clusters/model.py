@@ -31,7 +31,7 @@ class ClusterSpec(Input):
     kubeconfig_context: Label | None = Field(None, description="By default, the cluster's name")
     namespace: DnsLabel | None = Field(None, description="By default, the dispatcher's setting")
     carbon_intensity: Amount | None = Field(None, description="Fixes the value, in g/kWh")
-    cordoned: bool = Field(False, description="No more jobs start there. Those that run go on, or move if they can")
+    cordoned: bool = Field(False, description="No more jobs start there. Those that run go on")
     resources: Totals
     watt_cpu: Positive = DEFAULT_WATT_CPU
     watt_gpu: Positive = DEFAULT_WATT_GPU

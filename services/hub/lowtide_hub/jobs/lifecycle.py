@@ -116,16 +116,21 @@ def change_deadline(job: Job, deadline: datetime | None, now: datetime) -> Chang
 
 
 def begin_move(job: Job, plan: Plan) -> Change:
-    target = plan.place.cluster if plan.place else None
-    return Change(job).move(JobMoving, plan.made_at, plan.reason, plan=plan, moving_to=target, message=plan.reason)
+    return Change(job).move(JobMoving, plan.made_at, plan.reason, move=plan, message=plan.reason)
 
 
 def open_gate(job: Job, plan: Plan, site: Site, baseline: Baseline, run_id: str, now: datetime) -> Change:
     run = Run(run_id=run_id, job_id=job.id, attempt=len(job.attempts) + 1, namespace=job.spec.namespace)
     attempts = (*job.attempts, Attempt(run=run, site=site, opened_at=now))
     said = f"Released to {site.cluster}. {plan.reason}"
-    change = Change(job).amend(baseline=job.baseline or baseline, moving_to=None)
+    change = Change(job).amend(baseline=job.baseline or baseline, move=None)
     return change.move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="")
+
+
+def recall(job: Job, why: str, now: datetime) -> Change:
+    """Close the gate again. Only for a run that no dispatcher has heard of, so it counts as no attempt."""
+    said = f"Taken back from {job.cluster} before any dispatcher had it, because {why.rstrip('.')}."
+    return Change(job).move(JobRequeued, now, said, attempts=job.attempts[:-1], plan=None, message="")
 
 
 def cancel(job: Job, now: datetime) -> Change:
@@ -134,7 +139,7 @@ def cancel(job: Job, now: datetime) -> Change:
     if job.result:
         raise Conflict(f"Job {job.id!r} is already {job.phase}, so there is nothing to cancel.")
     kind, said = (JobEnded, "Cancelled while waiting.") if job.state is WAITING else (JobCancelled, "Cancelled.")
-    return Change(job).move(kind, now, said, result=Phase.CANCELLED, ended_at=now, message=said)
+    return Change(job).move(kind, now, said, result=Phase.CANCELLED, ended_at=now, message=said, move=None)
 
 
 def notice_overrun(job: Job, now: datetime) -> Change:
@@ -172,16 +177,19 @@ def _end_attempt(change: Change, seen: RunObserved, now: datetime) -> Change:
     job, cluster = change.job, attempt.site.cluster
     if job.state is STOPPING:
         return change.move(JobEnded, now, f"Stopped on {cluster}.", ended_at=ended_at)
+    if job.state is MOVING and seen.outcome == "stopped":
+        change = change.amend_attempt(moved=True)
+        how = "Stopped" if change.job.attempts[-1].checkpointed else "Killed after its checkpoint_seconds"
+        said = f"{how} on {cluster}, to resume on {job.moving_to}."
+        return change.move(JobRequeued, now, said, plan=job.move, message="")
+    change = change.amend(move=None)
     if seen.outcome == "succeeded":
         said = f"Completed on {cluster}."
         return change.move(JobEnded, now, said, result=Phase.COMPLETED, ended_at=ended_at, message="")
-    if job.state is MOVING and seen.outcome == "stopped":
-        said = f"Stopped on {cluster}, to resume on {job.moving_to}."
-        return change.amend_attempt(moved=True).move(JobRequeued, now, said, message="")
     cause = seen.message or (f"exit code {seen.exit_code}" if seen.exit_code is not None else str(seen.outcome))
     said = f"Attempt {attempt.run.attempt} failed on {cluster}: {cause.rstrip('.')}."
     if _may_retry(job):
-        return change.move(JobRequeued, now, f"{said} It will be tried again.", plan=None, moving_to=None, message=said)
+        return change.move(JobRequeued, now, f"{said} It will be tried again.", plan=None, message=said)
     return change.move(JobEnded, now, said, result=Phase.FAILED, ended_at=ended_at, message=said)
 
 

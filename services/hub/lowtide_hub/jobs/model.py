@@ -12,6 +12,8 @@ from lowtide_hub.receipts.model import Baseline, Receipt
 
 OVERRUN_GRACE = timedelta(seconds=1)
 """The report of a punctual end takes a moment to arrive."""
+KILLED = 137
+"""The exit code after SIGKILL."""
 
 
 class State(StrEnum):
@@ -60,6 +62,11 @@ class Attempt(Value):
     moved: bool = False
     """It was stopped in order to move, so the next attempt goes on from where it ended."""
 
+    @property
+    def checkpointed(self) -> bool:
+        """One that had to be killed is taken to have saved nothing."""
+        return self.moved and self.exit_code != KILLED
+
 
 class Job(Value):
     spec: JobSpec
@@ -72,8 +79,8 @@ class Job(Value):
     result: Phase | None = None
     hurried: bool = False
     plan: Plan | None = None
-    moving_to: str | None = None
-    """Set from when a move is decided until the gate opens again."""
+    move: Plan | None = None
+    """Set from when a move is decided until the gate opens again. It becomes the plan once the run has stopped."""
     blocked: str = ""
     """Why its gate stays closed although it is due."""
     attempts: tuple[Attempt, ...] = ()
@@ -98,7 +105,7 @@ class Job(Value):
         """The estimate for its present or next attempt: less what it had done when it was moved."""
         left = self.spec.runtime
         for attempt in self.attempts:
-            if attempt.moved and attempt.started_at and attempt.ended_at:
+            if attempt.checkpointed and attempt.started_at and attempt.ended_at:
                 left -= attempt.ended_at - attempt.started_at
         return max(left, self.spec.runtime / 100)
 
@@ -109,7 +116,19 @@ class Job(Value):
             return 0
         planned_g = self.plan.estimated_co2_g if self.plan else None
         # The plan covers only the attempt ahead, and the receipt will cover them all.
-        return max(self.first_estimate_g if len(self.attempts) > 1 or planned_g is None else 0, planned_g or 0)
+        has_run_before = any(attempt.ended_at for attempt in self.attempts)
+        return max(self.first_estimate_g if has_run_before or planned_g is None else 0, planned_g or 0)
+
+    @property
+    def moving_to(self) -> str | None:
+        return self.move.place.cluster if self.move and self.move.place else None
+
+    @property
+    def data_on(self) -> str | None:
+        """The cluster that it costs something to run away from: where it last ran, once it has been moved."""
+        if any(attempt.moved for attempt in self.attempts):
+            return next(each.site.cluster for each in reversed(self.attempts) if each.started_at)
+        return self.spec.home_cluster if self.spec.data_gb else None
 
     @property
     def place(self) -> Place | None:

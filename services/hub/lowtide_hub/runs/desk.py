@@ -5,6 +5,7 @@ from collections import defaultdict
 from lowtide.messages.runs import Assignment, ListOrders, Order, Orders
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.runs.orders import lease, order_for, recorded
 from lowtide_hub.store import clusters, jobs
 
@@ -18,26 +19,26 @@ class OrderDesk:
             known = await clusters.load_all(connection)
             live = await jobs.live(connection)
             held = await jobs.find_all(connection, {run.job_id for run in asker.holding})
+        now, busy = self._hub.clock(), {job.attempts[-1].site.cluster for job in live}
+        leased = [cluster for each in known.values() if (cluster := lease(each, asker, busy, now))]
+        if any(cluster is not known[cluster.name] for cluster in leased):
+            leased, live = await self._renew(asker)
         orders: dict[str, list[Order]] = defaultdict(list)
         for job in live:
             attempt = job.attempts[-1]
             orders[attempt.site.cluster].append(order_for(job, attempt))
-        now, busy = self._hub.clock(), set(orders)
-        leased = [cluster for each in known.values() if (cluster := lease(each, asker, busy, now))]
-        if any(cluster is not known[cluster.name] for cluster in leased):
-            leased = await self._renew(asker)
         return Orders(
             assignments=tuple(Assignment(access=each.access, orders=tuple(orders[each.name])) for each in leased),
             recorded=recorded(asker.holding, held),
         )
 
-    async def _renew(self, asker: ListOrders) -> list[Cluster]:
-        """Decide again under the lock, since another dispatcher may be asking another hub."""
+    async def _renew(self, asker: ListOrders) -> tuple[list[Cluster], list[Job]]:
+        """Decide again under the lock, since another dispatcher may be asking another hub, or a run be recalled."""
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
-            known = await clusters.load_all(connection)
-            busy = {job.attempts[-1].site.cluster for job in await jobs.live(connection)}
+            known, live = await clusters.load_all(connection), await jobs.live(connection)
+            busy = {job.attempts[-1].site.cluster for job in live}
             now = self._hub.clock()
             leased = [cluster for each in known.values() if (cluster := lease(each, asker, busy, now))]
             for cluster in leased:
                 await clusters.put(connection, cluster)
-        return leased
+        return leased, live

@@ -1,6 +1,6 @@
 """Which dispatcher serves each cluster, and what it is told."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 
 from lowtide.messages.runs import LEASE_SECONDS, ListOrders, Order, Run, Workload
@@ -10,6 +10,8 @@ from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
 RENEW_AFTER = timedelta(seconds=LEASE_SECONDS / 3)
 """A lease is written this seldom, so it lapses this much later."""
+CLOCK_SKEW = timedelta(seconds=1)
+"""The most by which two hubs' clocks may differ."""
 
 
 def lease(cluster: Cluster, asker: ListOrders, busy: Collection[str], now: datetime) -> Cluster | None:
@@ -27,6 +29,21 @@ def lease(cluster: Cluster, asker: ListOrders, busy: Collection[str], now: datet
     elif is_local and cluster.dispatcher and cluster.name in busy:
         return None  # its runs live in another host's spool folder; the asker would take them for lost
     return cluster.model_copy(update={"dispatcher": asker.dispatcher, "dispatcher_seen_at": now})
+
+
+def why_recall(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> str:
+    """Why a released job should be planned again, if it is certain that no dispatcher was given its run.
+
+    Orders are handed out only under a lease written within `RENEW_AFTER`. An older lease proves that none were.
+    """
+    attempt = job.live_attempt
+    if job.state is not State.RELEASED or not attempt or attempt.progress != "ordered":
+        return ""
+    if not (cluster := clusters.get(attempt.site.cluster)):
+        return ""
+    if cluster.dispatcher_seen_at and cluster.dispatcher_seen_at + RENEW_AFTER + CLOCK_SKEW > attempt.opened_at:
+        return ""
+    return "it is cordoned" if cluster.spec.cordoned else cluster.trouble(now)
 
 
 def order_for(job: Job, attempt: Attempt) -> Order:

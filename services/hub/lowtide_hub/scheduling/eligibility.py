@@ -40,6 +40,17 @@ def eligibility(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Eli
     return Eligibility(tuple(cluster.name for cluster in usable), ruled_out)
 
 
+def sound_clusters(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> tuple[str, ...]:
+    """Those with no drawback at all. Nothing less is worth stopping a job for."""
+    return tuple(
+        name
+        for name, each in clusters.items()
+        if job.spec.may_use(each)
+        and not (_why_closed(job, each) or _why_not_its_executor(job, each) or _why_not_again(job, each))
+        and not each.trouble(now)
+    )
+
+
 def _why_closed(job: Job, cluster: Cluster) -> str:
     demand, pod = job.spec.demand, job.spec.largest_pod
     if cluster.spec.cordoned:

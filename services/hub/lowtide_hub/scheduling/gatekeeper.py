@@ -1,15 +1,17 @@
-"""Opens gates on time, and notices overruns."""
+"""Opens gates on time, closes those that lead nowhere, and notices overruns."""
 
 import secrets
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
+from lowtide.store.database import Connection
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.lifecycle import Change, notice_overrun, open_gate
+from lowtide_hub.jobs.lifecycle import Change, notice_overrun, open_gate, recall
 from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bookkeeper import Bookkeeper
 from lowtide_hub.receipts.pricing import baseline_for
+from lowtide_hub.runs.orders import why_recall
 from lowtide_hub.scheduling.gates import Fleet, KeepClosed, OpenGate, decide_gates
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.scheduling.replanner import Replanner
@@ -51,6 +53,20 @@ class Gatekeeper:
                 self._hub.metrics.gate_delay.observe((now - job.place.start).total_seconds())
         if not lost_at and (any(change.job.blocked for change in saved) or not all(job.plan for job in waiting)):
             self._ask_for_plan()
+
+    async def recall_stranded(self) -> None:
+        """Under the fleet's lock, which a dispatcher that comes back must take before it is given any order."""
+        async with self._hub.database.read() as connection:
+            if not await self._recalls(connection):
+                return
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            saved = await jobs.save(connection, await self._recalls(connection))
+        self._hub.committed(saved)
+
+    async def _recalls(self, connection: Connection) -> list[Change]:
+        released = await jobs.in_states(connection, State.RELEASED)
+        known, now = await clusters.load_all(connection) if released else {}, self._hub.clock()
+        return [recall(job, why, now) for job in released if (why := why_recall(job, known, now))]
 
     async def flag_overruns(self) -> None:
         now = self._hub.clock()

@@ -81,7 +81,8 @@ def decide_gates(fleet: Fleet, rules: GateRules) -> list[OpenGate | KeepClosed]:
             rooms[cluster.name].take(planned_hold(job, now))
             decisions.append(OpenGate(job, cluster, _plan_followed(job, cluster, why_unplanned, fleet)))
             continue
-        if is_due:
+        # A job that only the switch makes due keeps its plan's reason, which is still true when the switch expires.
+        if is_due and (not fleet.is_released or not job.place or _is_due(job, now, rules)):
             decisions.append(KeepClosed(job, _why_blocked(job, choices, rooms, fleet)))
         if choices and bookings < MOST_BOOKINGS:
             after = max(now, job.earliest_start)
@@ -103,12 +104,12 @@ def _is_pressed(job: Job, now: datetime, rules: GateRules) -> bool:
 
 
 def _wants_no_delay(job: Job, now: datetime, rules: GateRules) -> bool:
-    return job.hurried or job.spec.deadline is None or _is_pressed(job, now, rules)
+    return job.hurried or bool(job.move) or job.spec.deadline is None or _is_pressed(job, now, rules)
 
 
-def _earliest_deadline_first(job: Job) -> tuple[datetime, int, datetime]:
+def _earliest_deadline_first(job: Job) -> tuple[bool, datetime, int, datetime]:
     """A job that was stopped in order to move goes before all, since room was kept for it."""
-    return (job.submitted_at if job.moving_to else job.spec.deadline or _NEVER), -job.spec.priority, job.submitted_at
+    return not job.move, job.spec.deadline or _NEVER, -job.spec.priority, job.submitted_at
 
 
 def _why_go_unplanned(job: Job, fleet: Fleet, rules: GateRules) -> str:
@@ -136,9 +137,9 @@ def _choices(job: Job, fleet: Fleet, *, anywhere: bool) -> list[Cluster]:
     planned = job.place.cluster if job.place else None
     if not anywhere:
         usable = tuple(name for name in usable if name == planned)
-    elif job.spec.data_gb and job.spec.home_cluster in usable:
+    elif job.data_on in usable:
         # Only the engine knows whether its data may move.
-        usable = tuple(name for name in usable if name in (planned, job.spec.home_cluster))
+        usable = tuple(name for name in usable if name in (planned, job.data_on))
     reachable = [fleet.clusters[name] for name in usable if not fleet.clusters[name].trouble(fleet.now)]
     return sorted(reachable, key=lambda cluster: (cluster.name != planned, _estimate_g(job, cluster, fleet)))
 

@@ -35,19 +35,22 @@ def inflows(latest: Sequence[Job], clusters: Mapping[str, Cluster], now: datetim
     if len(recent) < FEWEST_JOBS:
         return ()
     sorts = defaultdict[_Sort, list[Job]](list)
+    open_clusters = [(each, each.capacity) for each in clusters.values() if not each.spec.cordoned]
     for job in recent:
-        sorts[_sort(job)].append(job)
+        spec = job.spec
+        if usable := tuple(each.name for each, room in open_clusters if spec.may_use(each) and spec.demand.fits(room)):
+            sorts[_sort(job, usable)].append(job)
     hours = max(now - since, SHORTEST_LOOK_BACK) / _HOUR
-    found = [_inflow(jobs, sort.clusters or tuple(clusters), hours) for sort, jobs in sorts.items()]
+    found = [_inflow(jobs, sort.clusters, hours) for sort, jobs in sorts.items()]
     return tuple(sorted(found, key=lambda each: (-each.load.gpu, -each.load.cpu))[:MOST_INFLOWS])
 
 
-def _sort(job: Job) -> _Sort:
+def _sort(job: Job, usable: tuple[str, ...]) -> _Sort:
     """A job with data is expected to stay with it."""
     spec = job.spec
     return _Sort(
-        clusters=(spec.home_cluster,) if spec.data_gb and spec.home_cluster else spec.affinity_clusters,
-        needs_gpu=spec.gpu > 0,
+        clusters=(spec.home_cluster,) if spec.data_gb and spec.home_cluster in usable else usable,
+        needs_gpu=spec.demand.gpu > 0,
         runtime_class=_class_of(spec.runtime_minutes * 60),
         slack_class=_class_of(_slack_seconds(job)),
     )
@@ -66,13 +69,13 @@ def _slack_seconds(job: Job) -> float:
 def _inflow(jobs: Sequence[Job], clusters: tuple[str, ...], hours: float) -> Inflow:
     """Its means are by work done, since the few large jobs are the ones that need room kept."""
     specs = [job.spec for job in jobs]
-    work = [spec.cpu * spec.runtime_minutes for spec in specs]
+    work = [spec.demand.cpu * spec.runtime_minutes for spec in specs]
 
     def mean(values: Sequence[float]) -> float:
         return math.fsum(value * weight for value, weight in zip(values, work, strict=True)) / math.fsum(work)
 
     def in_use(name: str) -> float:
-        return math.fsum(getattr(spec, name) * spec.runtime_minutes for spec in specs) / 60 / hours
+        return math.fsum(getattr(spec.demand, name) * spec.runtime_minutes for spec in specs) / 60 / hours
 
     return Inflow(
         load=Resources(cpu=in_use("cpu"), mem_gb=in_use("mem_gb"), gpu=in_use("gpu")),

@@ -1,13 +1,15 @@
 """Whether a running job should be stopped, and resumed on another cluster."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
-from lowtide.messages.planning import Proposal, WaitingJob
+from lowtide.messages.planning import Offer, Proposal, QuoteJob, WaitingJob
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job, Plan, State
-from lowtide_hub.scheduling.eligibility import eligibility
+from lowtide_hub.scheduling.eligibility import sound_clusters
 from lowtide_hub.scheduling.gates import GateRules
+from lowtide_hub.scheduling.room import Room, live_holds
+from lowtide_hub.scheduling.snapshot import offers
 
 MOST_MOVES = 10
 
@@ -21,21 +23,37 @@ def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules:
     left, pause = job.runtime - ran, timedelta(seconds=job.spec.checkpoint_seconds)
     if here not in clusters or clusters[here].trouble(now):
         return None  # nobody could confirm that it had stopped
-    if ran < rules.slot or left <= rules.slot or sum(each.moved for each in job.attempts) >= MOST_MOVES:
+    moves = [each for each in job.attempts if each.moved]
+    if ran < rules.slot or left <= max(rules.slot, pause):
+        return None
+    if len(moves) >= MOST_MOVES or not all(each.checkpointed for each in moves):
         return None
     if job.spec.deadline and now + pause + left + rules.margin > job.spec.deadline:
         return None
-    usable = [name for name in eligibility(job, clusters, now).usable if not clusters[name].trouble(now)]
-    if not set(usable) - {here}:
+    if not (targets := [name for name in sound_clusters(job, clusters, now) if name != here]):
         return None
     return WaitingJob(
         job_id=job.id,
         demand=job.spec.demand,
         runtime_seconds=left.total_seconds(),
-        clusters=tuple(usable),
+        clusters=(here, *targets),
         data_on=here,
         data_gb=job.spec.data_gb,
     )
+
+
+def question_for(
+    job: Job, rest: WaitingJob, clusters: Mapping[str, Cluster], jobs: Iterable[Job], now: datetime
+) -> QuoteJob:
+    """Staying always has room, whatever is planned there, or the engine would name a dirtier cluster that has."""
+    here = Offer(site=clusters[job.attempts[-1].site.cluster].site, capacity=rest.demand)
+    elsewhere = offers({name: clusters[name] for name in rest.clusters if name != job.cluster}, jobs, now)
+    return QuoteJob(now=now, offers=(here, *elsewhere), job=rest)
+
+
+def can_take(target: Cluster, job: Job, live: Iterable[Job], now: datetime) -> bool:
+    room = Room(target.capacity, live_holds(live, now).get(target.name, ()), now)
+    return job.spec.demand.fits(room.free_now) and bool(sound_clusters(job, {target.name: target}, now))
 
 
 def move_in(proposal: Proposal, job: Job, now: datetime) -> Plan | None:
@@ -43,12 +61,12 @@ def move_in(proposal: Proposal, job: Job, now: datetime) -> Plan | None:
     place = proposal.place
     if not place or place.cluster == job.cluster or place.start > now:
         return None
-    staying = next((each.co2_g for each in proposal.alternatives if each.cluster == job.cluster), None)
-    why = f"{job.cluster} can no longer take it" if staying is None else f"against {staying:.4g} g on {job.cluster}"
+    staying_g = next((each.co2_g for each in proposal.alternatives if each.cluster == job.cluster), None)
+    against = "" if staying_g is None else f", against {staying_g:.4g} g on {job.cluster}"
     return Plan(
         place=place,
         made_at=now,
         estimated_co2_g=proposal.estimated_co2_g,
-        reason=f"Moves to {place.cluster}, where the rest will emit about {proposal.estimated_co2_g:.4g} g; {why}.",
+        reason=f"Moves to {place.cluster}, where the rest will emit about {proposal.estimated_co2_g:.4g} g{against}.",
         alternatives=proposal.alternatives,
     )

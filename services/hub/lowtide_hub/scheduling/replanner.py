@@ -31,6 +31,7 @@ class Replanner:
         self._one_at_a_time = asyncio.Lock()
         self._inflows: tuple[Inflow, ...] = ()
         self._inflows_at: datetime | None = None
+        self._inflows_fleet: object = None
         self.engine_lost_at: datetime | None = None
 
     async def replan(self) -> Replanned:
@@ -60,10 +61,13 @@ class Replanner:
         return [(job, plan_from(proposals.get(job.id), job, found[job.id], now)) for job in waiting]
 
     async def _recent_inflows(self, known: Mapping[str, Cluster], now: datetime) -> tuple[Inflow, ...]:
-        if not self._inflows_at or now >= self._inflows_at + INFLOWS_KEPT_FOR:
+        fleet = [(cluster.spec, cluster.groups) for cluster in known.values()]
+        if not self._inflows_at or now >= self._inflows_at + INFLOWS_KEPT_FOR or fleet != self._inflows_fleet:
             async with self._hub.database.read() as connection:
-                latest = await jobs.page(connection, phase=None, cursor=None, limit=MOST_JOBS, newest_first=True)
-            self._inflows, self._inflows_at = inflows(latest.jobs, known, now), now
+                latest = await jobs.page(
+                    connection, team=None, phase=None, cursor=None, limit=MOST_JOBS, newest_first=True
+                )
+            self._inflows, self._inflows_at, self._inflows_fleet = inflows(latest.jobs, known, now), now, fleet
         return self._inflows
 
     async def _ask(self, request: PlanFleet) -> dict[str, Proposal]:

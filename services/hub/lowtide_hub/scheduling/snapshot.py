@@ -36,7 +36,7 @@ def waiting_job(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) -
         hurried=job.hurried or bool(job.moving_to),
         priority=spec.priority,
         clusters=found.usable,
-        data_on=spec.home_cluster if spec.data_gb and spec.home_cluster in clusters and not job.moving_to else None,
+        data_on=job.data_on if job.data_on in clusters else None,
         data_gb=spec.data_gb,
         planned=job.place,
     )

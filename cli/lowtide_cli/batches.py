@@ -1,0 +1,94 @@
+"""Sending a long list of jobs in batches, and telling what became of each."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lowtide.errors import Fault, Refusal
+from lowtide.settings import MIB
+from lowtide_cli.client import HubClient, Json
+from lowtide_cli.job_files import Body, JobFile
+from lowtide_cli.output import print_json, say
+
+BATCH_JOBS, BATCH_BYTES = 500, MIB
+MOST_LINES = 20
+"""A longer list gets only a summary, and no more refusals than this are spelt out."""
+
+
+@dataclass(frozen=True)
+class Result:
+    index: int
+    record: Json = None
+    is_new: bool = False
+    faults: tuple[Fault, ...] = ()
+
+
+def send_in_batches(hub: HubClient, bodies: Sequence[Body], *, dry_run: bool) -> Iterator[Result]:
+    """In the order of `bodies`."""
+
+    def send(batch: range) -> Iterator[Result]:
+        body = {"appwrappers": bodies[batch.start : batch.stop]}
+        try:
+            answers = hub.post("batches", body=body, dry_run=str(dry_run))["results"]
+        except Refusal as refusal:  # too large or too deep as a whole; nothing was stored, so halving finds the cause
+            if len(batch) == 1:
+                yield Result(batch.start, faults=refusal.faults)
+            else:
+                yield from send(batch[: len(batch) // 2])
+                yield from send(batch[len(batch) // 2 :])
+            return
+        for index, answer in zip(batch, answers, strict=True):
+            faults = tuple(Fault.model_validate(each) for each in answer["errors"])
+            yield Result(index, answer["record"], answer["status"] == 201, faults)
+
+    for batch in batches_of(bodies):
+        yield from send(batch)
+
+
+def batches_of(bodies: Sequence[Body]) -> Iterator[range]:
+    """A body that is larger than a batch goes alone."""
+    start = batch_bytes = 0
+    for index, body in enumerate(bodies):
+        body_bytes = len(json.dumps(body, default=str))
+        if index > start and (index - start == BATCH_JOBS or batch_bytes + body_bytes > BATCH_BYTES):
+            yield range(start, index)
+            start, batch_bytes = index, 0
+        batch_bytes += body_bytes
+    yield range(start, len(bodies))
+
+
+def report(jobs: JobFile, results: Sequence[Result], *, dry_run: bool, as_json: bool) -> None:
+    refused = [each for each in results if each.faults]
+    for result in refused[:MOST_LINES]:
+        for fault in jobs.placed(result.index, result.faults):
+            print(f"lowtide: {jobs.source}: {fault}", file=sys.stderr)
+    if len(refused) > MOST_LINES:
+        print(f"lowtide: {len(refused) - MOST_LINES:,} more were refused. --json lists them all.", file=sys.stderr)
+    if as_json:
+        entries = [each.record or _refusal_entry(jobs.bodies[each.index], each) for each in results]
+        print_json(entries if jobs.is_list else entries[0])
+        return
+    accepted, done = [each for each in results if each.record], "would be submitted" if dry_run else "submitted"
+    for each in accepted if len(jobs.bodies) <= MOST_LINES else ():
+        name = each.record["job_id"] if not dry_run else jobs.bodies[each.index].get("job_id") or f"[{each.index}]"
+        say(name, done if each.is_new else "was already submitted")
+    if jobs.is_list:
+        new = sum(each.is_new for each in accepted)
+        say(f"{new:,} {done}, {len(accepted) - new:,} already there, {len(refused):,} refused.")
+    if accepted and not dry_run:
+        command = "jobs" if jobs.is_list else f"explain {accepted[0].record['job_id']}"
+        say(f"See where and when with `lowtide {command}`.")
+
+
+def how_far(jobs: JobFile, answered: int) -> str:
+    said = f"Stopped after {answered:,} of {len(jobs.bodies):,} jobs; up to {BATCH_JOBS} more may have been stored."
+    if nameless := sum(not body.get("job_id") for body in jobs.bodies[: answered + BATCH_JOBS]):
+        return f"{said} Running this again could submit {nameless:,} twice, as they have no job_id. See `lowtide jobs`."
+    return f"{said} It is safe to run this again."
+
+
+def _refusal_entry(body: Body, result: Result) -> Json:
+    job_id = body.get("job_id")
+    errors = [fault.model_dump(mode="json") for fault in result.faults]
+    return {"job_id": None if job_id is None else str(job_id), "errors": errors}

@@ -1,0 +1,137 @@
+"""`lowtide groups` and `lowtide folders`, which are alike in all but their fields."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lowtide_cli.options import AsJson
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Kind:
+    command: str
+    noun: str
+    route: str
+    columns: Mapping[str, Callable[[Entry], str]]
+
+    @property
+    def key(self) -> str:
+        return self.route.replace("-", "_")
+
+
+def _commands(kind: _Kind) -> typer.Typer:
+    app = typer.Typer()
+
+    def described(does: str, example: str) -> str:
+        return f"{does}\n\nExample: `lowtide {kind.command} {example}`"
+
+    @app.callback(invoke_without_command=True, help=described(f"List, apply and remove {kind.noun}s.", "list"))
+    def entries(context: typer.Context, as_json: AsJson = False) -> None:
+        if context.invoked_subcommand is None:
+            _list(kind, as_json)
+
+    @app.command("list", help=described(f"List {kind.noun}s.", "list --json"))
+    def list_entries(as_json: AsJson = False) -> None:
+        _list(kind, as_json)
+
+    @app.command(help=described(f"Add or replace each {kind.noun} in a file.", f"apply {kind.command}.yaml"))
+    def apply(
+        file: Annotated[Path, typer.Argument(help="One or a list, in JSON or YAML; `-` is standard input.")],
+        as_json: AsJson = False,
+    ) -> None:
+        _apply(kind, file, as_json)
+
+    @app.command(help=described(f"Remove a {kind.noun}.", "remove research"))
+    def remove(name: Annotated[str, typer.Argument(help="Its name.")], as_json: AsJson = False) -> None:
+        from lowtide_cli.client import HubClient
+        from lowtide_cli.output import print_json, say
+
+        HubClient.from_settings().request("DELETE", kind.route, name)
+        print_json({"removed": name}) if as_json else say(name, "removed")
+
+    return app
+
+
+def _list(kind: _Kind, as_json: bool) -> None:
+    from lowtide_cli.client import HubClient
+
+    _show(kind, HubClient.from_settings().get(kind.route)[kind.key], as_json)
+
+
+def _apply(kind: _Kind, file: Path, as_json: bool) -> None:
+    """Entries that are sound are stored, even if others are refused."""
+    from lowtide.errors import Conflict, Fault, Refusal
+    from lowtide.files.text import name_of
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.job_files import at_index
+
+    entries, hub = _read(kind, file), HubClient.from_settings()
+    stored, faults = [], list[Fault]()
+    for index, entry in enumerate(entries):
+        try:
+            try:
+                stored.append(hub.post(kind.route, body=entry))
+            except Conflict:
+                stored.append(hub.request("PUT", kind.route, entry["name"], body=entry).json())
+        except Refusal as refusal:
+            faults += at_index(index, refusal.faults) if len(entries) > 1 else refusal.faults
+    if stored:
+        _show(kind, stored, as_json)
+    if faults:
+        raise Refusal(*faults, source=name_of(file))
+
+
+def _read(kind: _Kind, file: Path) -> list[Any]:
+    """What `list --json` printed can be applied as it is."""
+    from lowtide.errors import Fault, Refusal
+    from lowtide.files.documents import read_documents
+    from lowtide.files.text import name_of
+
+    documents = [each.get(kind.key, each) if isinstance(each, dict) else each for each in read_documents(file)]
+    if entries := [entry for each in documents if each for entry in (each if isinstance(each, list) else [each])]:
+        return entries
+    fault = Fault(
+        rule="required", field="", message=f"holds no {kind.noun}", suggestion='Write one as in {"name": "a"}'
+    )
+    raise Refusal(fault, source=name_of(file))
+
+
+def _show(kind: _Kind, entries: list[Entry], as_json: bool) -> None:
+    from lowtide_cli.output import print_json, print_table, say
+
+    if as_json:
+        print_json({kind.key: entries})
+    elif entries:
+        print_table(kind.columns, ([cell(entry) for cell in kind.columns.values()] for entry in entries))
+    else:
+        say(f"No {kind.noun}s. Add one with `lowtide {kind.command} apply`.")
+
+
+def _names(field: str) -> Callable[[Entry], str]:
+    return lambda entry: "all" if entry[field] is None else ", ".join(entry[field]) or "none"
+
+
+def _source(folder: Entry) -> str:
+    source = f"host path {folder['host_path']}" if folder["host_path"] else f"claim {folder['claim'] or folder['name']}"
+    return f"{source}, under {folder['sub_path']}" if folder["sub_path"] else source
+
+
+_GROUP_COLUMNS: dict[str, Callable[[Entry], str]] = {
+    "Group": lambda group: group["name"] + ("" if group["active"] else " (inactive)"),
+    **{field.capitalize(): _names(field) for field in ("clusters", "teams", "domains", "images", "folders")},
+    "Overhead": lambda group: f"{group['overhead_percent']:g}%",
+}
+_FOLDER_COLUMNS: dict[str, Callable[[Entry], str]] = {
+    "Folder": lambda folder: folder["name"],
+    "Source": _source,
+    "Mode": lambda folder: folder["mode"],
+    "Teams": _names("teams"),
+}
+
+groups = _commands(_Kind("groups", "scaling group", "scaling-groups", _GROUP_COLUMNS))
+folders = _commands(_Kind("folders", "folder", "folders", _FOLDER_COLUMNS))

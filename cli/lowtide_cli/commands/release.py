@@ -1,0 +1,36 @@
+"""`lowtide release`."""
+
+from typing import Annotated
+
+import typer
+
+from lowtide_cli.options import AsJson, minutes
+
+
+def release(
+    duration: Annotated[str | None, typer.Option("--for", help="How long until it expires. By default, 1h.")] = None,
+    reason: Annotated[str, typer.Option(help="Why, for whoever looks next.")] = "",
+    off: Annotated[bool, typer.Option("--off", help="End it now.")] = False,
+    status: Annotated[bool, typer.Option("--status", help="Only say whether it is on.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """In an emergency, release every hold: jobs start as soon as there is room, until this expires.
+
+    Example: `lowtide release --for 1h --reason "incident 4711"`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import at, print_json, say
+
+    if off + status + bool(duration or reason) > 1:
+        raise typer.BadParameter("give --off or --status alone")
+    hub = HubClient.from_settings()
+    if off or status:
+        record = hub.request("DELETE" if off else "GET", "release").json()
+    else:
+        record = hub.post("release", body={"minutes": minutes(duration or "1h", "--for"), "reason": reason})
+    if as_json:
+        print_json(record)
+    elif record["active"]:
+        say(f"Every hold is released until {at(record['until'])}. {record['reason']}".rstrip())
+    else:
+        say("The release is off, so jobs follow their plans.")

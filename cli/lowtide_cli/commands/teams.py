@@ -1,0 +1,157 @@
+"""`lowtide teams`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from lowtide_cli.options import AsJson, minutes
+
+app = typer.Typer()
+
+Name = Annotated[str, typer.Argument(help="The team's name.", show_default=False)]
+
+
+@app.callback(invoke_without_command=True)
+def teams(context: typer.Context, as_json: AsJson = False) -> None:
+    """List, add and remove teams, and renew their tokens.
+
+    Example: `lowtide teams`
+    """
+    if context.invoked_subcommand is None:
+        list_teams(as_json)
+
+
+@app.command("list")
+def list_teams(as_json: AsJson = False) -> None:
+    """List teams, with what they use of their limits.
+
+    Example: `lowtide teams list --json`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, print_table, say
+
+    reply = HubClient.from_settings().get("teams")
+    if as_json:
+        print_json(reply)
+    elif reply["teams"]:
+        columns = ("Team", "Domain", "Jobs", "CPUs", "GiB", "GPUs", "CO2 this month", "Tokens")
+        print_table(columns, map(_row, reply["teams"]))
+    else:
+        say("No teams. Add one with `lowtide teams add`.")
+
+
+@app.command()
+def add(
+    name: Name,
+    domain: Annotated[str | None, typer.Option(help="Its domain, which scaling groups may admit.")] = None,
+    cpu: Annotated[float | None, typer.Option(help="The most CPUs, over waiting and running jobs.")] = None,
+    mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
+    gpu: Annotated[int | None, typer.Option(help="The most GPUs.")] = None,
+    jobs: Annotated[int | None, typer.Option(help="The most jobs.")] = None,
+    carbon_budget_g: Annotated[float | None, typer.Option(help="Grams of CO2 for each month.")] = None,
+    max_priority: Annotated[int | None, typer.Option(help="The highest priority that it may ask for.")] = None,
+    namespace: Annotated[str | None, typer.Option(help="Where its Jobs are made.")] = None,
+    service_account: Annotated[list[str] | None, typer.Option(help="One that it may run as. Repeatable.")] = None,
+    allow_local: Annotated[bool, typer.Option("--allow-local", help="Local clusters: a shell on that host.")] = False,
+    allow_host_paths: Annotated[bool, typer.Option("--allow-host-paths", help="Folders on a Node.")] = False,
+    allow_privileged: Annotated[bool, typer.Option("--allow-privileged", help="Privileged containers.")] = False,
+    allow_start_now: Annotated[bool, typer.Option("--allow-start-now", help="Opening its own gates.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a team, and print its token, which is shown only this once.
+
+    Example: `lowtide teams add vision --cpu 64 --gpu 8 --carbon-budget-g 500000`
+    """
+    from lowtide_cli.client import HubClient
+
+    body = {
+        "name": name,
+        "domain": domain,
+        "quota": {"cpu": cpu, "mem_gb": mem_gb, "gpu": gpu, "jobs": jobs},
+        "carbon_budget_g": carbon_budget_g,
+        "max_priority": max_priority,
+        "namespace": namespace,
+        "service_accounts": service_account,
+        "allow_local": allow_local,
+        "allow_host_paths": allow_host_paths,
+        "allow_privileged": allow_privileged,
+        "allow_start_now": allow_start_now,
+    }
+    given = {key: value for key, value in body.items() if value is not None}
+    _show_token(HubClient.from_settings().post("teams", body=given), as_json)
+
+
+@app.command()
+def rotate(
+    name: Name,
+    overlap: Annotated[str | None, typer.Option(help="How long its older tokens go on working.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a new token for a team. Its older ones stop working.
+
+    Example: `lowtide teams rotate vision --overlap 1h`
+    """
+    from lowtide_cli.client import HubClient
+
+    overlap_minutes = minutes(overlap, "--overlap") if overlap else None
+    _show_token(HubClient.from_settings().post("teams", name, "tokens", overlap_minutes=overlap_minutes), as_json)
+
+
+@app.command()
+def revoke(
+    name: Name,
+    token_id: Annotated[str | None, typer.Option(help="Only this one, as `lowtide teams` lists it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Revoke a team's tokens. Its jobs go on.
+
+    Example: `lowtide teams revoke vision`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, say
+
+    hub = HubClient.from_settings()
+    hub.request("DELETE", "teams", name, "tokens", token_id=token_id)
+    record = hub.get("teams", name)
+    print_json(record) if as_json else say(f"Revoked. Tokens left to {name}: {len(record['tokens'])}.")
+
+
+@app.command()
+def remove(name: Name, as_json: AsJson = False) -> None:
+    """Remove a team and its tokens.
+
+    Example: `lowtide teams remove vision`
+    """
+    from lowtide_cli.client import HubClient
+    from lowtide_cli.output import print_json, say
+
+    HubClient.from_settings().request("DELETE", "teams", name)
+    print_json({"removed": name}) if as_json else say(name, "removed")
+
+
+def _show_token(record: dict[str, Any], as_json: bool) -> None:
+    """The token is alone on standard output, so that a script can keep it."""
+    from lowtide_cli.output import print_json, say
+
+    if as_json:
+        print_json(record)
+    else:
+        say(f"The LOWTIDE_TOKEN of {record['name']}. Keep it now: it is not shown again.", stderr=True)
+        print(record["token"])
+
+
+def _row(team: dict[str, Any]) -> list[str]:
+    from lowtide_cli.output import NOTHING, grams
+
+    usage, quota, budget_g = team["usage"], team["quota"], team["carbon_budget_g"]
+    used = {"jobs": usage["jobs"]} | usage["unfinished"]
+    return [
+        team["name"],
+        team["domain"],
+        *(
+            f"{used[key]:g}" + ("" if quota[key] is None else f" of {quota[key]:g}")
+            for key in ("jobs", "cpu", "mem_gb", "gpu")
+        ),
+        grams(usage["receipts_g"] + usage["estimates_g"]) + ("" if budget_g is None else f" of {grams(budget_g)}"),
+        ", ".join(token["token_id"] for token in team["tokens"]) or NOTHING,
+    ]
