@@ -1,7 +1,6 @@
 """Real control planes, where each test plays the kubelet."""
 
 import re
-import shutil
 import socket
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,24 +9,13 @@ import pytest
 import yaml
 from kubernetes.client import RbacAuthorizationV1Api
 
+from lowtide.messages.runs import SshKeys
 from lowtide.resources import Resources
 from tests.rigs.ports import LOOPBACK
 from tests.rigs.waiting import eventually
 
 MANUAL = Path(__file__).parents[2] / "docs" / "clusters.md"
 IMPATIENT = 0.02
-
-
-@pytest.fixture
-def plane(control_planes):
-    return control_planes["c1"]
-
-
-@pytest.fixture
-def dispatcher(hub, control_planes, kube_namespace, tmp_path):
-    shutil.copy(control_planes.kubeconfig, tmp_path / "kubeconfig")
-    hub.add_cluster("c1")
-    return lambda **settings: hub.dispatcher(tmp_path, namespace=kube_namespace, **settings)
 
 
 @pytest.fixture
@@ -41,19 +29,6 @@ def pod_of(plane, kube_namespace):
         return pod
 
     return placed
-
-
-@pytest.fixture
-def add_context(dispatcher, tmp_path):
-    def add(name, *, server=None, token=None):
-        config = yaml.safe_load((tmp_path / "kubeconfig").read_text())
-        cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
-        config["clusters"].append({"name": name, "cluster": cluster | {"server": server or cluster["server"]}})
-        config["users"].append({"name": name, "user": {"token": token or user["token"]}})
-        config["contexts"].append({"name": name, "context": {"cluster": name, "user": name}})
-        (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
-
-    return add
 
 
 def account_token(plane, namespace):
@@ -242,7 +217,10 @@ async def test_the_manuals_roles_are_enough_and_a_survey_says_which_are_missing(
         return condition(survey) and survey
 
     async with dispatcher():
-        jobs, pods = (await hub.survey("c1")).problems
+        survey = await hub.survey("c1")
+        jobs, pods = survey.problems
+        for kind in ("services", "secrets"):
+            assert any(f"may not create, delete {kind}" in warning for warning in survey.warnings)
         assert f"may not create, get, list, watch, patch, delete jobs.batch in namespace '{kube_namespace}'" in jobs
         assert "may not list, watch, delete pods" in pods
 
@@ -250,13 +228,13 @@ async def test_the_manuals_roles_are_enough_and_a_survey_says_which_are_missing(
         rbac.create_namespaced_role_binding(kube_namespace, roles["RoleBinding"])
         survey = await eventually(lambda: surveyed(lambda survey: not survey.problems))
         assert survey.capacity is None
-        assert ["ClusterRole" in warning for warning in survey.warnings] == [True, True]
+        assert ["ClusterRole" in warning for warning in survey.warnings] == [True, True, True]
 
     rbac.create_cluster_role(roles["ClusterRole"])
     rbac.create_cluster_role_binding(roles["ClusterRoleBinding"])
     async with dispatcher():
         await eventually(lambda: surveyed(lambda survey: survey.capacity and not survey.warnings))
-        run = hub.order()
+        run = hub.order(mode="multi-node", ssh_keys=SshKeys(private="private", public="public"))
         await pod_of(run)
         hub.cancel(run)
         assert (await hub.end_of(run)).outcome == "stopped"

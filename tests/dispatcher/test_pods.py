@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from lowtide.messages.runs import SshKeys
 from lowtide.resources import Resources
 from tests.rigs.waiting import eventually
 
@@ -38,3 +39,14 @@ async def test_a_stopped_pod_keeps_its_logs(hub, dispatcher):
         hub.cancel(cancelled)
         ends = [await hub.end_of(run) for run in (cancelled, slow)]
     assert [(end.outcome, end.logs) for end in ends] == [("stopped", "begun\n"), ("timed-out", "begun\n")]
+
+
+async def test_two_pods_know_their_ranks_and_one_failure_ends_both(hub, dispatcher):
+    script = (
+        "echo $LOWTIDE_RANK $(cat $LOWTIDE_SSH_DIR/id_ed25519.pub); [ $LOWTIDE_RANK = 0 ] && sleep 60; sleep 5; exit 7"
+    )
+    keys = SshKeys(private="hush-hush", public="open")
+    run = hub.order("sh", "-c", script, demand=SMALL, size=2, mode="multi-node", ssh_keys=keys)
+    async with dispatcher():
+        end = await hub.end_of(run)
+    assert (end.outcome, end.exit_code, end.logs) == ("failed", 7, "[0] 0 open\n[1] 1 open\n")

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from lowtide.messages.runs import Order, Run, Workload
 from lowtide.resources import Resources
 from lowtide_dispatcher.kube.capacity import pod_demand
-from lowtide_dispatcher.kube.manifest import MAX_RUNTIME, label_value, verbatim
+from lowtide_dispatcher.kube.manifest import verbatim
+from lowtide_dispatcher.kube.marks import MAX_RUNTIME, label_value
 from lowtide_dispatcher.kube.objects import Job, Pod, PodSpec, parse_quantity
-from lowtide_dispatcher.kube.status import Patience, Traces, sight
+from lowtide_dispatcher.kube.parts import Traces
+from lowtide_dispatcher.kube.status import Patience, sight
 from lowtide_dispatcher.reconcile import Case, Create, Remove, next_action
 from lowtide_dispatcher.sightings import Sighting
 

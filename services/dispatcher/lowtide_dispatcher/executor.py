@@ -1,8 +1,9 @@
 """What the dispatcher needs of a cluster, whether it is Kubernetes or this host."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
+from lowtide.errors import Unavailable
 from lowtide.messages.runs import Outcome, Run, Survey, Workload
 from lowtide_dispatcher.sightings import Sighting
 
@@ -15,17 +16,24 @@ class Declined(Exception):
         self.outcome = outcome
 
 
+class Barred(Unavailable):
+    """The cluster answers, but will not show the place where this run belongs."""
+
+
 class Executor(Protocol):
     """Each method may be repeated, and raises `Unavailable` if the cluster does not answer."""
 
-    async def held(self) -> Mapping[str, Sighting]:
-        """Every run there, by id. It is cheap, and may lag."""
+    async def held(self, ordered: Iterable[Run] = ()) -> Mapping[str, Sighting]:
+        """Every run there, by id. It is cheap, and may lag. `ordered` tells it where else to look."""
 
     async def read(self, run: Run) -> Sighting | None:
         """One run, as it is at this moment."""
 
     async def create(self, run: Run, workload: Workload, valid_until: float) -> bool:
-        """Whether the run now exists. Nothing is made once `time.monotonic()` has passed `valid_until`."""
+        """Whether the run now exists. No run is begun once `time.monotonic()` has passed `valid_until`.
+
+        A run that was only partly made is completed.
+        """
 
     async def stop(self, run: Run, outcome: Outcome, message: str) -> None:
         """Begin to end a run. It stays held, with its logs, until it is removed."""

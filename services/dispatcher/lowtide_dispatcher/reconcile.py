@@ -56,6 +56,8 @@ def next_action(case: Case, now: datetime, keep_ended: timedelta) -> Action | No
         return _tidy(case.sighting, case.recorded_seconds, now, keep_ended)
     if not case.order:
         return None  # it may be another hub's
+    if case.sighting and case.sighting.progress == "ordered" and not case.order.stop:
+        return _complete(case.order, case, now)
     if case.sighting:
         return _follow(case.order, case.sighting, now)
     return _bring_about(case.order, case, now)
@@ -77,7 +79,8 @@ def _follow(order: Order, sighting: Sighting, now: datetime) -> Action | None:
     if sighting.progress == "ended":
         return Report(sighting)
     if order.stop:
-        return Stop("stopped", "stopped on request")
+        slow_to_die = sighting.progress == "running" and sighting.message
+        return (_news(order, sighting) if slow_to_die else None) or Stop("stopped", "stopped on request")
     if limit := _passed(sighting, now):
         return Stop(limit.outcome, limit.message)
     return _news(order, sighting)
@@ -93,6 +96,19 @@ def _bring_about(order: Order, case: Case, now: datetime) -> Action | None:
         return ended("stopped", "stopped before it started")
     if case.refused and (limit := _passed(case.refused, now)):
         return ended(limit.outcome, limit.message)
+    return _create(order, case)
+
+
+def _complete(order: Order, case: Case, now: datetime) -> Action | None:
+    """A crash or a refusal came between the steps of making it. The hub has not heard, so its order stands."""
+    if order.progress != "ordered":
+        return Stop("lost", "it was only partly made")
+    if case.refused and (limit := _passed(case.refused, now)):
+        return Stop(limit.outcome, limit.message)
+    return _create(order, case)
+
+
+def _create(order: Order, case: Case) -> Action | None:
     if case.refused and (news := _news(order, case.refused)):
         return news
     return Create(order.workload) if order.workload and case.order_is_fresh else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from lowtide.durations import format_duration
-from lowtide.messages.runs import LOG_TAIL_BYTES, Outcome, Progress, Run
+from lowtide.messages.runs import Outcome, Progress, Run
 
 LONGEST_MESSAGE = 1000
 
@@ -26,6 +26,7 @@ class Limit:
 class Sighting:
     run: Run
     progress: Progress
+    """A run that is held and still `ordered` was only partly made."""
     message: str = ""
     started_at: datetime | None = None
     ended_at: datetime | None = None
@@ -42,9 +43,3 @@ def one_line(message: str) -> str:
     """Another program's words, made fit for a job's status."""
     line = " ".join(message.replace("\0", " ").split())
     return line if len(line) <= LONGEST_MESSAGE else line[: LONGEST_MESSAGE - 1] + "…"
-
-
-def log_tail(output: bytes) -> str:
-    """The end of any bytes, as text that a database can hold."""
-    text = output[-LOG_TAIL_BYTES:].decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
-    return text.encode()[-LOG_TAIL_BYTES:].decode(errors="ignore")  # replacing made it longer

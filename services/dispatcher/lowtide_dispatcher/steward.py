@@ -11,7 +11,7 @@ import structlog
 from lowtide.errors import Unavailable
 from lowtide.messages.runs import Order, Run, RunObserved, Workload
 from lowtide.service.links import Links
-from lowtide_dispatcher.executor import Declined, Executor
+from lowtide_dispatcher.executor import Barred, Declined, Executor
 from lowtide_dispatcher.metrics import Metrics
 from lowtide_dispatcher.reconcile import Action, Case, Create, Remove, Report, Stop, is_final, next_action
 from lowtide_dispatcher.settings import DispatcherSettings
@@ -78,7 +78,7 @@ class Steward:
         return [n.run for run_id, n in self._notes.items() if run_id not in self._orders and n.recorded_at is None]
 
     async def step(self) -> None:
-        held = await self._executor.held()
+        held = await self._executor.held([order.run for order in self._orders.values()])
         self._metrics.count_runs(self._cluster, held.values())
         runs = {run_id: sighting.run for run_id, sighting in held.items()}
         runs |= {run_id: order.run for run_id, order in self._orders.items()}
@@ -127,7 +127,7 @@ class Steward:
                 self._metrics.actions.labels(self._cluster, kind, result).inc()
 
     async def _act(self, notes: _Notes, action: Action) -> None:
-        confirmed = self._decide(notes, await self._executor.read(notes.run)) if is_final(action) else action
+        confirmed = await self._confirm(notes, action) if is_final(action) else action
         match confirmed:
             case Create(workload):
                 await self._create(notes, workload)
@@ -139,6 +139,18 @@ class Steward:
             case Remove():
                 await self._executor.remove(notes.run)
                 log.debug("run removed")
+
+    async def _confirm(self, notes: _Notes, action: Action) -> Action | None:
+        try:
+            return self._decide(notes, await self._executor.read(notes.run))
+        except Barred as barred:
+            if not (order := self._orders.get(notes.run.run_id)):
+                raise
+            if order.progress == "ordered" and not notes.existed:
+                return action  # nothing was made there, so nothing can be running
+            message = one_line(str(barred))
+            stalled = Sighting(notes.run, order.progress, message, notes.started_at)
+            return None if message == order.message else Report(stalled)
 
     async def _create(self, notes: _Notes, workload: Workload) -> None:
         order = self._orders.get(notes.run.run_id)

@@ -131,5 +131,6 @@ def _connect(credentials: Credentials) -> httpx.AsyncClient:
         proxy=credentials.proxy,
         trust_env=httpx.URL(credentials.server).host not in _LOOPBACK,  # as kubectl, no proxy for loopback
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),  # each watch holds a connection
         headers={"User-Agent": "lowtide-dispatcher"},
     )

@@ -1,31 +1,34 @@
-"""A Kubernetes cluster: each run is one Job with one Pod."""
+"""A Kubernetes cluster: each run is one Job, in the cluster's namespace or in its team's."""
 
 import asyncio
 import time
-from collections import defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from http import HTTPStatus
 from pathlib import Path
-from urllib.parse import quote
 
 from lowtide.clock import Clock
 from lowtide.errors import Unavailable
-from lowtide.messages.runs import LOG_TAIL_BYTES, Access, Outcome, Run, Survey, Workload
-from lowtide_dispatcher.executor import Declined
+from lowtide.messages.runs import Access, Outcome, Run, Survey, Workload
+from lowtide_dispatcher.executor import Barred, Declined
 from lowtide_dispatcher.kube.api import Api, Rejected
 from lowtide_dispatcher.kube.kubeconfig import Kubeconfig
-from lowtide_dispatcher.kube.manifest import CONTAINER, RUN_ID, STOPPED, cluster_labels, job_manifest, job_name, run_of
+from lowtide_dispatcher.kube.manifest import Manifest, companion_manifests, job_manifest
+from lowtide_dispatcher.kube.marks import COMPANIONS, INCOMPLETE, TEAM_NAMESPACE, cluster_selector, job_name, run_of
 from lowtide_dispatcher.kube.mirror import Mirror
-from lowtide_dispatcher.kube.objects import Event, Job, Pod
-from lowtide_dispatcher.kube.status import Patience, Stopped, Traces, is_live, sight, started_at
+from lowtide_dispatcher.kube.namespace import Namespace
+from lowtide_dispatcher.kube.objects import Job
+from lowtide_dispatcher.kube.parts import Part, Stopped, Traces, has_run, is_live, is_migratable
+from lowtide_dispatcher.kube.status import Patience, sight
 from lowtide_dispatcher.kube.survey import KubernetesSurvey
+from lowtide_dispatcher.logs import joined_logs, log_tail, share_bytes
 from lowtide_dispatcher.settings import DispatcherSettings
-from lowtide_dispatcher.sightings import Sighting, log_tail
+from lowtide_dispatcher.sightings import Sighting
 
 _FOR_GOOD = (HTTPStatus.BAD_REQUEST, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 _FOR_NOW = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
+_COMPANION_NAMES = {"services": "Service", "secrets": "Secret"}
 
 
 class KubernetesExecutor:
@@ -38,143 +41,173 @@ class KubernetesExecutor:
         clock: Clock,
         on_change: Callable[[], None],
     ) -> None:
-        namespace = access.namespace or settings.namespace
-        scope = f"namespaces/{quote(namespace, safe='')}"
         self._cluster = access.cluster
+        self._home = access.namespace or settings.namespace
         self._clock = clock
+        self._on_change = on_change
         self._grace_seconds = settings.stop_grace_seconds
         stuck, start = timedelta(minutes=settings.stuck_minutes), timedelta(minutes=settings.start_minutes)
         self._patience = Patience(stuck, max(stuck, start))
         self._saved_logs = spool / "pod-logs"
-        self._jobs_path, self._pods_path = f"/apis/batch/v1/{scope}/jobs", f"/api/v1/{scope}/pods"
 
         self._api = api = Api(kubeconfig, access.context)
-        ours = {"labelSelector": ",".join(f"{key}={value}" for key, value in cluster_labels(access.cluster).items())}
-        complaints = {"fieldSelector": "reason=FailedCreate,involvedObject.kind=Job"}
-        self._jobs = Mirror(api, Job, self._jobs_path, ours, on_change)
-        self._pods = Mirror(api, Pod, self._pods_path, ours, on_change)
-        self._events = Mirror(api, Event, f"/api/v1/{scope}/events", complaints, on_change)
-        self._survey = KubernetesSurvey(api, access.cluster, namespace)
+        self._namespaces: dict[str, Namespace] = {}
+        of_teams = {"labelSelector": f"{cluster_selector(access.cluster)},{TEAM_NAMESPACE}"}
+        self._team_jobs = Mirror(api, Job, "/apis/batch/v1/jobs", of_teams)
+        self._survey = KubernetesSurvey(api, access.cluster, self._home)
 
-    async def held(self) -> Mapping[str, Sighting]:
-        complaints = await self._complaints()
-        jobs = {run: job for job in await self._jobs.objects() if (run := run_of(job.metadata))}
-        pods = defaultdict(list)
-        for pod in await self._pods.objects():
-            if run := run_of(pod.metadata):
-                pods[run].append(pod)
-        sightings = (self._sight(Traces(run, jobs.get(run), pods[run]), complaints) for run in {*jobs, *pods})
-        return {sighting.run.run_id: sighting for sighting in sightings if sighting}
+    async def held(self, ordered: Iterable[Run] = ()) -> Mapping[str, Sighting]:
+        found = await self._watched(self._home)
+        wanted = {run.namespace for run in ordered if run.namespace}
+        with suppress(Unavailable):  # no order names a run that has ended and only waits to be removed
+            wanted |= {job.metadata.namespace for job in await self._team_jobs.objects()}
+        teams = (wanted | self._namespaces.keys()) - {self._home}
+        for traces in await asyncio.gather(*(self._watched_for_team(name, keep=name in wanted) for name in teams)):
+            found += traces
+        return {sighting.run.run_id: sighting for sighting in map(self._sight, found) if sighting}
 
     async def read(self, run: Run) -> Sighting | None:
-        return self._sight(await self._traces(run), await self._complaints())
+        return self._sight(await self._namespace(run.namespace).traces(run))
 
     async def create(self, run: Run, workload: Workload, valid_until: float) -> bool:
-        start_seconds = self._patience.start.total_seconds()
-        job = job_manifest(self._cluster, run, workload, grace_seconds=self._grace_seconds, start_seconds=start_seconds)
-        if (seconds_left := valid_until - time.monotonic()) <= 0:
-            return False
-        try:
-            # The request dies with the order, so a slow login or connection cannot deliver it late.
-            async with self._api.stream("POST", self._jobs_path, job, seconds=seconds_left) as response:
-                await response.aread()
-        except Rejected as error:
-            if error.status == HTTPStatus.CONFLICT:
-                return await self._is_ours(run)
-            if error.status in _FOR_GOOD:
-                raise Declined("failed", f"Kubernetes refused its Job: {error}") from None
-            if error.status in _FOR_NOW:
-                outcome: Outcome = "no-room" if "exceeded quota" in str(error) else "stuck"
-                raise Declined(outcome, f"its Job cannot be created: {error}") from None
-            raise
-        return True
+        namespace, start_seconds = self._namespace(run.namespace), self._patience.start.total_seconds()
+        if run.namespace:  # no survey has shown that we could follow a Job there
+            try:
+                await namespace.traces(run)
+            except Barred as error:
+                raise Declined("stuck", str(error)) from None
+        manifest = job_manifest(
+            self._cluster, run, workload, grace_seconds=self._grace_seconds, start_seconds=start_seconds
+        )
+        with _declining("Job"):
+            job = await self._create_job(run, manifest, valid_until)
+        if job and INCOMPLETE in job.metadata.annotations:
+            for kind, companion in companion_manifests(self._cluster, run, workload, job.metadata.uid).items():
+                with _declining(_COMPANION_NAMES[kind]):
+                    await namespace.create_companion(kind, companion)
+            with _declining("Job"):
+                await namespace.release_job(run)
+        return job is not None
 
     async def stop(self, run: Run, outcome: Outcome, message: str) -> None:
-        """Suspend the Job and delete its Pod. The Job stays, to say what happened until the hub has heard."""
-        traces = await self._traces(run)
-        began = started_at(traces.pod) if traces.pod else None
-        if traces.pod and began and not traces.stopped:
-            with suppress(Unavailable, OSError):  # a Node that gives no logs must not keep a job from stopping
-                await asyncio.to_thread(self._save_logs, run, await self._pod_logs(traces.pod))
-        if traces.job and not traces.stopped:
-            note = Stopped(outcome=outcome, message=message, at=self._clock(), started_at=began)
-            patch = {"metadata": {"annotations": {STOPPED: note.model_dump_json()}}, "spec": {"suspend": True}}
-            await self._api.send_if_there("PATCH", self._job_path(run), patch)
+        """Suspend the Job and delete its Pods. The Job stays, to say what happened until the hub has heard."""
+        namespace = self._namespace(run.namespace)
+        traces = await namespace.traces(run)
+        if not (seen := self._sight(traces)) or seen.progress == "ended":
+            return
+        if not traces.stopped:
+            with suppress(OSError):  # a full disk must not keep a job from stopping
+                await asyncio.to_thread(self._save_logs, run, await self._pod_logs(traces))
+            note = Stopped(
+                outcome=outcome,
+                message=message,
+                at=self._clock(),
+                started_at=traces.started_at,
+                exit_code=seen.exit_code,
+            )
+            if traces.job:
+                await namespace.suspend_job(run, note)
+            traces = await namespace.traces(run)  # a Pod may have finished while its logs were read
         for pod in traces.pods:
             if not pod.has_ended:
-                await self._delete_pod(pod, self._grace_seconds if started_at(pod) else 1)
+                needs_grace = has_run(pod) or is_migratable(pod)
+                await namespace.delete_pod(pod, pod.spec.termination_grace_period_seconds if needs_grace else 1)
 
     async def remove(self, run: Run) -> None:
-        traces = await self._traces(run)
+        """The Job goes last, since it is what has a removal that was cut short tried again."""
+        namespace = self._namespace(run.namespace)
+        traces = await namespace.traces(run)
         await asyncio.to_thread((self._saved_logs / run.run_id).unlink, missing_ok=True)
+        for kind in _COMPANION_NAMES.keys() & traces.annotations.get(COMPANIONS, "").split(","):
+            await namespace.delete_companion(kind, run)
         for pod in traces.pods:
             if not is_live(pod, self._clock()):  # by force, or one on a dead Node would hold its room for ever
-                await self._delete_pod(pod, 0)
+                await namespace.delete_pod(pod, 0)
         if traces.job:
-            await self._api.send_if_there("DELETE", self._job_path(run), {"propagationPolicy": "Background"})
+            await namespace.delete_job(run)
 
     async def logs(self, run: Run) -> str:
-        traces = await self._traces(run)
+        traces = await self._namespace(run.namespace).traces(run)
         if traces.stopped or not traces.job:  # a kubelet may answer for a removed container with an apology and a 200
             with suppress(FileNotFoundError):
                 return log_tail(await asyncio.to_thread((self._saved_logs / run.run_id).read_bytes))
-        try:
-            return await self._pod_logs(traces.pod) if traces.pod and started_at(traces.pod) else ""
-        except Unavailable as error:
-            return f"[lowtide: cannot read the Pod's logs: {error}]\n"
+        return await self._pod_logs(traces)
 
     async def survey(self) -> Survey:
         return await self._survey.take()
 
     async def aclose(self) -> None:
-        await asyncio.gather(self._jobs.aclose(), self._pods.aclose(), self._events.aclose(), self._survey.aclose())
+        await asyncio.gather(*(each.aclose() for each in self._namespaces.values()))
+        await asyncio.gather(self._team_jobs.aclose(), self._survey.aclose())
         await self._api.aclose()
 
-    def _job_path(self, run: Run) -> str:
-        return f"{self._jobs_path}/{job_name(run)}"
+    def _namespace(self, name: str | None) -> Namespace:
+        name = name or self._home
+        if name not in self._namespaces:
+            self._namespaces[name] = Namespace(self._api, self._cluster, name, self._on_change)
+        return self._namespaces[name]
 
-    def _sight(self, traces: Traces, complaints: Mapping[str, str]) -> Sighting | None:
-        complaint = complaints.get(traces.job.metadata.uid, "") if traces.job else ""
-        return sight(Traces(traces.run, traces.job, traces.pods, complaint), self._clock(), self._patience)
+    async def _watched(self, name: str) -> list[Traces]:
+        """A copy of a run's Job in another namespace says nothing of that run."""
+        return [each for each in await self._namespace(name).watched() if (each.run.namespace or self._home) == name]
 
-    async def _traces(self, run: Run) -> Traces:
-        found = await self._api.send_if_there("GET", self._job_path(run))
-        job = Job.model_validate(found) if found else None
-        listed = await self._api.send("GET", self._pods_path, query={"labelSelector": f"{RUN_ID}={run.run_id}"})
-        pods = [Pod.model_validate(item) for item in listed["items"] or ()]
-        return Traces(run, job if job and run_of(job.metadata) == run else None, pods)
+    async def _watched_for_team(self, name: str, *, keep: bool) -> list[Traces]:
+        """Nothing if it cannot be watched. Its runs are then read one by one, before any is taken for lost."""
+        found = []
+        with suppress(Unavailable):
+            found = await self._watched(name)
+        if not found and not keep:
+            await self._namespaces.pop(name).aclose()
+        return found
 
-    async def _complaints(self) -> dict[str, str]:
-        """The latest for each Job, by its uid. Reading events is a permission that we can do without."""
+    def _sight(self, traces: Traces) -> Sighting | None:
+        return sight(traces, self._clock(), self._patience)
+
+    async def _create_job(self, run: Run, manifest: Manifest, valid_until: float) -> Job | None:
+        namespace = self._namespace(run.namespace)
+        if (seconds_left := valid_until - time.monotonic()) <= 0:
+            return None
         try:
-            events = sorted(await self._events.objects(), key=lambda event: event.metadata.name)
-        except Unavailable:
-            return {}
-        # Each try names another Pod, which would make every one of them look like news.
-        return {e.about_uid: e.message.partition("is forbidden: ")[2] or e.message for e in events}
-
-    async def _is_ours(self, run: Run) -> bool:
-        """After a 409, which also comes when a quota is being updated and nothing was made."""
-        if not (found := await self._api.send_if_there("GET", self._job_path(run))):
-            return False
-        if run_of(Job.model_validate(found).metadata) != run:
+            # The request dies with the order, so a slow login or connection cannot deliver it late.
+            return await namespace.create_job(manifest, seconds_left)
+        except Rejected as error:
+            # A full quota is reported before a name that is taken, even where our own Job is what fills it.
+            if error.status != HTTPStatus.CONFLICT and "exceeded quota" not in str(error):
+                raise
+            job = await namespace.job_named_for(run)
+            if not job and error.status != HTTPStatus.CONFLICT:
+                raise
+        if job and run_of(job.metadata) != run:
             raise Declined("failed", f"someone else's Job already has the name {job_name(run)}")
-        return True
+        return job  # a 409 also comes when a quota is being updated and nothing was made
 
-    async def _delete_pod(self, pod: Pod, grace_seconds: int) -> None:
-        path = f"{self._pods_path}/{pod.metadata.name}"
-        await self._api.send_if_there("DELETE", path, {"gracePeriodSeconds": grace_seconds})
+    async def _pod_logs(self, traces: Traces) -> str:
+        namespace, parts = self._namespace(traces.run.namespace), traces.parts
 
-    async def _pod_logs(self, pod: Pod) -> str:
-        """Kubernetes can cut a log's end by bytes but not its start, so all of it streams past."""
-        tail, path = bytearray(), f"{self._pods_path}/{pod.metadata.name}/log"
-        async with self._api.stream("GET", path, query={"container": CONTAINER}) as response:
-            async for chunk in response.aiter_bytes():
-                tail += chunk
-                del tail[:-LOG_TAIL_BYTES]
-        return log_tail(bytes(tail))
+        async def output(part: Part) -> bytes:
+            if not part.pod or not part.started_at:
+                return b""
+            try:
+                return await namespace.output(part.pod, part.container, share_bytes(len(parts)))
+            except Unavailable as error:
+                return f"[lowtide: cannot read the Pod's logs: {error}]\n".encode()
+
+        return joined_logs(await asyncio.gather(*map(output, parts)))
 
     def _save_logs(self, run: Run, text: str) -> None:
         if text:
             self._saved_logs.mkdir(mode=0o700, exist_ok=True)
             (self._saved_logs / run.run_id).write_bytes(text.encode())
+
+
+@contextmanager
+def _declining(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except Rejected as error:
+        if error.status in _FOR_GOOD:
+            raise Declined("failed", f"Kubernetes refused its {kind}: {error}") from None
+        if error.status in _FOR_NOW:
+            outcome: Outcome = "no-room" if "exceeded quota" in str(error) else "stuck"
+            raise Declined(outcome, f"its {kind} cannot be created: {error}") from None
+        raise

@@ -1,80 +1,50 @@
-"""The Job that a run becomes, and the marks by which it is known again."""
+"""The Job that a run becomes, and its companions: the Service and the Secret that it may need."""
 
-import hashlib
 import math
 import re
 from typing import Any
 
-from lowtide.messages.runs import Run, Workload
+from lowtide.messages.runs import Run, Volume, Workload
 from lowtide.resources import Resources
-from lowtide_dispatcher.environment import run_environment
-from lowtide_dispatcher.kube.objects import GIB, GPU, Metadata
+from lowtide_dispatcher.environment import LOOPBACK, RANK, ROLE, part_environments, run_environment, ssh_files
+from lowtide_dispatcher.kube import marks
+from lowtide_dispatcher.kube.objects import GIB, GPU
 
-CONTAINER = "job"
 DEFAULT_IMAGE = "busybox:latest"
+SSH_DIR = "/run/lowtide/ssh"
 
-MANAGED_BY = "app.kubernetes.io/managed-by"
-CLUSTER = "lowtide/cluster"
-RUN_ID = "lowtide/run-id"
-JOB_ID = "lowtide/job-id"
-ATTEMPT = "lowtide/attempt"
-MAX_RUNTIME = "lowtide/max-runtime-seconds"
-STOPPED = "lowtide/stopped"
-
-_LABEL = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?")
 _LONGEST_DEADLINE_SECONDS = 2**31 - 1
 
+Manifest = dict[str, Any]
 
-def job_manifest(
-    cluster: str, run: Run, workload: Workload, *, grace_seconds: int, start_seconds: float
-) -> dict[str, Any]:
-    labels = {"app": "caspian", "job-id": label_value(run.job_id), "carbon-aware": "true"}
-    labels |= cluster_labels(cluster) | {RUN_ID: run.run_id}
-    annotations = {JOB_ID: run.job_id, ATTEMPT: str(run.attempt)}
-    pod: dict[str, Any] = {
-        "restartPolicy": "Never",
-        "automountServiceAccountToken": False,
-        "enableServiceLinks": False,
-        "terminationGracePeriodSeconds": grace_seconds,
-        "containers": [_container(cluster, run, workload)],
-    }
-    if workload.demand.gpu:
-        pod["tolerations"] = [{"key": GPU, "operator": "Exists"}]
+
+def job_manifest(cluster: str, run: Run, workload: Workload, *, grace_seconds: int, start_seconds: float) -> Manifest:
+    labels, annotations = marks.run_labels(cluster, run), _annotations(run, workload)
+    pod = _pod(cluster, run, workload)
+    pod["terminationGracePeriodSeconds"] = workload.checkpoint_seconds or grace_seconds
     if seconds := workload.max_runtime_seconds:
         # The dispatcher counts from the container's start. The kubelet's count includes pulling the image,
         # so it is given slack, and only matters when no dispatcher is there.
-        annotations[MAX_RUNTIME] = str(seconds)
         pod["activeDeadlineSeconds"] = min(math.ceil(seconds + start_seconds), _LONGEST_DEADLINE_SECONDS)
-    marks = {"labels": labels, "annotations": annotations}
-    return {
-        "apiVersion": "batch/v1",
-        "kind": "Job",
-        "metadata": {"name": job_name(run), **marks},
-        "spec": {"backoffLimit": 0, "template": {"metadata": marks, "spec": pod}},
-    }
+    spec: Manifest = {"template": {"metadata": {"labels": labels, "annotations": annotations}, "spec": pod}}
+    if workload.mode == "multi-node":
+        # With a limit for the whole Job, one Pod's failure would have the others deleted before their logs were read.
+        spec |= {"completionMode": "Indexed", "backoffLimitPerIndex": 0}
+        spec |= {"completions": workload.size, "parallelism": workload.size}
+    else:
+        spec["backoffLimit"] = 0
+    if marks.COMPANIONS in annotations:
+        spec["suspend"] = True
+        annotations = annotations | {marks.INCOMPLETE: "true"}
+    metadata = {"name": marks.job_name(run), "labels": labels, "annotations": annotations}
+    return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
 
 
-def job_name(run: Run) -> str:
-    """The same from every dispatcher, so that the API server lets only one create it."""
-    return f"{_slug(run.job_id, 40)}-{run.run_id}"
-
-
-def cluster_labels(cluster: str) -> dict[str, str]:
-    return {MANAGED_BY: "lowtide", CLUSTER: label_value(cluster)}
-
-
-def label_value(text: str) -> str:
-    """The text itself where a label can hold it, and otherwise its start and a hash."""
-    return text if _LABEL.fullmatch(text) else f"{_slug(text, 50)}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
-
-
-def run_of(metadata: Metadata) -> Run | None:
-    """None for an object that does not bear all our marks."""
-    try:
-        job_id, attempt = metadata.annotations[JOB_ID], int(metadata.annotations[ATTEMPT])
-        return Run(run_id=metadata.labels[RUN_ID], job_id=job_id, attempt=attempt)
-    except (KeyError, ValueError):
-        return None
+def companion_manifests(cluster: str, run: Run, workload: Workload, job_uid: str) -> dict[str, Manifest]:
+    """By the name of their kind in the API's paths."""
+    owner = {"apiVersion": "batch/v1", "kind": "Job", "name": marks.job_name(run), "uid": job_uid}
+    metadata = {"name": marks.companion_name(run), "labels": marks.run_labels(cluster, run), "ownerReferences": [owner]}
+    return {kind: {"metadata": metadata, **body} for kind, body in _companions(run, workload).items()}
 
 
 def verbatim(text: str) -> str:
@@ -82,14 +52,72 @@ def verbatim(text: str) -> str:
     return re.sub(r"\$(?=[$(])", "$$", text)
 
 
-def _container(cluster: str, run: Run, workload: Workload) -> dict[str, Any]:
+def _companions(run: Run, workload: Workload) -> dict[str, Manifest]:
+    bodies: dict[str, Manifest] = {}
+    if workload.mode == "multi-node":
+        selector = {marks.RUN_ID: run.run_id}
+        bodies["services"] = {"spec": {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": selector}}
+    if workload.ssh_keys:
+        bodies["secrets"] = {"immutable": True, "stringData": ssh_files(workload.ssh_keys)}
+    return bodies
+
+
+def _annotations(run: Run, workload: Workload) -> dict[str, str]:
+    values = {
+        marks.JOB_ID: run.job_id,
+        marks.MODE: workload.mode,
+        marks.SIZE: workload.size,
+        marks.MAX_RUNTIME: workload.max_runtime_seconds,
+        marks.MIGRATABLE: workload.checkpoint_seconds and "true",
+        marks.COMPANIONS: ",".join(_companions(run, workload)),
+    }
+    return {marks.ATTEMPT: str(run.attempt)} | {name: str(value) for name, value in values.items() if value}
+
+
+def _pod(cluster: str, run: Run, workload: Workload) -> Manifest:
+    volumes, mounts = _storage(run, workload)
+    common = _container(workload) | {"volumeMounts": mounts}
+    pod: Manifest = {
+        "restartPolicy": "Never",
+        "automountServiceAccountToken": bool(workload.service_account),
+        "enableServiceLinks": False,
+        "volumes": volumes,
+        "containers": [common | {"name": name, "env": env} for name, env in _variables(cluster, run, workload).items()],
+    }
+    if workload.mode == "multi-node":
+        pod["subdomain"] = marks.companion_name(run)
+    if workload.service_account:
+        pod["serviceAccountName"] = workload.service_account
+    if workload.demand.gpu:
+        pod["tolerations"] = [{"key": GPU, "operator": "Exists"}]
+    return pod
+
+
+def _variables(cluster: str, run: Run, workload: Workload) -> dict[str, list[Manifest]]:
+    """By container."""
+
+    def listed(variables: dict[str, str]) -> list[Manifest]:
+        return [{"name": name, "value": verbatim(value)} for name, value in variables.items()]
+
+    if workload.mode == "multi-node":
+        peers = [f"{marks.job_name(run)}-{rank}.{marks.companion_name(run)}" for rank in range(workload.size)]
+        shared = run_environment(cluster, run, workload, peers=peers, ssh_dir=SSH_DIR)
+        shared = {name: value for name, value in shared.items() if name not in (RANK, ROLE)}
+        # The Pods share a template, in which Kubernetes can put each one's index but can look nothing up by it.
+        index = {"fieldRef": {"fieldPath": f"metadata.annotations['{marks.INDEX}']"}}
+        return {marks.CONTAINER: [*listed(shared), {"name": RANK, "valueFrom": index}]}
+    shared = run_environment(cluster, run, workload, peers=[LOOPBACK] * workload.size, ssh_dir=SSH_DIR)
+    if workload.mode == "single-node":
+        return {marks.CONTAINER: listed(shared)}
+    return {marks.container_name(rank): listed(shared | own) for rank, own in enumerate(part_environments(workload))}
+
+
+def _container(workload: Workload) -> Manifest:
     quantities = _quantities(workload.demand)
-    environment = run_environment(cluster, run, workload)
-    container: dict[str, Any] = {
-        "name": CONTAINER,
+    container: Manifest = {
         "image": workload.image or DEFAULT_IMAGE,
-        "env": [{"name": name, "value": verbatim(value)} for name, value in environment.items()],
         "resources": {"requests": quantities, "limits": quantities},
+        "securityContext": {"privileged": True} if workload.privileged else {"allowPrivilegeEscalation": False},
     }
     if container["image"] == DEFAULT_IMAGE:
         container["imagePullPolicy"] = "IfNotPresent"
@@ -98,12 +126,32 @@ def _container(cluster: str, run: Run, workload: Workload) -> dict[str, Any]:
     return container
 
 
+def _storage(run: Run, workload: Workload) -> tuple[list[Manifest], list[Manifest]]:
+    """The Pod's volumes, and each container's mounts. A kubelet hangs on two volumes of one claim, so they share."""
+    sources: list[Manifest] = []
+    mounts = []
+
+    def mount(source: Manifest, path: str, *, read_only: bool, sub_path: str | None = None) -> None:
+        if source not in sources:
+            sources.append(source)
+        name = f"volume-{sources.index(source)}"
+        mounts.append({"name": name, "mountPath": path, "readOnly": read_only, "subPath": sub_path or ""})
+
+    for volume in workload.volumes:
+        mount(_source(volume), volume.path, read_only=volume.read_only, sub_path=volume.sub_path)
+    if workload.ssh_keys:
+        mount({"secret": {"secretName": marks.companion_name(run), "defaultMode": 0o400}}, SSH_DIR, read_only=True)
+    return [{"name": f"volume-{number}", **source} for number, source in enumerate(sources)], mounts
+
+
+def _source(volume: Volume) -> Manifest:
+    if volume.host_path:
+        return {"hostPath": {"path": volume.host_path, "type": "Directory"}}
+    return {"persistentVolumeClaim": {"claimName": volume.claim}}
+
+
 def _quantities(demand: Resources) -> dict[str, str]:
     millicores, size = math.ceil(round(demand.cpu * 1000, 6)), math.ceil(demand.mem_gb * GIB)
     unit, scale = next((unit, scale) for unit, scale in (("Mi", 1 << 20), ("Ki", 1 << 10), ("", 1)) if not size % scale)
     amounts = {"cpu": (millicores, "m"), "memory": (size // scale, unit), GPU: (math.ceil(demand.gpu), "")}
     return {name: f"{count}{suffix}" for name, (count, suffix) in amounts.items() if count}
-
-
-def _slug(text: str, length: int) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", text.lower())[:length].strip("-") or "job"

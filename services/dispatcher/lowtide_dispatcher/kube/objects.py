@@ -32,13 +32,15 @@ Quantities = Annotated[Resources, BeforeValidator(_resources)]
 Time = AwareDatetime | None
 
 
-class Part(Value):
+class Fragment(Value):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
-class Metadata(Part):
+class Metadata(Fragment):
     name: str
     uid: str
+    namespace: str = ""
+    resource_version: str = ""
     labels: dict[str, str] = {}
     annotations: dict[str, str] = {}
     creation_timestamp: AwareDatetime
@@ -46,7 +48,7 @@ class Metadata(Part):
     """When the grace for its deletion runs out."""
 
 
-class Condition(Part):
+class Condition(Fragment):
     type: str
     status: str
     reason: str = ""
@@ -54,7 +56,7 @@ class Condition(Part):
     last_transition_time: Time = None
 
 
-class Object(Part):
+class Object(Fragment):
     metadata: Metadata
     conditions: tuple[Condition, ...] | None = Field(None, validation_alias=AliasPath("status", "conditions"))
 
@@ -63,7 +65,14 @@ class Object(Part):
 
 
 class Job(Object):
-    pass
+    completed_indexes: str = Field("", validation_alias=AliasPath("status", "completedIndexes"))
+    failed_indexes: str = Field("", validation_alias=AliasPath("status", "failedIndexes"))
+
+
+def lists_index(indexes: str, index: int) -> bool:
+    """`indexes` is written as in `1,3-5`."""
+    spans = (span.split("-") for span in indexes.split(",") if span)
+    return any(int(span[0]) <= index <= int(span[-1]) for span in spans)
 
 
 class Event(Object):
@@ -71,7 +80,7 @@ class Event(Object):
     message: str = ""
 
 
-class Taint(Part):
+class Taint(Fragment):
     key: str
     effect: str
 
@@ -82,20 +91,21 @@ class Node(Object):
     allocatable: Quantities = Field(Resources(), validation_alias=AliasPath("status", "allocatable"))
 
 
-class Container(Part):
+class Container(Fragment):
     restart_policy: str = ""
     requests: Quantities = Field(Resources(), validation_alias=AliasPath("resources", "requests"))
 
 
-class PodSpec(Part):
+class PodSpec(Fragment):
     node_name: str = ""
+    termination_grace_period_seconds: int = 30
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
     overhead: Quantities = Resources()
     requests: Quantities = Field(Resources(), validation_alias=AliasPath("resources", "requests"))
 
 
-class State(Part):
+class State(Fragment):
     reason: str = ""
     message: str = ""
     exit_code: int | None = None
@@ -103,14 +113,14 @@ class State(Part):
     finished_at: Time = None
 
 
-class ContainerStatus(Part):
+class ContainerStatus(Fragment):
     name: str
     waiting: State | None = Field(None, validation_alias=AliasPath("state", "waiting"))
     running: State | None = Field(None, validation_alias=AliasPath("state", "running"))
     terminated: State | None = Field(None, validation_alias=AliasPath("state", "terminated"))
 
 
-class PodStatus(Part):
+class PodStatus(Fragment):
     phase: str = "Pending"
     reason: str = ""
     message: str = ""

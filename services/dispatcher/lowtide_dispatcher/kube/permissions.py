@@ -24,6 +24,15 @@ NEEDS = (
     Need("pods", ("list", "watch", "delete")),
     Need("pods/log", ("get",), otherwise="jobs will have no logs"),
     Need("events", ("list", "watch"), otherwise="a Job that gets no Pod cannot say why"),
+    Need("services", ("create", "delete"), otherwise="multi-node jobs cannot start"),
+    Need("secrets", ("create", "delete"), otherwise="jobs that ask for SSH keys cannot start"),
+    Need(
+        "jobs",
+        ("list", "watch"),
+        group="batch",
+        cluster_wide=True,
+        otherwise="after a restart, ended Jobs stay in a team's namespace until its next run",
+    ),
     Need("nodes", ("list", "watch"), cluster_wide=True, otherwise="only the declared capacity is known"),
     Need("pods", ("list", "watch"), cluster_wide=True, otherwise="other people's Pods are not counted"),
 )

@@ -1,29 +1,29 @@
-"""What a Job and its Pod say about their run."""
+"""What a Job and its Pods say about their run."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from lowtide.messages.runs import Outcome, Run
-from lowtide.values import Instant, Value
-from lowtide_dispatcher.kube.manifest import CONTAINER, MAX_RUNTIME, STOPPED
-from lowtide_dispatcher.kube.objects import ContainerStatus, Job, Pod, State
+from lowtide_dispatcher.kube.marks import CONTAINER, INCOMPLETE, MAX_RUNTIME
+from lowtide_dispatcher.kube.objects import Job, Pod, lists_index
+from lowtide_dispatcher.kube.parts import (
+    SECOND,
+    Part,
+    Stopped,
+    Traces,
+    is_live,
+    is_migratable,
+    is_overdue,
+    placed_at,
+    real_time,
+)
 from lowtide_dispatcher.sightings import Limit, Sighting, one_line, ran_too_long
 
-SECOND = timedelta(seconds=1)
 SETTLE = timedelta(seconds=3)
 """The time that the Job controller is given to make a Pod, or to notice that it must not."""
 
 _ON_ITS_WAY = ("", "ContainerCreating", "PodInitializing")
-
-
-class Stopped(Value):
-    """The note left on a Job that we stop. It outlives the Pod, and the dispatcher."""
-
-    outcome: Outcome
-    message: str
-    at: Instant
-    started_at: Instant | None
+_POD_GONE = "its Pod was deleted or evicted"
 
 
 @dataclass(frozen=True)
@@ -32,73 +32,89 @@ class Patience:
     start: timedelta
 
 
-@dataclass(frozen=True)
-class Traces:
-    """What a cluster holds of one run."""
-
-    run: Run
-    job: Job | None
-    pods: Sequence[Pod]
-    complaint: str = ""
-    """Why the Job controller could not create the Pod."""
-
-    @property
-    def pod(self) -> Pod | None:
-        return min(self.pods, key=lambda pod: pod.metadata.creation_timestamp, default=None)
-
-    @property
-    def stopped(self) -> Stopped | None:
-        try:
-            return Stopped.model_validate_json(self.job.metadata.annotations[STOPPED]) if self.job else None
-        except (KeyError, ValueError):
-            return None
-
-
 def sight(traces: Traces, now: datetime, patience: Patience) -> Sighting | None:
-    run, job, pod = traces.run, traces.job, traces.pod
-    if job and (stopped := traces.stopped):
+    job = traces.job
+    if job and (stopped := traces.stopped) and not _finished_untouched(traces):
         return _stopping(traces, job, stopped, now)
-    if pod and pod.has_ended and (job or not pod.metadata.deletion_timestamp):
-        return _ended(run, job, pod, now)
+    if job and INCOMPLETE in job.metadata.annotations and not traces.pods:
+        return Sighting(traces.run, "ordered")
+    parts = [_sight_part(traces, part, now, patience) for part in traces.parts]
+    if len(parts) == 1 or not any(parts):
+        return parts[0]
+    gone = Sighting(traces.run, "ended", _POD_GONE, ended_at=now, outcome="lost")
+    return _together(traces, [_of_rank(rank, part or gone) for rank, part in enumerate(parts)], now)
+
+
+def _finished_untouched(traces: Traces) -> bool:
+    """A Pod that was never deleted was sent no TERM, so its success is the work's and not a checkpoint's."""
+    pods = [part.pod for part in traces.parts]
+    return all(pod and pod.status.phase == "Succeeded" and not pod.metadata.deletion_timestamp for pod in pods)
+
+
+def _together(traces: Traces, parts: list[Sighting], now: datetime) -> Sighting:
+    """A run has started when all its parts have, and has failed when one has."""
+    ended = sorted((part for part in parts if part.progress == "ended"), key=lambda part: part.ended_at or now)
+    failure = next((part for part in ended if part.outcome != "succeeded"), None)
+    began = traces.started_at or min(filter(None, (part.started_at for part in parts)), default=None)
+    if len(ended) == len(parts) and not any(is_live(pod, now) for pod in traces.pods):
+        return replace(failure or ended[-1], started_at=began, ended_at=ended[-1].ended_at)
+    if failure:
+        limit = Limit(now, failure.outcome or "failed", failure.message)
+        return Sighting(
+            traces.run, "running" if began else "created", started_at=began, exit_code=failure.exit_code, limit=limit
+        )
+    limit_first = sorted(parts, key=lambda part: (not part.limit, part.limit.at if part.limit else now))
+    if waiting := [part for part in limit_first if part.progress == "created"]:
+        return replace(waiting[0], message=next(filter(None, (part.message for part in waiting)), ""))
+    return Sighting(traces.run, "running", started_at=began, limit=limit_first[0].limit)
+
+
+def _of_rank(rank: int, part: Sighting) -> Sighting:
+    limit = part.limit and replace(part.limit, message=f"rank {rank}: {part.limit.message}")
+    return replace(part, message=part.message and f"rank {rank}: {part.message}", limit=limit)
+
+
+def _sight_part(traces: Traces, part: Part, now: datetime, patience: Patience) -> Sighting | None:
+    run, job, pod = traces.run, traces.job, part.pod
+    left_early = part.container != CONTAINER and part.status.terminated  # the Pod runs on with its other parts
+    if pod and (pod.has_ended or left_early) and (job or not pod.metadata.deletion_timestamp):
+        return _ended(run, job, part, pod, now)
     if pod and is_live(pod, now) and not (job and job.condition("Complete")):
-        return _running(run, pod) if started_at(pod) else _waiting(run, pod, patience)
-    return _without_pod(traces, job, now, patience) if job else None
-
-
-def is_live(pod: Pod, now: datetime) -> bool:
-    """Only a kubelet completes a deletion, so on a dead Node a Pod past its grace has to count as gone."""
-    deadline = pod.metadata.deletion_timestamp
-    return not pod.has_ended and (not deadline or now < deadline + SECOND)  # Kubernetes rounds times down
-
-
-def started_at(pod: Pod) -> datetime | None:
-    status = _main(pod)
-    state = status.running or status.terminated
-    if state and (moment := _real(state.started_at)):
-        return moment
-    if state or (pod.status.phase != "Pending" and not status.waiting):
-        return pod.status.start_time or _placed_at(pod)
-    return None
+        return _running(run, pod, part.started_at) if part.started_at else _waiting(run, pod, patience)
+    return _without_pod(traces, job, part, now, patience) if job else None
 
 
 def _stopping(traces: Traces, job: Job, stopped: Stopped, now: datetime) -> Sighting:
-    began = stopped.started_at or (started_at(traces.pod) if traces.pod else None)
+    began, parts = stopped.started_at or traces.started_at, traces.parts
     settled = any(map(job.condition, ("Suspended", "Failed", "Complete"))) or now >= stopped.at + SETTLE
-    if not settled or any(is_live(pod, now) for pod in traces.pods):
+    live = [pod for pod in traces.pods if is_live(pod, now)]
+    if live or not settled:
+        message = _lingering(live[0]) if live and all(is_overdue(pod, now) for pod in live) else ""
         # A limit that has passed has the stop repeated, in case a crash cut it short.
-        limit = Limit(stopped.at, stopped.outcome, stopped.message)
-        return Sighting(traces.run, "running" if began else "created", started_at=began, limit=limit)
-    end = (_main(traces.pod).terminated if traces.pod else None) or State()
-    ended_at = _after(began, max(stopped.at, _real(end.finished_at) or stopped.at))
-    return Sighting(traces.run, "ended", stopped.message, began, ended_at, stopped.outcome, end.exit_code)
+        limit = None if message else Limit(stopped.at, stopped.outcome, stopped.message)
+        return Sighting(traces.run, "running" if began else "created", message, began, limit=limit)
+    ended_at = max(stopped.at, *(real_time(part.end.finished_at) or stopped.at for part in parts))
+    exit_code = parts[0].end.exit_code if stopped.exit_code is None else stopped.exit_code
+    return Sighting(traces.run, "ended", stopped.message, began, _after(began, ended_at), stopped.outcome, exit_code)
 
 
-def _ended(run: Run, job: Job | None, pod: Pod, now: datetime) -> Sighting:
-    status, end, began = pod.status, _main(pod).terminated or State(), started_at(pod)
+def _lingering(pod: Pod) -> str:
+    name, node = pod.metadata.name, pod.spec.node_name
+    return (
+        f"its Pod is past its grace and may still be running on {node}; once you know that it is not, "
+        f"run `kubectl -n {pod.metadata.namespace} delete pod {name} --force`"
+    )
+
+
+def _ended(run: Run, job: Job | None, part: Part, pod: Pod, now: datetime) -> Sighting:
+    status, end, began = pod.status, part.end, part.started_at
     verdict = job and (job.condition("Complete") or job.condition("Failed"))
-    ended_at = _real(end.finished_at) or (verdict.last_transition_time if verdict else None) or now
+    ended_at = real_time(end.finished_at) or (verdict.last_transition_time if verdict else None) or now
     ended = Sighting(run, "ended", "", began, _after(began, ended_at), "failed", end.exit_code)
-    if status.phase == "Succeeded":
+    if status.phase == "Succeeded" or (part.container != CONTAINER and end.exit_code == 0 and not status.reason):
+        deleted = pod.metadata.deletion_timestamp and not (job and _has_completed(job, part))
+        if is_migratable(pod) and (deleted or pod.condition("DisruptionTarget")):  # it only saved a checkpoint
+            return replace(ended, outcome="lost", message=_POD_GONE)
         return replace(ended, outcome="succeeded", exit_code=0)
     if status.reason == "DeadlineExceeded" and (seconds := _max_runtime_seconds(pod)):
         if not began:
@@ -118,10 +134,9 @@ def _ended(run: Run, job: Job | None, pod: Pod, now: datetime) -> Sighting:
     return replace(ended, message=one_line(": ".join(filter(None, causes))))
 
 
-def _running(run: Run, pod: Pod) -> Sighting:
-    began, seconds = started_at(pod), _max_runtime_seconds(pod)
+def _running(run: Run, pod: Pod, began: datetime) -> Sighting:
     limit = None
-    if began and seconds:  # the extra second is the one that rounding may have taken from the start
+    if seconds := _max_runtime_seconds(pod):  # the extra second is the one that rounding may have taken from the start
         limit = Limit(began + timedelta(seconds=seconds) + SECOND, "timed-out", ran_too_long(seconds))
     return Sighting(run, "running", started_at=began, limit=limit)
 
@@ -133,20 +148,21 @@ def _waiting(run: Run, pod: Pod, patience: Patience) -> Sighting:
     for status in (*pod.status.init_container_statuses, *pod.status.container_statuses):
         if status.waiting and status.waiting.reason not in _ON_ITS_WAY:
             cause = f"its Pod cannot start ({status.waiting.reason}): {status.waiting.message}".removesuffix(": ")
-            return _stalled(run, _placed_at(pod), patience.stuck, "stuck", cause)
+            return _stalled(run, placed_at(pod), patience.stuck, "stuck", cause)
     cause = f"its Pod stayed Pending on {pod.spec.node_name or 'no Node'}"
-    return Sighting(run, "created", limit=Limit.of_waiting(_placed_at(pod), patience.start, "stuck", cause))
+    return Sighting(run, "created", limit=Limit.of_waiting(placed_at(pod), patience.start, "stuck", cause))
 
 
-def _without_pod(traces: Traces, job: Job, now: datetime, patience: Patience) -> Sighting:
-    run, made_at = traces.run, job.metadata.creation_timestamp
-    began = started_at(traces.pod) if traces.pod else None
-    if complete := job.condition("Complete"):
-        began = began or made_at
-        return Sighting(run, "ended", "", began, _after(began, complete.last_transition_time or now), "succeeded", 0)
-    if (failed := job.condition("Failed") or job.condition("FailureTarget")) or traces.pod:
+def _without_pod(traces: Traces, job: Job, part: Part, now: datetime, patience: Patience) -> Sighting:
+    run, made_at, began = traces.run, job.metadata.creation_timestamp, part.started_at
+    if _has_completed(job, part):
+        began, complete = began or made_at, job.condition("Complete")
+        ended_at = _after(began, (complete.last_transition_time if complete else None) or now)
+        return Sighting(run, "ended", "", began, ended_at, "succeeded", 0)
+    failed = job.condition("Failed") or job.condition("FailureTarget")
+    if failed or part.pod or lists_index(job.failed_indexes, part.rank):
         ended_at = _after(began, (failed.last_transition_time if failed else None) or now)
-        return Sighting(run, "ended", "its Pod was deleted or evicted", began, ended_at, "lost")
+        return Sighting(run, "ended", _POD_GONE, began, ended_at, "lost")
     if traces.complaint:
         outcome: Outcome = "no-room" if "exceeded quota" in traces.complaint else "stuck"
         return _stalled(run, made_at, patience.stuck, outcome, f"its Pod cannot be created: {traces.complaint}")
@@ -160,15 +176,8 @@ def _stalled(run: Run, since: datetime, patience: timedelta, outcome: Outcome, c
     return Sighting(run, "created", cause, limit=Limit.of_waiting(since + SECOND, patience, outcome, cause))
 
 
-def _main(pod: Pod) -> ContainerStatus:
-    """Our container, and not a sidecar that a webhook added."""
-    ours = (status for status in pod.status.container_statuses if status.name == CONTAINER)
-    return next(ours, None) or next(iter(pod.status.container_statuses), ContainerStatus(name=CONTAINER))
-
-
-def _placed_at(pod: Pod) -> datetime:
-    placed = pod.condition("PodScheduled")
-    return (placed.last_transition_time if placed else None) or pod.metadata.creation_timestamp
+def _has_completed(job: Job, part: Part) -> bool:
+    return bool(job.condition("Complete")) or lists_index(job.completed_indexes, part.rank)
 
 
 def _max_runtime_seconds(pod: Pod) -> float | None:
@@ -176,11 +185,6 @@ def _max_runtime_seconds(pod: Pod) -> float | None:
         return float(pod.metadata.annotations[MAX_RUNTIME])
     except (KeyError, ValueError):
         return None
-
-
-def _real(moment: datetime | None) -> datetime | None:
-    """A container that could not be started is said to have started in 1970."""
-    return moment if moment and moment.year > 1970 else None
 
 
 def _after(began: datetime | None, ended_at: datetime) -> datetime:

@@ -8,7 +8,7 @@ from lowtide.errors import Unavailable
 from lowtide.messages.runs import Survey
 from lowtide_dispatcher.kube.api import Api
 from lowtide_dispatcher.kube.capacity import measure
-from lowtide_dispatcher.kube.manifest import cluster_labels
+from lowtide_dispatcher.kube.marks import cluster_labels
 from lowtide_dispatcher.kube.mirror import Mirror
 from lowtide_dispatcher.kube.objects import Node, Pod
 from lowtide_dispatcher.kube.permissions import review_access

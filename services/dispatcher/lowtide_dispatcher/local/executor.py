@@ -1,21 +1,22 @@
-"""A cluster that is this host: each run is a process under a keeper."""
+"""A cluster that is this host: each run is a process for each of its parts, under one keeper."""
 
 import asyncio
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from lowtide.messages.runs import LOG_TAIL_BYTES, Outcome, Run, Survey, Workload
-from lowtide_dispatcher.environment import run_environment
+from lowtide.messages.runs import Outcome, Run, Survey, Workload
+from lowtide_dispatcher.environment import LOOPBACK, part_environments, run_environment, ssh_files
 from lowtide_dispatcher.executor import Declined
 from lowtide_dispatcher.local import keeper
 from lowtide_dispatcher.local.spool import Spool
+from lowtide_dispatcher.logs import share_bytes
 from lowtide_dispatcher.settings import DispatcherSettings
 from lowtide_dispatcher.sightings import Sighting, ran_too_long
 from lowtide_dispatcher.threads import in_own_thread
@@ -31,7 +32,7 @@ class LocalExecutor:
         self._settings = settings
         self._on_change = on_change
 
-    async def held(self) -> Mapping[str, Sighting]:
+    async def held(self, ordered: Iterable[Run] = ()) -> Mapping[str, Sighting]:
         return await asyncio.to_thread(self._spool.scan)
 
     async def read(self, run: Run) -> Sighting | None:
@@ -46,17 +47,26 @@ class LocalExecutor:
                 f"a local cluster cannot run the image {workload.image}; "
                 "give the job a command, or send it to a Kubernetes cluster",
             )
+        if needs := _beyond_a_process(workload):
+            raise Declined(
+                "failed", f"a local cluster cannot {' or '.join(needs)}; send the job to a Kubernetes cluster"
+            )
+        folder, peers = self._spool.folder / run.run_id, [LOOPBACK] * workload.size
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        shared = run_environment(self._cluster, run, workload, peers=peers, ssh_dir=str(folder / keeper.SSH))
         brief = {
-            "folder": str(self._spool.folder / run.run_id),
+            "folder": str(folder),
             "run": run.model_dump(),
             "valid_until": valid_until,
             "command": workload.command,
-            "env": {"PATH": os.defpath} | inherited | run_environment(self._cluster, run, workload),
+            "env": {"PATH": os.defpath} | inherited | shared,
+            "parts": part_environments(workload),
+            "ssh_files": ssh_files(workload.ssh_keys) if workload.ssh_keys else {},
             "max_runtime_seconds": workload.max_runtime_seconds,
             "timed_out_message": ran_too_long(workload.max_runtime_seconds or 0),
-            "grace_seconds": self._settings.stop_grace_seconds,
-            "tail_bytes": LOG_TAIL_BYTES,
+            "grace_seconds": workload.checkpoint_seconds or self._settings.stop_grace_seconds,
+            "migratable": workload.checkpoint_seconds is not None,
+            "tail_bytes": share_bytes(workload.size),
         }
         try:
             process, answer = await in_own_thread(partial(_start_keeper, json.dumps(brief).encode()))
@@ -86,6 +96,15 @@ class LocalExecutor:
 
     async def aclose(self) -> None:
         """Keepers need nothing from a dispatcher."""
+
+
+def _beyond_a_process(workload: Workload) -> list[str]:
+    needs = {
+        "mount volumes": workload.volumes,
+        "provide a service account": workload.service_account,
+        "run a privileged container": workload.privileged,
+    }
+    return [need for need, asked in needs.items() if asked]
 
 
 def _start_keeper(brief: bytes) -> tuple[subprocess.Popen[bytes], str]:

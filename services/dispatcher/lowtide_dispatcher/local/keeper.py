@@ -1,4 +1,4 @@
-"""Keeps one run: claims it, spawns its command, holds its output, stops it and writes down how it ended.
+"""Keeps one run: claims it, spawns its parts, holds their output, stops them and writes down how it ended.
 
 It is a program of its own, so that a run outlives the dispatcher, and uses only the standard library, so that it
 starts quickly. Its brief comes as JSON on standard input. It answers `claimed`, `taken` or `stale` in one line.
@@ -9,7 +9,7 @@ import errno
 import fcntl
 import json
 import os
-import select
+import selectors
 import shutil
 import signal
 import subprocess
@@ -23,6 +23,7 @@ CLAIM = "claim.json"
 LOCK = "lock"
 OUTPUT = "output"
 RESULT = "result.json"
+SSH = "ssh"
 STOP = "stop.json"
 WORK = "work"
 
@@ -44,12 +45,16 @@ def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
     draft.replace(path)
 
 
-def claim(folder: Path, run: Document) -> bool:
+def output_name(rank: int) -> str:
+    return f"{OUTPUT}-{rank}" if rank else OUTPUT
+
+
+def claim(folder: Path, run: Document, size: int) -> bool:
     """Make the run's folder appear with its lock already held. Renaming fails if another keeper was first."""
     draft = folder.with_name(f".draft-{os.urandom(8).hex()}")
     (draft / WORK).mkdir(parents=True)
     fcntl.flock(os.open(draft / LOCK, os.O_CREAT | os.O_WRONLY, 0o600), fcntl.LOCK_EX)  # held until we die
-    write_whole(draft / CLAIM, json.dumps({"run": run, "started_at": time.time()}).encode())
+    write_whole(draft / CLAIM, json.dumps({"run": run, "size": size, "started_at": time.time()}).encode())
     try:
         draft.rename(folder)
     except OSError as error:
@@ -78,7 +83,7 @@ class Output:
 
 
 class Guard:
-    """A twin that kills the command if the keeper is killed. It shares the lock, so a free lock means both are gone."""
+    """A twin that kills every part if the keeper is killed. It shares the lock, so a free lock means both are gone."""
 
     def __init__(self) -> None:
         listen, self._tell = os.pipe()
@@ -90,13 +95,21 @@ class Guard:
             os.setsid()
             os.close(self._tell)
             with os.fdopen(listen, "rb") as pipe:
-                os.killpg(int(pipe.read()), signal.SIGKILL)
+                told = [int(word) for word in pipe.read().split()]
+            for group in told:
+                if group > 0 and -group not in told:
+                    signal_group(group, signal.SIGKILL)
         finally:
             os._exit(0)
 
     def enlist(self) -> None:
-        """Called in the command's process before it execs, so that it is never unguarded."""
-        os.write(self._tell, str(os.getpid()).encode())
+        """Called in a part's process before it execs, so that it is never unguarded."""
+        os.write(self._tell, f"{os.getpid()} ".encode())
+
+    def forget(self, group: int) -> None:
+        """An empty group's number may be given to someone else's."""
+        with suppress(BrokenPipeError):
+            os.write(self._tell, f"{-group} ".encode())
 
     def dismiss(self) -> None:
         with suppress(ProcessLookupError, ChildProcessError):
@@ -104,76 +117,117 @@ class Guard:
             os.waitpid(self._pid, 0)
 
 
-class Command:
-    """The job's process group."""
+class Parts:
+    """The run's process groups, one for each rank."""
 
-    def __init__(self, brief: Document, folder: Path, output: Output, guard: Guard) -> None:
-        self._output = output
-        self._lock = folder / LOCK
-        self._alarm, ring = os.pipe()
+    def __init__(self, brief: Document, folder: Path, guard: Guard) -> None:
+        self._brief = brief
+        self._folder = folder
+        self._guard = guard
+        self._processes: dict[int, tuple[int, subprocess.Popen[bytes]]] = {}
+        self._groups: set[int] = set()
+        self._results: dict[int, Document] = {}
+        """By rank, in the order of ending."""
+        alarm, ring = os.pipe()
         os.set_blocking(ring, False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(ring, warn_on_full_buffer=False)
-        self._pipe, self._inlet = os.pipe()  # our own end stays open, so the pipe is only readable with output
-        self._process = subprocess.Popen(
-            brief["command"],
-            env=brief["env"],
-            cwd=folder / WORK,
-            stdin=subprocess.DEVNULL,
-            stdout=self._inlet,
-            stderr=self._inlet,
-            start_new_session=True,
-            preexec_fn=guard.enlist,
-        )
-        self.status: int | None = None
+        self._pipes = selectors.DefaultSelector()
+        self._pipes.register(alarm, selectors.EVENT_READ)
+
+    def start(self) -> None:
+        for rank in range(len(self._brief["parts"])):
+            output = Output(self._folder / output_name(rank), self._brief["tail_bytes"])
+            try:
+                self._spawn(rank, output)
+            except (OSError, ValueError) as error:
+                missing = isinstance(error, FileNotFoundError)
+                cause = "no such program; give its full path, or put it on PATH" if missing else str(error)
+                message = f"cannot run {self._brief['command'][0][:200]!r}: {cause}"
+                output.add(f"{message}\n".encode(errors="replace"))
+                self._results[rank] = {"outcome": "failed", "exit_code": 127 if missing else 126, "message": message}
+                return
+
+    def result(self) -> Document:
+        """The first failure, or success once all have succeeded. Empty until then."""
+        size = len(self._brief["parts"])
+        for rank, result in self._results.items():
+            if result["outcome"] == "failed":
+                return result | ({"message": f"rank {rank}: {result['message']}"} if size > 1 else {})
+        return exit_result(0) if len(self._results) == size else {}
 
     def attend(self, seconds: float) -> None:
         """Wait for output or for a child's death, and deal with either."""
-        for ready in select.select([self._pipe, self._alarm], [], [], max(0, seconds))[0]:
-            chunk = os.read(ready, 1 << 20)
-            if ready == self._pipe:
-                self._output.add(chunk)
+        for pipe, _ in self._pipes.select(max(0, seconds)):
+            chunk = os.read(pipe.fd, 1 << 20)
+            if pipe.data:
+                pipe.data.add(chunk)
         with suppress(ChildProcessError):
             while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
-                if reaped[0] == self._process.pid:
-                    self.status = self._process.returncode = os.waitstatus_to_exitcode(reaped[1])
+                if reaped[0] in self._processes:
+                    rank, process = self._processes.pop(reaped[0])
+                    process.returncode = os.waitstatus_to_exitcode(reaped[1])
+                    self._results[rank] = exit_result(process.returncode)
+        for group in [group for group in self._groups if not signal_group(group, 0)]:
+            self._groups.remove(group)
+            self._guard.forget(group)
         with suppress(OSError):
-            os.utime(self._lock)  # if the host dies, this is when the run was last alive
+            os.utime(self._folder / LOCK)  # if the host dies, this is when the run was last alive
 
-    def end(self, grace_seconds: float) -> None:
-        """Stop whatever is left of the group, and take its last output."""
-        for number, seconds in ((signal.SIGTERM, grace_seconds), (signal.SIGKILL, KILL_SECONDS)):
+    def end(self) -> None:
+        """Stop whatever is left, and take its last output. A migratable run is never given up while any of it lives."""
+        kill_seconds = float("inf") if self._brief["migratable"] else KILL_SECONDS
+        for number, seconds in ((signal.SIGTERM, self._brief["grace_seconds"]), (signal.SIGKILL, kill_seconds)):
             deadline = time.monotonic() + seconds
-            self._signal(number)
-            while self._signal(0) and time.monotonic() < deadline:
+            for group in self._groups:
+                signal_group(group, number)
+            while self._groups and time.monotonic() < deadline:
                 self.attend(0.05)
         self.attend(0)
 
-    def _signal(self, number: int) -> bool:
-        try:
-            os.killpg(self._process.pid, number)
-        except (ProcessLookupError, PermissionError):
-            return False
-        return True
+    def _spawn(self, rank: int, output: Output) -> None:
+        work = self._folder / WORK / str(rank)
+        work.mkdir()
+        pipe, inlet = os.pipe()  # our own end stays open, so the pipe is only readable with output
+        self._pipes.register(pipe, selectors.EVENT_READ, output)
+        process = subprocess.Popen(
+            self._brief["command"],
+            env=self._brief["env"] | self._brief["parts"][rank],
+            cwd=work,
+            stdin=subprocess.DEVNULL,
+            stdout=inlet,
+            stderr=inlet,
+            start_new_session=True,
+            preexec_fn=self._guard.enlist,
+        )
+        self._processes[process.pid] = rank, process
+        self._groups.add(process.pid)
 
 
-def oversee(command: Command, brief: Document, folder: Path) -> Document:
+def signal_group(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def oversee(parts: Parts, brief: Document, folder: Path) -> Document:
+    """What is decided before the TERM stands, so exiting with 0 after a checkpoint is no success."""
     deadline = time.monotonic() + (brief["max_runtime_seconds"] or float("inf"))
-    verdict: Document = {}
-    while command.status is None and not verdict:
-        if (folder / STOP).exists():
+    verdict = parts.result()
+    while not verdict:
+        parts.attend(min(POLL_SECONDS, deadline - time.monotonic()))
+        verdict = parts.result()
+        if not verdict and (folder / STOP).exists():
             verdict = json.loads((folder / STOP).read_bytes())
-        elif time.monotonic() >= deadline:
+        elif not verdict and time.monotonic() >= deadline:
             verdict = {"outcome": "timed-out", "message": brief["timed_out_message"]}
-        else:
-            command.attend(min(POLL_SECONDS, deadline - time.monotonic()))
-    command.end(brief["grace_seconds"])
-    return exit_result(command.status) | verdict
+    parts.end()
+    return {"exit_code": parts.result().get("exit_code")} | verdict
 
 
-def exit_result(status: int | None) -> Document:
-    if status is None:
-        return {}
+def exit_result(status: int) -> Document:
     if status < 0:
         message = f"killed by signal {-status} ({signal.strsignal(-status)})"
         return {"outcome": "failed", "exit_code": 128 - status, "message": message}
@@ -187,18 +241,16 @@ def run_command(brief: Document, folder: Path) -> Document:
         return exit_result(0)
     if sys.platform == "linux":  # orphans become ours to reap, since a container's first process may reap none
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    output, guard = Output(folder / OUTPUT, brief["tail_bytes"]), Guard()
-    try:
-        command = Command(brief, folder, output, guard)
-    except (OSError, ValueError) as error:
-        missing = isinstance(error, FileNotFoundError)
-        cause = "no such program; give its full path, or put it on PATH" if missing else str(error)
-        message = f"cannot run {brief['command'][0][:200]!r}: {cause}"
-        output.add(f"{message}\n".encode(errors="replace"))
-        result = {"outcome": "failed", "exit_code": 127 if missing else 126, "message": message}
-    else:
-        result = oversee(command, brief, folder)
+    for name, text in brief["ssh_files"].items():
+        (folder / SSH).mkdir(mode=0o700, exist_ok=True)
+        (folder / SSH / name).touch(mode=0o600)
+        (folder / SSH / name).write_text(text)
+    guard = Guard()
+    parts = Parts(brief, folder, guard)
+    parts.start()
+    result = oversee(parts, brief, folder)
     guard.dismiss()
+    shutil.rmtree(folder / SSH, ignore_errors=True)
     return result
 
 
@@ -212,7 +264,7 @@ def main() -> None:
     folder = Path(brief["folder"])
     if time.monotonic() >= brief["valid_until"]:
         return answer("stale")
-    if not claim(folder, brief["run"]):
+    if not claim(folder, brief["run"], len(brief["parts"])):
         return answer("taken")
     answer("claimed")
     # Had we been frozen since the first check, the run might have been made, ended and removed meanwhile.

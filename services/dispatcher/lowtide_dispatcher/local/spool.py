@@ -12,9 +12,10 @@ from pathlib import Path
 
 from lowtide.messages.runs import Outcome, Run
 from lowtide.values import Instant, Value
-from lowtide_dispatcher.local.keeper import CLAIM, LOCK, OUTPUT, RESULT, STOP, WORK, write_whole
+from lowtide_dispatcher.local.keeper import CLAIM, LOCK, OUTPUT, RESULT, SSH, STOP, WORK, output_name, write_whole
+from lowtide_dispatcher.logs import joined_logs
 from lowtide_dispatcher.reconcile import SAFE_SECONDS
-from lowtide_dispatcher.sightings import Sighting, log_tail
+from lowtide_dispatcher.sightings import Sighting
 
 REMOVED = "removed"
 LITTER_SECONDS = 3600
@@ -22,6 +23,7 @@ LITTER_SECONDS = 3600
 
 class _Claim(Value):
     run: Run
+    size: int = 1
     started_at: Instant
 
 
@@ -70,10 +72,12 @@ class Spool:
         )
 
     def output(self, run_id: str) -> str:
+        folder = self.folder / run_id
         try:
-            return log_tail((self.folder / run_id / OUTPUT).read_bytes())
-        except FileNotFoundError:
+            size = _Claim.model_validate_json((folder / CLAIM).read_bytes()).size
+        except (FileNotFoundError, ValueError):
             return ""
+        return joined_logs([_bytes_if_there(folder / output_name(rank)) for rank in range(size)])
 
     def ask_to_stop(self, run_id: str, outcome: Outcome, message: str) -> None:
         write_whole(self.folder / run_id / STOP, json.dumps({"outcome": outcome, "message": message}).encode())
@@ -82,9 +86,18 @@ class Spool:
         """The claim stays a little longer, to bar a keeper that is still on its way."""
         folder = self.folder / run_id
         _erase(folder / WORK)
+        _erase(folder / SSH)
         with suppress(FileNotFoundError):
             (folder / REMOVED).touch()
-            (folder / OUTPUT).unlink()
+            for output in folder.glob(f"{OUTPUT}*"):
+                output.unlink()
+
+
+def _bytes_if_there(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
 
 
 def _result(folder: Path) -> _Result | None:

@@ -1,0 +1,32 @@
+"""A run's output, as text that a database can hold."""
+
+from collections.abc import Sequence
+
+from lowtide.messages.runs import LOG_TAIL_BYTES
+
+
+def share_bytes(size: int) -> int:
+    """Parts share alike, so that a talkative one cannot push out another's last words."""
+    return LOG_TAIL_BYTES // size
+
+
+def joined_logs(outputs: Sequence[bytes]) -> str:
+    """The end of each part's output, by rank. Where there are several, every line starts with its rank."""
+    if len(outputs) == 1:
+        return log_tail(outputs[0])
+    return "".join(_prefixed(f"[{rank}] ", output, share_bytes(len(outputs))) for rank, output in enumerate(outputs))
+
+
+def log_tail(output: bytes, most_bytes: int = LOG_TAIL_BYTES) -> str:
+    text = output[-most_bytes:].decode(errors="replace").replace("\0", "\N{REPLACEMENT CHARACTER}")
+    return text.encode()[-most_bytes:].decode(errors="ignore")  # replacing made it longer
+
+
+def _prefixed(prefix: str, output: bytes, most_bytes: int) -> str:
+    if not output:
+        return ""
+    text = log_tail(output, most_bytes).removesuffix("\n").replace("\n", f"\n{prefix}") + "\n"
+    text = log_tail(text.encode(), most_bytes - len(prefix))
+    if len(text.encode()) > most_bytes - 2 * len(prefix):  # the cut may have gone through a prefix
+        text = text.partition(f"\n{prefix}")[2] or text
+    return prefix + text
