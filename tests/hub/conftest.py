@@ -18,6 +18,15 @@ from tests.rigs.waiting import eventually
 
 TOKEN = "a-test-token"
 
+on_sqlite = pytest.mark.parametrize("hub_settings", ["sqlite"], indirect=True)
+on_postgresql = pytest.mark.parametrize("hub_settings", ["postgresql"], indirect=True)
+
+
+def refused(reply):
+    """The rule and field of each fault."""
+    assert reply.status_code == 422, reply.text
+    return [(fault["rule"], fault["field"]) for fault in reply.json()["errors"]]
+
 
 class FakeEngine:
     """Plans every job for its first cluster at `start`, and knows one intensity."""
@@ -60,7 +69,7 @@ class Hub:
             await self.bus.serve(PlanFleet, self.engine.plan)
             await self.bus.serve(QuoteJob, self.engine.quote)
             await self.bus.serve(ReadCarbon, self.engine.read)
-            app = await stack.enter_async_context(
+            self.app = app = await stack.enter_async_context(
                 running(self.settings, Links(self.bus, links.cache, lambda: self.now))
             )
             self.http = await stack.enter_async_context(
@@ -77,6 +86,18 @@ class Hub:
 
     async def submit(self, job_id="a", **fields):
         return await self.http.post("/hub/appwrappers", json={"job_id": job_id, "cpu": 4, "mem_gb": 8, **fields})
+
+    async def call(self, method, path, body=None, token=TOKEN):
+        return await self.http.request(method, f"/hub/{path}", json=body, headers={"Authorization": f"Bearer {token}"})
+
+    async def add(self, kind, name, **fields):
+        return (await self.call("POST", kind, {"name": name, **fields})).raise_for_status().json()
+
+    async def add_team(self, name="red", **fields):
+        return (await self.add("teams", name, **fields))["token"]
+
+    async def submit_as(self, token, job_id="a", **fields):
+        return await self.call("POST", "appwrappers", {"job_id": job_id, "cpu": 4, "mem_gb": 8, **fields}, token)
 
     async def record_once(self, condition, job_id="a"):
         async def matching():

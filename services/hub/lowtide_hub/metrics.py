@@ -24,7 +24,7 @@ class Metrics:
         self.late = Counter("lowtide_jobs_late", "Jobs that ended after their deadline", registry=registry)
         self.refusals = Counter("lowtide_refusals", "Faults for which jobs were refused", ["rule"], registry=registry)
         self.admissions = Counter(
-            "lowtide_admissions", "Jobs admitted, by scaling group, or refused", ["outcome", "group"], registry=registry
+            "lowtide_admissions", "Jobs admitted or refused, by scaling group", ["outcome", "group"], registry=registry
         )
         self.stages = Histogram(
             "lowtide_admission_stage_seconds", "Time in each stage", ["stage"], buckets=_BRIEF, registry=registry
@@ -47,13 +47,13 @@ class Metrics:
         with self.stages.labels(stage).time(), self.stage_refusals.labels(stage).count_exceptions(Refusal):
             yield
 
-    def count_admissions(self, admitted: Iterable[Job], refusals: Iterable[Refusal]) -> None:
-        for job in admitted:
-            self.admissions.labels("admitted", job.spec.scaling_group).inc()
-        for refusal in refusals:
-            self.admissions.labels("refused", "").inc()
-            for fault in refusal.faults:
-                self.refusals.labels(fault.rule).inc()
+    def count_admitted(self, job: Job) -> None:
+        self.admissions.labels("admitted", job.spec.scaling_group).inc()
+
+    def count_refused(self, refusal: Refusal, group: str) -> None:
+        self.admissions.labels("refused", group).inc()
+        for fault in refusal.faults:
+            self.refusals.labels(fault.rule).inc()
 
     def count(self, changes: Iterable[Change]) -> None:
         for change in changes:

@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 DEFAULT_GROUP = "default"
 _PATTERN = r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?"
+_DNS_LABEL = r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
 
 
 def _is_a_name(text: str) -> str:
@@ -27,12 +28,16 @@ Name = Annotated[str, Field(max_length=253, json_schema_extra={"pattern": f"^{_P
 
 
 def _is_a_dns_label(text: str) -> str:
-    if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", text):
+    if not re.fullmatch(_DNS_LABEL, text):
         raise ValueError("is not a name that Kubernetes allows; use up to 63 lower-case letters, digits and '-'")
     return text
 
 
 DnsLabel = Annotated[str, AfterValidator(_is_a_dns_label)]
+
+
+def is_kubernetes_name(text: str) -> bool:
+    return all(re.fullmatch(_DNS_LABEL, label) for label in text.split("."))
 
 
 def _is_a_kubernetes_name(text: str) -> str:

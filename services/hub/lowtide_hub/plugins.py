@@ -24,6 +24,8 @@ def rules_in_order(kind: str, wanted: Sequence[str], built_in: Mapping[str, R]) 
                 rules[name] = installed[name].load()
             except Exception as error:
                 raise _refusal(kind, name, f"{installed[name].value} cannot be loaded: {error!r}", "Mend it") from None
+            if not callable(rules[name]):
+                raise _refusal(kind, name, f"{installed[name].value} is not a function", "Write MODULE:FUNCTION")
     return rules
 
 

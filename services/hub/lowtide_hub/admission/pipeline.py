@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import MOST_FAULTS
-from lowtide.resources import Resources
+from lowtide.resources import RESOURCE_UNITS, Resources
 from lowtide_hub.admission import preparers, validators
-from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.admission.request import JobRequest, top_field
 from lowtide_hub.admission.submission import Preparer, Submission, Validator
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.spec import JobOptions, JobSpec
@@ -18,7 +18,7 @@ T = TypeVar("T")
 Watch = Callable[[str], AbstractContextManager[object]]
 """Wraps each stage, by name, as a timer does."""
 
-_RESTATED = (*JobOptions.model_fields, "cpu", "mem_gb", "gpu", "deadline")
+_RESTATED = (*JobOptions.model_fields, *RESOURCE_UNITS, "deadline", "cluster_mode", "scaling_group")
 """What a preparer may change that validators care about."""
 
 
@@ -33,11 +33,7 @@ class Pipeline:
         with self.watch("validate"):
             self._validate(submission, unreadable)
         with self.watch("prepare"):
-            spec = self._prepare(submission)
-            if self.preparers.keys() - preparers.BUILT_IN.keys():
-                # An operator's preparer may have made the job larger, or changed its image.
-                submission = replace(submission, request=_restated(submission.request, spec))
-                self._validate(submission, ())
+            spec, submission = self._prepare(submission)
         with self.watch("calculate"), _failure_in("calculate", "resources", submission, "a size"):
             per_container, total = _given(submission.size)
         with self.watch("resolve"), _failure_in("resolve", "scaling-group", submission, "a scaling group that fits"):
@@ -46,7 +42,7 @@ class Pipeline:
         return Job(spec=spec, submitted_at=submission.now, first_estimate_g=submission.estimate_g)
 
     def _validate(self, submission: Submission, unreadable: Sequence[Fault]) -> None:
-        faults = list(unreadable)
+        faults, set_aside = list(unreadable), {top_field(fault) for fault in unreadable}
         is_size_unreadable = any(fault.field.startswith(("cpu", "mem_gb", "resources")) for fault in unreadable)
         for name, validator in self.validators.items():
             try:
@@ -54,26 +50,58 @@ class Pipeline:
                     found = [Fault.model_validate(fault) for fault in validator(submission)]
             except Refusal as refusal:
                 found = list(refusal.faults)
-            faults += [] if name == "size" and is_size_unreadable else found[:MOST_FAULTS]
+            if not (name == "size" and is_size_unreadable):
+                # What a rule finds in a field that was set aside is about its default, which the user did not write.
+                faults += [fault for fault in found if top_field(fault) not in set_aside][:MOST_FAULTS]
         if faults:
             raise Refusal(*faults)
 
-    def _prepare(self, submission: Submission) -> JobSpec:
-        request, asked = submission.request, submission.request.asked or Resources()
-        options = {name: getattr(request, name) for name in JobOptions.model_fields}
-        sizes = {"cpu": asked.cpu, "mem_gb": asked.mem_gb, "gpu": asked.gpu, "per_container": asked, "total": asked}
-        spec = JobSpec.model_validate(options | sizes | {"job_id": submission.job_id})
+    def _prepare(self, submission: Submission) -> tuple[JobSpec, Submission]:
+        """The job, and the submission as an operator's preparers have changed it."""
+        spec = _draft(submission)
         for name, preparer in self.preparers.items():
+            request = submission.request
             with _failure_in("prepare", name, submission, "a valid JobSpec"):
-                spec = preparer(spec, submission)
+                before, spec = spec, preparer(spec, submission)
                 if name not in preparers.BUILT_IN:
                     spec = JobSpec.model_validate(dict(spec) | {"job_id": submission.job_id})
-        return spec
+                    request = _restated(request, before, spec)
+            if request is not submission.request:
+                # It may have made the job larger, or changed its image.
+                earlier, submission = submission, replace(submission, request=request)
+                self._validate(submission, ())
+                spec = _brought_up_to_date(spec, earlier, submission)
+        return spec, submission
 
 
-def _restated(request: JobRequest, spec: JobSpec) -> JobRequest:
-    changes = {name: getattr(spec, name) for name in _RESTATED}
-    return request.model_copy(update=changes | {"resources": None, "deadline_minutes": None})
+def _draft(submission: Submission) -> JobSpec:
+    request, asked, group = submission.request, submission.request.asked or Resources(), submission.choice.group
+    options = {name: getattr(request, name) for name in JobOptions.model_fields}
+    sizes = {**dict(asked), "per_container": asked, "total": asked}
+    settled = {"job_id": submission.job_id, "deadline": submission.deadline, "cluster_mode": request.mode}
+    return JobSpec.model_validate(options | sizes | settled | ({"scaling_group": group.name} if group else {}))
+
+
+def _restated(request: JobRequest, before: JobSpec, after: JobSpec) -> JobRequest:
+    """The request that would have asked for what a preparer made."""
+    changes = {name: getattr(after, name) for name in _RESTATED if getattr(after, name) != getattr(before, name)}
+    if changes.keys() & RESOURCE_UNITS.keys():
+        changes |= {name: getattr(after, name) for name in RESOURCE_UNITS} | {"resources": None}
+    if "deadline" in changes:
+        changes["deadline_minutes"] = None
+    return JobRequest.model_validate(dict(request) | changes) if changes else request
+
+
+def _brought_up_to_date(spec: JobSpec, earlier: Submission, submission: Submission) -> JobSpec:
+    """Work out again what the built-in preparers derived from a part of the request that has changed."""
+    old, new, group = earlier.request, submission.request, submission.choice.group
+    if earlier.deadline != submission.deadline:
+        spec = spec.model_copy(update={"deadline_minutes": submission.deadline_minutes})
+    if (old.cluster_size, old.mode, old.ssh) != (new.cluster_size, new.mode, new.ssh):
+        spec = preparers.cluster(spec, submission)
+    if group and group != earlier.choice.group:
+        spec = preparers.mounts(spec, submission).model_copy(update={"scaling_group": group.name})
+    return spec
 
 
 def _given(value: T | None) -> T:
@@ -93,8 +121,8 @@ def _failure_in(stage: str, step: str, submission: Submission, expected: str) ->
         cause = f"{type(error).__name__}: {error}"[:300]
         fault = Fault(
             rule=step,
-            field="job_id",
-            value=submission.job_id,
+            field="job",
+            value=submission.request.model_dump(mode="json", exclude_defaults=True, exclude={"env", "command"}),
             message=f"the {stage} stage failed in {step!r} on this job; it expected {expected}, but got {cause}",
             suggestion="Tell the hub's operator, who can mend that rule or take it out",
         )

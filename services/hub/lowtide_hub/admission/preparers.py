@@ -1,7 +1,5 @@
 """The built-in preparers. Each adds to a valid job what later steps would otherwise have to work out."""
 
-from datetime import timedelta
-
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
@@ -16,11 +14,10 @@ _NETWORKS = {"single-node": "none", "multi-container": "loopback", "multi-node":
 
 def internal_data(spec: JobSpec, submission: Submission) -> JobSpec:
     """Times, defaults and ownership."""
-    team, deadline = submission.team, submission.deadline
-    minutes = (deadline - submission.now) / timedelta(minutes=1) if deadline else None
+    team = submission.team
     fields = {
-        "deadline": deadline,
-        "deadline_minutes": submission.request.deadline_minutes or minutes,
+        "deadline": submission.deadline,
+        "deadline_minutes": submission.deadline_minutes,
         "image": spec.image or DEFAULT_IMAGE,
         "team": team.name if team else ADMIN,
         "user": spec.user or (team.name if team else ADMIN),
@@ -47,11 +44,11 @@ def mounts(spec: JobSpec, submission: Submission) -> JobSpec:
             PreparedMount(
                 path=plain_path(f"{(group and group.home_path) or ''}/{mount.path}"),
                 vfolder=folder.name,
-                mode=mount.mode,
+                mode="rw" if mount.mode == "rw" else "ro",
                 claim=None if folder.host_path else folder.claim or folder.name,
                 host_path=folder.host_path,
                 sub_path=folder.sub_path,
-                read_only=mount.mode == "ro",
+                read_only=mount.mode != "rw",
             )
         )
     return spec.model_copy(update={"mounts": tuple(prepared)})

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import parse
 from lowtide.resources import Resources
-from lowtide.values import Amount, Input, Instant, Positive
+from lowtide.values import Amount, Input, Positive
 from lowtide_hub.admission.quantities import parse_count, parse_memory_gb
-from lowtide_hub.jobs.spec import JobOptions, Minutes, Mount, ShortText
+from lowtide_hub.jobs.spec import JobOptions, Minutes, Moment, Mount, ShortText
 from lowtide_hub.names import Name
 
 
@@ -55,7 +55,7 @@ class JobRequest(JobOptions):
     gpu: Gpus | None = None
     resources: Quantities | None = Field(None, description="Stands for `cpu`, `mem_gb` and `gpu`")
     deadline_minutes: Minutes | None = Field(None, description="From submission to the job's end")
-    deadline: Instant | None = Field(None, description="When the job must have ended")
+    deadline: Moment | None = Field(None, description="When the job must have ended")
     team: Name | None = Field(None, description="Lets the admin submit on a team's behalf, within its limits")
     scaling_group: Name | None = Field(None, description="By default, the first that fits, starting with `default`")
     cluster_mode: ShortText | None = Field(None, description="single-node, multi-node or multi-container")
@@ -95,13 +95,18 @@ class ReadRequest:
 _TIMES = {"runtime_minutes", "deadline_minutes", "deadline", "not_before"}
 
 
+def top_field(fault: Fault) -> str:
+    """`mounts`, for a fault in `mounts[0].path`."""
+    return re.split(r"[.\[]", fault.field)[0]
+
+
 def read_request(body: object) -> ReadRequest:
     """Fields that cannot be parsed are set aside, so that the rules can still find the faults in the others."""
     try:
         return ReadRequest(parse(JobRequest, body))
     except Refusal as refusal:
         faults = refusal.faults
-    unreadable = {re.split(r"[.\[]", fault.field)[0] for fault in faults}
+    unreadable = {top_field(fault) for fault in faults}
     if unreadable & _TIMES:
         unreadable |= _TIMES  # a default in place of one would make the others look wrong
     if isinstance(body, dict):

@@ -40,6 +40,11 @@ class Submission:
         minutes = self.request.deadline_minutes
         return self.now + timedelta(minutes=minutes) if minutes else self.request.deadline
 
+    @property
+    def deadline_minutes(self) -> float | None:
+        deadline = self.request.deadline
+        return self.request.deadline_minutes or ((deadline - self.now) / timedelta(minutes=1) if deadline else None)
+
     @cached_property
     def choice(self) -> GroupChoice:
         return choose_group(self.request, self.team, self.catalog)

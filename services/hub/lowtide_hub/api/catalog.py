@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from types import GenericAlias
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
@@ -18,11 +18,6 @@ from lowtide_hub.store import catalog
 from lowtide_hub.teams.model import TeamSpec
 
 E = TypeVar("E", ScalingGroup, Folder)
-E_contra = TypeVar("E_contra", contravariant=True)
-
-
-class _Put(Protocol[E_contra]):
-    def __call__(self, entry: E_contra, /, *, replace: bool) -> Awaitable[bool]: ...
 
 
 @dataclass(frozen=True)
@@ -30,15 +25,17 @@ class _Kind(Generic[E]):
     noun: str
     model: type[E]
     within: Callable[[Catalog], Mapping[str, E]]
-    put: _Put[E]
+    add: Callable[[E], Awaitable[bool]]
+    change: Callable[[str, Callable[[E], E]], Awaitable[E]]
     remove: Callable[[str], Awaitable[None]]
 
 
 def catalog_routes(hub: Context, desk: CatalogDesk) -> tuple[APIRouter, APIRouter]:
-    return (
-        _routes(hub, _Kind("scaling group", ScalingGroup, lambda c: c.groups, desk.put_group, desk.remove_group)),
-        _routes(hub, _Kind("folder", Folder, lambda c: c.folders, desk.put_folder, desk.remove_folder)),
+    groups = _Kind(
+        "scaling group", ScalingGroup, lambda c: c.groups, desk.add_group, desk.change_group, desk.remove_group
     )
+    folders = _Kind("folder", Folder, lambda c: c.folders, desk.add_folder, desk.change_folder, desk.remove_folder)
+    return _routes(hub, groups), _routes(hub, folders)
 
 
 def _routes(hub: Context, kind: _Kind[E]) -> APIRouter:
@@ -61,7 +58,7 @@ def _routes(hub: Context, kind: _Kind[E]) -> APIRouter:
     )
     async def add(request: Request, response: Response) -> object:
         entry = entry_from(model, await body_of(request, hub), model)
-        response.status_code = 201 if await kind.put(entry, replace=False) else 200
+        response.status_code = 201 if await kind.add(entry) else 200
         return entry
 
     @router.get("", name=f"list_{word}s", response_model=listing)
@@ -77,10 +74,10 @@ def _routes(hub: Context, kind: _Kind[E]) -> APIRouter:
         "/{name}", name=f"patch_{word}", response_model=model, dependencies=ADMIN_ONLY, openapi_extra=MERGE_PATCH
     )
     async def change(name: str, request: Request) -> object:
-        stored, body = named(kind.noun, name, await seen_by(None)), await body_of(request, hub)
-        entry = entry_from(model, merged(stored.model_dump(), body) if request.method == "PATCH" else body, model, name)
-        await kind.put(entry, replace=True)
-        return entry
+        body, is_patch = await body_of(request, hub), request.method == "PATCH"
+        return await kind.change(
+            name, lambda stored: entry_from(model, merged(stored.model_dump(), body) if is_patch else body, model, name)
+        )
 
     @router.delete("/{name}", name=f"remove_{word}", status_code=204, dependencies=ADMIN_ONLY)
     async def remove(name: str) -> None:

@@ -62,12 +62,15 @@ def team_routes(hub: Context, desk: TeamDesk) -> APIRouter:  # noqa: C901 - each
 
     @router.put("/{name}", name="replace_team", dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamSpec))
     @router.patch("/{name}", name="patch_team", dependencies=ADMIN_ONLY, openapi_extra=MERGE_PATCH)
-    async def change_team(name: str, request: Request) -> TeamRecord:
+    async def change_team(name: Text, request: Request) -> TeamRecord:
         """Jobs that are already admitted keep the terms on which they were."""
-        stored, body = named("team", name, await seen_by(None)), await body_of(request, hub)
-        body = merged(stored.model_dump(), body) if request.method == "PATCH" else body
-        await desk.change(team := entry_from(TeamSpec, body, TeamRecord, name))
-        return await record(team)
+        body = await body_of(request, hub)
+
+        def edit(stored: TeamSpec) -> TeamSpec:
+            whole = merged(stored.model_dump(), body) if request.method == "PATCH" else body
+            return entry_from(TeamSpec, whole, TeamRecord, name)
+
+        return await record(await desk.change(name, edit))
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
     async def remove_team(name: Text) -> None:

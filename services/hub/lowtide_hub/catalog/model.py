@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from lowtide.values import Amount, Input, Text
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.names import DEFAULT_GROUP, AbsolutePath, KubernetesName, Name, RelativePath
+from lowtide_hub.names import DEFAULT_GROUP, AbsolutePath, KubernetesName, Name, RelativePath, is_kubernetes_name
 from lowtide_hub.teams.model import TeamSpec
 
 
@@ -47,6 +47,8 @@ class Folder(Input):
     def _has_one_source(self) -> Self:
         if self.claim and self.host_path:
             raise ValueError("has both a claim and a host_path; give one of the two")
+        if not (self.claim or self.host_path or is_kubernetes_name(self.name)):
+            raise ValueError("has no claim, and no claim can have the folder's name; give claim")
         return self
 
     def admits(self, team: TeamSpec | None) -> bool:

@@ -30,6 +30,16 @@ class Accepted:
     is_new: bool
 
 
+class _RefusedFrom(Refusal):
+    """A refusal that knows the scaling group that the job was bound for."""
+
+    def __init__(self, refusal: Refusal, submission: Submission) -> None:
+        super().__init__(*refusal.faults)
+        # Only a group that exists, as a user's typo must not make a new series of metrics.
+        group = submission.choice.group or submission.catalog.groups.get(submission.request.scaling_group or "")
+        self.group = group.name if group else ""
+
+
 T = TypeVar("T")
 Verdict = Accepted | Refusal | Conflict
 
@@ -65,9 +75,7 @@ class Intake:
                     new = [_submitted(each.job) for each in verdicts if isinstance(each, Accepted) and each.is_new]
                     await jobs.add(connection, new)
                 self._hub.committed(new)
-                self._hub.metrics.count_admissions(
-                    [change.job for change in new], [each for each in verdicts if isinstance(each, Refusal)]
-                )
+                self._count(verdicts)
                 return verdicts
 
     async def try_out(self, bodies: Sequence[object], caller: TeamSpec | None, *, by_id: bool) -> list[Verdict]:
@@ -76,6 +84,13 @@ class Intake:
         intensity = await self._intensity_for_budgets(requests, caller)
         async with self._hub.database.read() as connection:
             return await self._judge_all(connection, requests, caller, intensity, by_id=by_id)
+
+    def _count(self, verdicts: Sequence[Verdict]) -> None:
+        for verdict in verdicts:
+            if isinstance(verdict, Refusal):
+                self._hub.metrics.count_refused(verdict, verdict.group if isinstance(verdict, _RefusedFrom) else "")
+            elif isinstance(verdict, Accepted) and verdict.is_new:
+                self._hub.metrics.count_admitted(verdict.job)
 
     async def _judge_all(
         self,
@@ -125,7 +140,7 @@ class Intake:
         try:
             job = self._pipeline.admit(submission, read.faults).model_copy(update={"digest": request.digest()})
         except Refusal as refusal:
-            return refusal
+            return _RefusedFrom(refusal, submission)
         books.jobs[job.id] = job
         if owner != ADMIN:
             books.usage[owner] = books.usage[owner].plus(job.spec.demand, job.first_estimate_g)

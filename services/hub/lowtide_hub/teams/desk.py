@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from collections.abc import Callable
 from datetime import timedelta
 
 from lowtide.errors import Conflict, NotFound
@@ -36,10 +37,12 @@ class TeamDesk:
             await catalog.TEAMS.put(connection, spec)
             return await self._issue(connection, spec.name)
 
-    async def change(self, spec: TeamSpec) -> None:
-        async with self._hub.transaction(alone_in=teams.lock_for(spec.name)) as connection:
-            await self._find(connection, spec.name)
+    async def change(self, name: str, edit: Callable[[TeamSpec], TeamSpec]) -> TeamSpec:
+        """Read and written under one lock, so that a change to its quota cannot bring back a right just taken."""
+        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+            spec = edit(await self._find(connection, name))
             await catalog.TEAMS.put(connection, spec)
+        return spec
 
     async def remove(self, name: str) -> None:
         """Its tokens go with it. Its jobs' records stay, for the admin."""

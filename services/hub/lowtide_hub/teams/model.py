@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from lowtide.resources import Resources
-from lowtide.values import Amount, Count, Input, Instant, Integer, Value
+from lowtide.values import Amount, Count, Input, Instant, Value
 from lowtide_hub.names import DnsLabel, Name
 
 ADMIN = "admin"
@@ -32,7 +32,7 @@ class TeamSpec(Input):
     domain: Name = "default"
     quota: Quota = Quota()
     carbon_budget_g: Amount | None = Field(None, description="For each calendar month, in UTC")
-    max_priority: Integer = 10
+    max_priority: Count = Field(10, description="The highest `priority` that its jobs may have")
     namespace: DnsLabel | None = Field(None, description="Where its Jobs are made. By default, the cluster's")
     service_accounts: tuple[DnsLabel, ...] = Field((), description="Those that its jobs may run as")
     allow_local: bool = Field(False, description="Local clusters, which amounts to a shell on the dispatcher's host")

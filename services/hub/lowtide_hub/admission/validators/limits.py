@@ -17,7 +17,7 @@ def privileges(submission: Submission) -> Iterator[Fault]:
 
     if request.team not in (None, team.name):
         yield fault("team", f"is not this token's team, {team.name!r}", "Leave it out")
-    if request.priority > max(0, team.max_priority):
+    if request.priority > team.max_priority:
         yield fault("priority", f"is above the team's cap of {team.max_priority}", f"Use {team.max_priority} or less")
     if request.privileged and not team.allow_privileged:
         yield fault("privileged", "is not allowed for this team", "Leave it out, or ask an admin for allow_privileged")
@@ -60,9 +60,14 @@ def budget(submission: Submission) -> Iterator[Fault]:
             field="carbon_budget_g",
             value=submission.estimate_g,
             message=(
-                f"the team's carbon budget for {submission.now:%B} is {budget_g:.6g} g; receipts have taken "
-                f"{usage.receipts_g:.6g} g, unfinished jobs will take about {usage.estimates_g:.6g} g, "
-                f"and this adds about {submission.estimate_g:.6g} g"
+                f"the team's carbon budget for {submission.now:%B} is {_grams(budget_g)}; receipts have taken "
+                f"{_grams(usage.receipts_g)}, unfinished jobs will take about {_grams(usage.estimates_g)}, "
+                f"and this adds about {_grams(submission.estimate_g)}"
             ),
             suggestion="Ask for less, cancel a waiting job, or ask an admin for a larger budget",
         )
+
+
+def _grams(amount: float) -> str:
+    """A tonne is 1000000 g, not 1e+06 g."""
+    return f"{amount:.0f} g" if amount >= 1e5 else f"{amount:.6g} g"

@@ -16,6 +16,8 @@ def mounts(submission: Submission) -> Iterator[Fault]:
             problems.insert(0, ("path", *wrong))
         elif (first := taken.setdefault(plain_path(mount.path), index)) != index:
             problems.insert(0, ("path", f"is a duplicate of mounts[{first}].path", "Give each mount a path of its own"))
+        if mount.mode not in ("ro", "rw"):
+            problems.append(("mode", "is not a mode", "Use 'ro' or 'rw'"))
         for part, message, mend in problems:
             field, value = f"mounts[{index}].{part}", getattr(mount, part)
             yield Fault(rule="mounts", field=field, value=value, message=message, suggestion=mend)
