@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -11,7 +12,7 @@ run: $(INSTALLED)
 
 test: lint
 	$(BIN)/python -m tests.rigs.prepare
-	$(BIN)/pytest -m "not pods" $(ARGS)
+	$(BIN)/pytest -m "not pods" --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

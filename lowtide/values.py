@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 LARGEST_AMOUNT = 1e9
+_FIRST_MOMENT, _LAST_MOMENT = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 
 
 class Value(BaseModel):
@@ -39,7 +40,7 @@ def _storable(text: str) -> str:
 def _in_utc(moment: datetime) -> datetime:
     if moment.tzinfo is None:
         raise ValueError("has no time zone; end it with Z or an offset, as in 2030-01-31T18:00:00Z")
-    if not 1970 <= moment.year < 3000:
+    if not _FIRST_MOMENT <= moment < _LAST_MOMENT:
         raise ValueError("must lie between the years 1970 and 2999")
     return moment.astimezone(UTC)
 
