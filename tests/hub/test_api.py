@@ -81,6 +81,13 @@ async def test_bad_input_is_a_problem_and_nothing_is_stored(hub, body, status, f
     assert (await hub.get("stats"))["total"] == 0
 
 
+async def test_a_batch_does_not_lift_the_limit_on_one_job(hub):
+    small = {"cpu": 1, "mem_gb": 1}
+    batch = {"appwrappers": [small | {"env": {"A": "x" * (1 << 20)}}, small]}
+    results = (await hub.http.post("/hub/batches", json=batch)).json()["results"]
+    assert [result["status"] for result in results] == [413, 201]
+
+
 async def test_pages_hold_each_job_once_in_either_order(hub):
     ids = [f"job-{number}" for number in range(7)]
     for job_id in ids:

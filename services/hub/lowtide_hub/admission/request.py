@@ -12,9 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import parse
 from lowtide.resources import Resources
-from lowtide.values import Amount, Input, Positive
+from lowtide.values import Amount, Input, Instant, Positive
 from lowtide_hub.admission.quantities import parse_count, parse_memory_gb
-from lowtide_hub.jobs.spec import JobOptions, Minutes, Moment, Mount, ShortText
+from lowtide_hub.jobs.spec import JobOptions, Minutes, Mount, ShortText
 from lowtide_hub.names import Name
 
 
@@ -55,7 +55,7 @@ class JobRequest(JobOptions):
     gpu: Gpus | None = None
     resources: Quantities | None = Field(None, description="Stands for `cpu`, `mem_gb` and `gpu`")
     deadline_minutes: Minutes | None = Field(None, description="From submission to the job's end")
-    deadline: Moment | None = Field(None, description="When the job must have ended")
+    deadline: Instant | None = Field(None, description="When the job must have ended")
     team: Name | None = Field(None, description="Lets the admin submit on a team's behalf, within its limits")
     scaling_group: Name | None = Field(None, description="By default, the first that fits, starting with `default`")
     cluster_mode: ShortText | None = Field(None, description="single-node, multi-node or multi-container")

@@ -35,9 +35,9 @@ def cluster_routes(hub: Context, desk: ClusterDesk) -> APIRouter:
         async with hub.database.read() as connection:
             return (await catalog.load_fleet(connection)).clusters_for(caller)
 
-    async def changed(spec: ClusterSpec) -> ClusterRecord:
+    async def changed(spec: ClusterSpec, made_from: ClusterSpec | None = None) -> ClusterRecord:
         checked = await desk.check_zone(spec)
-        return (await records(await desk.change(spec), checked=checked))[0]
+        return (await records(await desk.change(spec, made_from), checked=checked))[0]
 
     @router.post("", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(ClusterSpec))
     async def add_cluster(
@@ -68,9 +68,8 @@ def cluster_routes(hub: Context, desk: ClusterDesk) -> APIRouter:
     @router.patch("/{name}", dependencies=ADMIN_ONLY, openapi_extra=MERGE_PATCH)
     async def patch_cluster(name: str, request: Request) -> ClusterRecord:
         """A JSON merge patch: give only what changes."""
-        stored = named("cluster", name, await hub.clusters()).spec.model_dump()
-        spec = _spec(merged(stored, await body_of(request, hub)), name)
-        return await changed(spec)
+        stored = named("cluster", name, await hub.clusters()).spec
+        return await changed(_spec(merged(stored.model_dump(), await body_of(request, hub)), name), stored)
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
     async def remove_cluster(

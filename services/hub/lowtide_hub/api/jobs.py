@@ -9,14 +9,14 @@ from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from lowtide.errors import Forbidden
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Input, Text, Value
+from lowtide.values import Input, Instant, Text, Value
 from lowtide_hub.api.access import Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.records import JobRecord, job_record
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.desk import JobDesk
 from lowtide_hub.jobs.model import Job, Phase
-from lowtide_hub.jobs.spec import Minutes, Moment
+from lowtide_hub.jobs.spec import Minutes
 from lowtide_hub.store import jobs
 
 LONGEST_WAIT_SECONDS = 3600
@@ -32,7 +32,7 @@ class JobPage(Value):
 
 
 class NewDeadline(Input):
-    deadline: Moment | None = None
+    deadline: Instant | None = None
     deadline_minutes: Minutes | None = Field(None, description="From submission")
 
     @model_validator(mode="after")

@@ -1,5 +1,7 @@
 """Routes that take jobs' bodies: submitting one or many, and quoting."""
 
+import json
+from itertools import compress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -58,7 +60,13 @@ def submitting_routes(hub: Context, intake: Intake, bookkeeper: Bookkeeper) -> A
     async def submit_jobs(request: Request, caller: Caller, dry_run: DryRun = False) -> BatchResults:
         """Each job is judged in turn, and has a result of its own. One that is refused does not hold up the rest."""
         batch = parse(Batch, await body_of(request, hub, BATCH_BODIES * hub.settings.max_body_bytes))
-        return BatchResults(results=tuple(map(result_of, await judge(batch.appwrappers, caller, dry_run))))
+        limit = hub.settings.max_body_bytes
+        fits = [len(json.dumps(body, separators=(",", ":"))) <= limit for body in batch.appwrappers]
+        verdicts = iter(await judge(list(compress(batch.appwrappers, fits)), caller, dry_run))
+        message = f"is larger than the limit of {limit:,} bytes"
+        fault = Fault(rule="size-limit", field="", message=message, suggestion="Send less")
+        too_large = BatchResult(status=413, errors=(fault,))
+        return BatchResults(results=tuple(result_of(next(verdicts)) if each else too_large for each in fits))
 
     def result_of(verdict: Verdict) -> BatchResult:
         if isinstance(verdict, Refusal):

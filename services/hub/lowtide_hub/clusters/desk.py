@@ -68,10 +68,13 @@ class ClusterDesk:
                 raise Conflict(f"Cluster {spec.name!r} exists with other values. Change it with PUT or PATCH.")
         return stored or cluster, not stored
 
-    async def change(self, spec: ClusterSpec) -> Cluster:
+    async def change(self, spec: ClusterSpec, made_from: ClusterSpec | None = None) -> Cluster:
+        """`made_from` is what a patch was merged with, so that it cannot undo a change made since."""
         cluster = await self.survey(spec)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             stored = named("cluster", spec.name, await clusters.load_all(connection))
+            if made_from not in (None, stored.spec):
+                raise Conflict(f"Cluster {spec.name!r} was changed by someone else just now. Try again.")
             if stored.access == cluster.access:
                 cluster = stored.model_copy(update={"spec": spec})
             elif live := await _live_on(connection, spec.name):

@@ -1,7 +1,7 @@
 """What a job asks for: as the user wrote it, and as admission made it."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -34,14 +34,6 @@ def _not_one_string(command: object) -> object:
     return command
 
 
-def _still_in_range(moment: datetime) -> datetime:
-    """An offset can carry a time over the edge, and a job with such a time could be stored but not read back."""
-    if not 1970 <= moment.year < 3000:
-        raise ValueError("must lie between the years 1970 and 2999 in UTC; give a nearer time")
-    return moment
-
-
-Moment = Annotated[Instant, AfterValidator(_still_in_range)]
 Minutes = Annotated[Positive, Field(le=100 * 365 * 24 * 60)]
 ShortText = Annotated[Text, Field(max_length=253)]
 
@@ -51,7 +43,7 @@ class JobOptions(Value):
 
     runtime_minutes: Minutes = Field(60, description="An estimate. A job that overruns it is flagged, not stopped")
     max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
-    not_before: Moment | None = None
+    not_before: Instant | None = None
     image: Annotated[str, AfterValidator(_image_name)] | None = None
     command: Annotated[tuple[Text, ...], BeforeValidator(_not_one_string)] = ()
     env: dict[Annotated[str, AfterValidator(_variable_name)], Text] = {}
