@@ -1,0 +1,106 @@
+"""What both ends share: staying connected, and the one place where a service's queues are declared."""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import suppress
+
+import structlog
+from pamqp import commands
+from pamqp.common import FieldTable
+from yarl import URL
+
+from lowtide.calls import Lane, Queues
+from lowtide.calls.amqp.wire import Wire
+from lowtide.errors import Unavailable
+
+log = structlog.get_logger()
+
+RECONNECT_SECONDS, REDECLARE_SECONDS, GOODBYE_SECONDS = 0.5, 10, 2
+LANE_HEADER = "flavour"
+DEAD_LETTERS: FieldTable = {"x-max-length": 10_000, "x-max-length-bytes": 256 << 20}
+
+
+class Link:
+    def __init__(self, url: str, queues: Queues, name: str) -> None:
+        self.queues = queues
+        self.wire: Wire | None = None
+        self.lanes: frozenset[Lane] = frozenset()
+        self._url, self._name = URL(url), name
+        self._trouble = "not connected yet"
+        self._changed = asyncio.Event()
+        self.tried = asyncio.Event()
+
+    def use(self, lanes: Collection[Lane]) -> None:
+        if (wanted := frozenset(lanes)) != self.lanes:
+            self.lanes = wanted
+            self._changed.set()
+
+    async def check(self) -> None:
+        if not self.wire or self.wire.closed.done():
+            raise Unavailable(self._trouble)
+        if self.wire.is_blocked:
+            raise Unavailable("RabbitMQ has a memory or disk alarm")
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        while True:
+            try:
+                await self._stay_connected()
+            except Unavailable as error:
+                if str(error) != self._trouble:
+                    log.warning("calls have no broker", reason=str(error))
+                self._trouble = str(error)
+                self.tried.set()
+            await asyncio.sleep(RECONNECT_SECONDS)
+
+    async def say_goodbye(self) -> None:
+        """The broker answers only once it has dealt with all that was sent before."""
+        with suppress(Unavailable, TimeoutError):
+            if self.wire:
+                self.wire.before_flush()
+                await asyncio.wait_for(self.wire.ask(commands.Channel.Close(200, "stopping", 0, 0)), GOODBYE_SECONDS)
+                await asyncio.wait_for(
+                    self.wire.ask(commands.Connection.Close(200, "stopping", 0, 0), 0), GOODBYE_SECONDS
+                )
+
+    async def _stay_connected(self) -> None:
+        wire = await Wire.open(self._url, self._name)
+        wire.closed.add_done_callback(lambda _: self._changed.set())
+        try:
+            await self.opened(wire)
+            while True:
+                self._changed.clear()
+                await self._declare(wire, lanes := self.lanes)
+                await self.declared(wire, lanes)
+                self.wire = wire
+                self.tried.set()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), REDECLARE_SECONDS)
+        finally:
+            self.wire = None
+            wire.close("stopped")
+            self.lost()
+
+    async def _declare(self, wire: Wire, lanes: Collection[Lane]) -> None:
+        names, dead = self.queues, self.queues.dead_letters
+        await wire.ask(commands.Exchange.Declare(exchange=names.exchange, exchange_type="headers", durable=True))
+        await wire.ask(commands.Queue.Declare(queue=dead, durable=True, arguments=DEAD_LETTERS))
+        arguments: FieldTable = {
+            "x-max-length": names.limit,
+            "x-overflow": "reject-publish",
+            "x-dead-letter-exchange": "",
+            "x-dead-letter-routing-key": dead,
+        }
+        for lane in lanes:
+            queue, binding = names.queue(lane), {"x-match": "all", LANE_HEADER: names.label(lane)}
+            await wire.ask(commands.Queue.Declare(queue=queue, durable=True, arguments=arguments))
+            await wire.ask(commands.Queue.Bind(queue=queue, exchange=names.exchange, arguments=dict(binding)))
+
+    async def opened(self, wire: Wire) -> None:
+        """Each end sets a new connection up here."""
+
+    async def declared(self, wire: Wire, lanes: frozenset[Lane]) -> None:
+        """These queues are known to exist."""
+
+    def lost(self) -> None:
+        """The connection is gone, with all that was under way on it."""

@@ -1,0 +1,65 @@
+"""A router's end on RabbitMQ. Publishes are confirmed, since that is how a full queue says so."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+import msgspec
+from pamqp import commands
+from pamqp.encode import field_table
+
+from lowtide.calls import Call, Lane, Queues, Refused, Reply, decode_call, decode_replies, encode
+from lowtide.calls.amqp.link import LANE_HEADER, Link
+from lowtide.calls.amqp.wire import HAS_EXPIRATION, HAS_HEADERS, HAS_REPLY_TO, Message, Wire, publishing, short
+
+REPLIES = "amq.rabbitmq.reply-to"
+
+
+@cache
+def _properties(label: str, expiry_ms: int) -> bytes:
+    flags = (HAS_HEADERS | HAS_REPLY_TO | HAS_EXPIRATION).to_bytes(2)
+    return flags + field_table({LANE_HEADER: label}) + short(REPLIES.encode()) + short(b"%d" % expiry_ms)
+
+
+class AmqpOutbound(Link):
+    def __init__(self, url: str, queues: Queues, name: str) -> None:
+        super().__init__(url, queues, name)
+        self.on_replies: Callable[[list[Reply]], None] = lambda _replies: None
+        self.on_refused: Callable[[int, Refused], None] = lambda _number, _why: None
+        self.on_lost: Callable[[], None] = lambda: None
+        self._first_frame = publishing(queues.exchange, "", mandatory=True)
+        self._published = 0
+        self._unconfirmed: OrderedDict[int, int] = OrderedDict()
+
+    def send(self, lane: Lane, call: Call) -> None:
+        if not (wire := self.wire) or wire.is_blocked:
+            return self.on_refused(call.number, "disconnected")
+        self._published += 1
+        self._unconfirmed[self._published] = call.number
+        properties = _properties(self.queues.label(lane), round(1000 * (call.expires_at - call.sent_at)))
+        return wire.publish(self._first_frame, properties, encode(call))
+
+    async def opened(self, wire: Wire) -> None:
+        self._published, self._unconfirmed = 0, OrderedDict()
+        wire.on_message, wire.on_confirm = self._on_message, self._on_confirm
+        await wire.ask(commands.Confirm.Select())
+        await wire.ask(commands.Basic.Consume(queue=REPLIES, no_ack=True))
+
+    def lost(self) -> None:
+        self.on_lost()
+
+    def _on_message(self, message: Message) -> None:
+        with suppress(msgspec.DecodeError):
+            if message.tag:
+                self.on_replies(decode_replies(message.body))
+            else:
+                self.on_refused(decode_call(message.body).number, "unroutable")
+
+    def _on_confirm(self, tag: int, and_earlier: bool, taken: bool) -> None:
+        unconfirmed = self._unconfirmed
+        numbers = [unconfirmed.pop(tag)] if tag in unconfirmed else []
+        while and_earlier and unconfirmed and next(iter(unconfirmed)) < tag:
+            numbers.append(unconfirmed.popitem(last=False)[1])
+        for number in () if taken else numbers:
+            self.on_refused(number, "full")

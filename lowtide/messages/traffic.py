@@ -1,0 +1,61 @@
+"""Between the decision engine and the routers and consumers of routed services. A service is named `NS/NAME`."""
+
+import re
+
+from lowtide.messages import Event
+from lowtide.values import Instant, Value
+
+FULL_PRECISION = 100
+
+
+def flavour_name(precision: int) -> str:
+    return f"precision-{precision}"
+
+
+def service_name(text: str) -> str:
+    """Both parts are Kubernetes labels. They hold no dot, so no two services can share a queue's name."""
+    if not re.fullmatch(r"{0}/{0}".format("[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"), text):
+        raise ValueError("is not a service's name; write NS/NAME, in lower-case letters, digits and '-'")
+    return text
+
+
+def schedule_key(service: str) -> str:
+    """Where the latest `Weights` are cached, for routers and consumers that have just started."""
+    return f"schedule:{service}"
+
+
+class Weights(Value):
+    by_precision: dict[int, int]
+    """Every flavour in use, by its percent of precision. They add up to 100."""
+    made_at: Instant
+    valid_until: Instant
+
+
+class SchedulePublished(Event):
+    topic = "schedule.published"
+
+    service: str
+    weights: Weights
+
+
+class RequestsServed(Event):
+    """All that one consumer has served since it started, so that a repeated or late report changes nothing."""
+
+    topic = "requests.served"
+
+    service: str
+    boot: str
+    by_precision: dict[int, int]
+    longest_wait_seconds: float = 0
+    """That a call spent in its queue, since the last report."""
+    at: Instant
+
+
+class CallsAbandoned(Event):
+    """Their clients have left."""
+
+    topic = "calls.abandoned"
+
+    service: str
+    router: str
+    numbers: tuple[int, ...]

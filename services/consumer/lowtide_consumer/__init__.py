@@ -1,0 +1,1 @@
+"""The consumer: takes calls off the queues, forwards them, and reports what was served."""

@@ -1,0 +1,152 @@
+"""A routed service's state, and the one function that makes its schedule."""
+
+from datetime import datetime, timedelta
+
+from pydantic import ConfigDict, JsonValue
+from pydantic.alias_generators import to_camel
+
+from lowtide.messages.traffic import Weights, flavour_name
+from lowtide.values import Instant, Value
+from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.traffic import throttle
+from lowtide_decision_engine.traffic.config import TrafficConfig
+from lowtide_decision_engine.traffic.floor import hold_floor, most_error
+from lowtide_decision_engine.traffic.ledger import Ledger
+from lowtide_decision_engine.traffic.mixes import Mix, cheapest_mix, error_of
+from lowtide_decision_engine.traffic.outlook import outlook_for
+from lowtide_decision_engine.traffic.policies import POLICIES, Situation
+
+
+class _Camel(Value):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
+
+
+class WeightedFlavour(_Camel):
+    name: str
+    precision: int
+    weight: int
+    carbon_intensity: float
+
+
+class PolicyInUse(_Camel):
+    name: str
+
+
+class Credits(_Camel):
+    balance: float
+    velocity: float
+    """The change of the balance in a minute, since the last schedule."""
+    target: float
+    min: float
+    max: float
+    allowance: float
+    """The expected error of these weights."""
+
+
+class Processing(_Camel):
+    throttle: float
+    credits_ratio: float
+    intensity_ratio: float
+    ceilings: dict[str, int]
+
+
+class Served(_Camel):
+    requests: int
+    mean_precision: float | None
+
+
+class Schedule(_Camel):
+    flavour_weights: dict[str, int]
+    flavours: tuple[WeightedFlavour, ...]
+    made_at: Instant
+    valid_until: Instant
+    avg_precision: float
+    policy: PolicyInUse
+    credits: Credits
+    processing: Processing
+    served: Served
+    diagnostics: dict[str, JsonValue]
+
+    @property
+    def weights(self) -> Weights:
+        by_precision = {flavour.precision: flavour.weight for flavour in self.flavours}
+        return Weights(by_precision=by_precision, made_at=self.made_at, valid_until=self.valid_until)
+
+
+class Manual(Value):
+    mix: Mix
+    until: Instant
+
+
+class RoutedService(Value):
+    name: str
+    config: TrafficConfig
+    ledger: Ledger = Ledger()
+    manual: Manual | None = None
+    lifted_until: Instant | None = None
+    """Calls have waited too long, so the throttle is off."""
+    schedule: Schedule | None = None
+
+
+def make_schedule(service: RoutedService, curve: Curve, now: datetime, holds_seconds: float) -> Schedule:
+    """`holds_seconds` is the time until the next one."""
+    config, ledger, rules, energies = service.config, service.ledger, service.config.scheduler, service.config.energies
+    balance, outlook = ledger.balance(rules, now), outlook_for(curve, ledger, rules, now)
+    band = throttle.band_of(rules, outlook.history)
+    intensity_ratio = band.ratio(outlook.intensity) if band else 1
+    # A schedule outlives the time until the next, or routers would fall back to full precision in between.
+    valid_until = now + timedelta(seconds=max(rules.valid_for, 1.5 * holds_seconds))
+    manual = service.manual
+    if manual and now < manual.until and manual.mix.keys() == energies.keys():
+        policy, wanted, valid_until = "manual", manual.mix, min(valid_until, manual.until)
+    else:
+        error = POLICIES[rules.policy](Situation(rules, energies, balance, outlook, intensity_ratio))
+        policy, wanted = rules.policy, cheapest_mix(energies, error)
+    mix = hold_floor(wanted, most_error(rules, balance, holds_seconds))
+    is_lifted = bool(service.lifted_until and now < service.lifted_until)
+    share = throttle.throttle(rules, intensity_ratio, balance, is_lifted=is_lifted)
+    warnings = [
+        throttle.band_warning(band, outlook.history, rules.carbon_target),
+        *curve.doubts(rules.carbon_target, now, now),
+    ]
+    return Schedule(
+        flavour_weights={flavour_name(percent): weight for percent, weight in mix.items()},
+        flavours=tuple(
+            WeightedFlavour(name=flavour_name(percent), precision=percent, weight=mix[percent], carbon_intensity=energy)
+            for percent, energy in energies.items()
+        ),
+        made_at=now,
+        valid_until=valid_until,
+        avg_precision=round(1 - error_of(mix), 9),
+        policy=PolicyInUse(name=policy),
+        credits=Credits(
+            balance=balance,
+            velocity=_velocity(service.schedule, balance, now),
+            target=rules.target_error,
+            min=rules.credit_min,
+            max=rules.credit_max,
+            allowance=round(error_of(mix), 9),
+        ),
+        processing=Processing(
+            throttle=share,
+            credits_ratio=throttle.credits_ratio(rules, balance),
+            intensity_ratio=intensity_ratio,
+            ceilings=throttle.ceilings({str(name): each for name, each in config.components.items()}, share),
+        ),
+        served=Served(requests=ledger.requests, mean_precision=ledger.mean_precision),
+        diagnostics={
+            "carbonNow": outlook.intensity,
+            "carbonNext": None if outlook.intensity is None else float(outlook.carbon[1]),
+            "carbonSource": curve.source,
+            "synthetic": curve.synthetic,
+            "heldByFloor": mix != wanted,
+            "throttleLifted": is_lifted,
+            "warnings": [warning for warning in warnings if warning],
+        },
+    )
+
+
+def _velocity(last: Schedule | None, balance: float, now: datetime) -> float:
+    if not last or now <= last.made_at:
+        return 0
+    return (balance - last.credits.balance) / ((now - last.made_at) / timedelta(minutes=1))

@@ -1,0 +1,1 @@
+"""The router: takes HTTP, picks a flavour, and calls over RabbitMQ."""

@@ -1,0 +1,57 @@
+"""The one place where the router is wired together."""
+
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from fastapi import FastAPI
+
+from lowtide.calls import Lane, Outbound
+from lowtide.calls.amqp.outbound import AmqpOutbound
+from lowtide.calls.connect import broker_url, connected
+from lowtide.calls.schedules import ScheduleFollower
+from lowtide.messages.traffic import FULL_PRECISION, CallsAbandoned, Weights
+from lowtide.service.http import create_app
+from lowtide.service.links import Links
+from lowtide.service.loops import Loop, looping
+from lowtide_router.metrics import Metrics
+from lowtide_router.pending import SWEEP_SECONDS, Pending
+from lowtide_router.picking import Picker
+from lowtide_router.proxy import Proxy
+from lowtide_router.settings import RouterSettings
+
+
+@asynccontextmanager
+async def running(settings: RouterSettings, links: Links, within: Outbound | None = None) -> AsyncIterator[FastAPI]:
+    """Yields the app of health and metrics. Its `state.proxy` is the one for the service's clients."""
+    queues, picker, pending, metrics = settings.queues, Picker(), Pending(settings.call_seconds), Metrics()
+    async with AsyncExitStack() as stack:
+        outbound = within or AmqpOutbound(broker_url(settings), queues, f"lowtide router {queues.service} (calls)")
+        outbound.on_replies, outbound.on_refused, outbound.on_lost = (
+            pending.on_replies,
+            pending.on_refused,
+            pending.on_lost,
+        )
+
+        def follow(weights: Weights) -> None:
+            picker.follow(weights)
+            lanes: list[Lane] = ["urgent", *weights.by_precision]
+            outbound.use(lanes)
+
+        async def tell_of_abandoned() -> None:
+            numbers, pending.abandoned = tuple(pending.abandoned), []
+            if numbers:
+                await links.bus.publish(CallsAbandoned(service=queues.service, router=pending.router, numbers=numbers))
+
+        outbound.use(["urgent", FULL_PRECISION])
+        schedules = ScheduleFollower(queues.service, links, follow)
+        await schedules.start("router.schedules")
+        if isinstance(outbound, AmqpOutbound):
+            await stack.enter_async_context(connected(outbound))
+        loops = Loop("sweep", pending.sweep, SWEEP_SECONDS), Loop("abandoned", tell_of_abandoned, SWEEP_SECONDS)
+        await stack.enter_async_context(looping(schedules.loop, *loops))
+        metrics.valid_seconds.set_function(lambda: max(0, picker.valid_until - time.time()))
+        metrics.waiting.set_function(lambda: len(pending))
+        app = create_app("Lowtide router", {"calls": outbound.check}, metrics.registry)
+        app.state.proxy = Proxy(settings, picker, pending, outbound, metrics)
+        yield app

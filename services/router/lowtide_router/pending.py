@@ -1,0 +1,84 @@
+"""The calls that are out. One sweep looks after all of them, where a timer and a task for each would cost more."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from lowtide.calls import Refused, Reply
+from lowtide.calls.headers import problem
+
+SWEEP_SECONDS = 0.1
+WATCH_AFTER_SECONDS = 0.2
+"""Only a call that has taken this long is watched for its client's leaving."""
+CLIENT_LEFT = 499
+
+_REFUSALS: dict[Refused, str] = {
+    "full": "Too many calls are waiting for this flavour.",
+    "unroutable": "This flavour has no queue.",
+    "disconnected": "The router has no connection to its broker.",
+}
+
+
+@dataclass(slots=True)
+class _Waiter:
+    reply: asyncio.Future[Reply]
+    sent_at: float
+    client_leaving: Callable[[], Awaitable[object]]
+    if_unroutable: Reply | None
+    watch: asyncio.Future[object] | None = None
+
+
+class Pending:
+    def __init__(self, call_seconds: float) -> None:
+        self.router = secrets.token_hex(6)
+        self.abandoned: list[int] = []
+        self._call_seconds = call_seconds
+        self._count = 0
+        self._waiters: dict[int, _Waiter] = {}
+
+    def __len__(self) -> int:
+        return len(self._waiters)
+
+    def add(
+        self, now: float, client_leaving: Callable[[], Awaitable[object]], if_unroutable: Reply | None
+    ) -> tuple[int, asyncio.Future[Reply]]:
+        self._count += 1
+        reply = asyncio.get_running_loop().create_future()
+        self._waiters[self._count] = _Waiter(reply, now, client_leaving, if_unroutable)
+        return self._count, reply
+
+    def on_replies(self, replies: list[Reply]) -> None:
+        for reply in replies:
+            self._finish(reply.number, reply)
+
+    def on_refused(self, number: int, why: Refused) -> None:
+        if waiter := self._waiters.get(number):
+            special = waiter.if_unroutable if why == "unroutable" else None
+            self._finish(number, special or problem(number, 503, _REFUSALS[why]))
+
+    def on_lost(self) -> None:
+        self.abandoned += self._waiters
+        for number in list(self._waiters):
+            self._finish(number, problem(number, 503, "The router lost its broker. The request may have been served."))
+
+    async def sweep(self) -> None:
+        now = time.time()
+        for number, waiter in list(self._waiters.items()):
+            if (age := now - waiter.sent_at) < min(WATCH_AFTER_SECONDS, self._call_seconds):
+                break
+            if age >= self._call_seconds:
+                self._finish(number, problem(number, 504, f"No reply within the limit of {self._call_seconds:g} s."))
+            elif not waiter.watch:
+                waiter.watch = asyncio.ensure_future(waiter.client_leaving())
+            elif waiter.watch.done():
+                self.abandoned.append(number)
+                self._finish(number, Reply(number, CLIENT_LEFT, [], b""))
+
+    def _finish(self, number: int, reply: Reply) -> None:
+        if waiter := self._waiters.pop(number, None):
+            if waiter.watch:
+                waiter.watch.cancel()
+            if not waiter.reply.done():
+                waiter.reply.set_result(reply)
