@@ -71,6 +71,46 @@ def jobs(
         summary.show(replay)
 
 
+@app.command()
+def traffic(
+    carbon: Annotated[list[Path], typer.Option(help="A carbon file. May repeat.", show_default=False)],
+    zone: Annotated[str, typer.Option(help="The zone in which the service runs.", show_default=False)],
+    since: Annotated[str, typer.Option("--from", metavar="TIME", help="When to begin.", show_default=False)],
+    until: Annotated[str, typer.Option("--to", metavar="TIME", help="When to end.", show_default=False)],
+    config: Annotated[Path, typer.Option(help="The service's config, as for PUT /config.", show_default=False)],
+    requests: Annotated[
+        Path | None, typer.Option(help="A CSV with the columns datetime and requests.", show_default="steady")
+    ] = None,
+    date_order: DateOrder = None,
+    decimal: Decimal = None,
+    timezone: Timezone = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay a routed service, and compare its policy with a fixed mix of the same precision.
+
+    Example: lowtide replay traffic --carbon carbon.csv --zone GB --from 2023-01-01 --to 2023-04-01
+    --config examples/traffic/config.json
+    """
+    from rich.progress import track
+
+    from lowtide_cli.replay.traffic import summary
+    from lowtide_cli.replay.traffic.inputs import read_traffic_inputs
+    from lowtide_cli.replay.traffic.simulation import replay_traffic
+    from lowtide_decision_engine.settings import EngineSettings
+
+    options, screen = table_options(date_order, decimal, timezone), console(stderr=True)
+    inputs = read_traffic_inputs(config, carbon, zone, since, until, requests, options)
+    for note in inputs.notes():
+        say(note, stderr=True)
+    run, count = replay_traffic(inputs, EngineSettings.load()), (inputs.end - inputs.start) / inputs.step
+    steps = list(track(run, "Replaying", count, console=screen, transient=True, disable=not screen.is_terminal))
+    savings = summary.savings_of(steps, inputs.config.energies)
+    if as_json:
+        print_json(summary.as_json(steps, savings))
+    else:
+        summary.show(inputs, steps, savings)
+
+
 def _compare(inputs: "Inputs", *, perfect: bool, hindsight: bool) -> "Comparison":
     from rich.progress import Progress, TimeElapsedColumn
 

@@ -1,0 +1,114 @@
+"""The inputs of a replay of traffic, checked against each other before the run begins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from lowtide.clock import stamp
+from lowtide.durations import format_duration
+from lowtide.errors import suggest_one_of
+from lowtide.files.carbon import ZoneHistory, read_carbon
+from lowtide.files.documents import read_document
+from lowtide.files.tables import TableOptions
+from lowtide.files.text import name_of, unreadable
+from lowtide.messages.traffic import FULL_PRECISION, flavour_name
+from lowtide.parsing import parse
+from lowtide_cli.replay.inputs import ENOUGH_HISTORY, LEAST_KNOWN_SHARE
+from lowtide_cli.replay.trace import LONGEST
+from lowtide_cli.replay.traffic.demand import Demand, read_demand
+from lowtide_decision_engine.traffic.config import TrafficConfig
+
+STEPS = tuple(timedelta(minutes=minutes) for minutes in (60, 30, 15, 5))
+STEPS_PER_WINDOW = 8
+
+
+@dataclass(frozen=True)
+class TrafficInputs:
+    config: TrafficConfig
+    carbon: ZoneHistory
+    start: datetime
+    end: datetime
+    demand: Demand
+
+    @property
+    def step(self) -> timedelta:
+        """As long as it can be without missing a turn of the grid or of the ledger."""
+        longest = min(max(self.carbon.step, STEPS[1]), self._window / STEPS_PER_WINDOW)
+        return next((step for step in STEPS if step <= longest), STEPS[-1])
+
+    @property
+    def _window(self) -> timedelta:
+        return timedelta(seconds=self.config.scheduler.credit_window)
+
+    def notes(self) -> Iterator[str]:
+        yield from (f"{self.carbon.source}: {note}." for note in self.carbon.notes)
+        yield from self.demand.notes
+        if (past := self.start - self.carbon.start) < ENOUGH_HISTORY:
+            yield f"The carbon begins only {format_duration(past)} before --from; the built-in forecast needs more."
+        if unknown := _unknown_share(self.carbon, self.start, self.end):
+            yield f"{unknown:.1%} of the period's carbon is unknown, and was filled in."
+        if self.step > self._window / STEPS_PER_WINDOW:
+            yield f"Steps of {format_duration(self.step)} are coarse for this creditWindow, so the result is rough."
+        if (finest := max(self.config.energies)) < FULL_PRECISION:
+            yield f"No flavour has full precision, so savings are against {flavour_name(finest)}."
+
+
+def read_traffic_inputs(
+    config: Path,
+    carbon: Sequence[Path],
+    zone: str,
+    since: str,
+    until: str,
+    requests: Path | None,
+    options: TableOptions,
+) -> TrafficInputs:
+    start, end = _moment(since, "--from", options), _moment(until, "--to", options)
+    if end <= start:
+        raise unreadable("", "--to", f"{stamp(end)} is not after --from, {stamp(start)}", "Give a later time")
+    if end - start > LONGEST:
+        raise unreadable("", "--to", f"is over {LONGEST.days} days after --from", "Replay a shorter period")
+    parsed = parse(TrafficConfig, read_document(config), source=name_of(config))
+    if not parsed.energies[max(parsed.energies)]:
+        message = "the most precise one has a carbonIntensity of 0, so there is nothing to save"
+        raise unreadable(name_of(config), "flavours", message, "Give each flavour's energy for a request")
+    history = _zone_in(read_carbon(carbon, options), zone)
+    _check_period(history, start, end)
+    demand = read_demand(requests, options, start, end) if requests else Demand.steady(start, end)
+    return TrafficInputs(parsed, history, start, end, demand)
+
+
+def _moment(text: str, flag: str, options: TableOptions) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text.strip().upper())
+        return moment.replace(tzinfo=moment.tzinfo or ZoneInfo(options.timezone or "UTC")).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise unreadable("", flag, f"{text[:40]!r} is not a time", "Write it as in 2030-01-31T18:00Z") from None
+
+
+def _zone_in(histories: Mapping[str, ZoneHistory], zone: str) -> ZoneHistory:
+    for name, history in histories.items():
+        if name.casefold() == zone.strip().casefold():
+            return history
+    files = ", ".join(dict.fromkeys(each.source for each in histories.values()))
+    raise unreadable("", "--zone", f"there is no zone {zone[:40]!r} in {files}", suggest_one_of(zone, histories))
+
+
+def _check_period(history: ZoneHistory, start: datetime, end: datetime) -> None:
+    place, mend = f"zone {history.zone}", f"Give a carbon file that covers {stamp(start)} to {stamp(end)}"
+    if not len(known := np.flatnonzero(~np.isnan(history.values))):
+        raise unreadable(history.source, place, "has no known value", mend)
+    known_from, known_to = (history.start + history.step * int(at) for at in (known[0], known[-1] + 1))
+    if start < known_from or known_to < end:
+        message = f"is known only from {stamp(known_from)} to {stamp(known_to)}"
+        raise unreadable(history.source, place, message, f"{mend}, or change --from and --to")
+    if (share := 1 - _unknown_share(history, start, end)) < LEAST_KNOWN_SHARE:
+        raise unreadable(history.source, place, f"has values for only {share:.0%} of the period", mend)
+
+
+def _unknown_share(history: ZoneHistory, start: datetime, end: datetime) -> float:
+    first, stop = (start - history.start) // history.step, -((history.start - end) // history.step)
+    return float(np.isnan(history.values[first:stop]).mean())

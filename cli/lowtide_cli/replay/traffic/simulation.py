@@ -1,0 +1,52 @@
+"""A routed service on a virtual clock. Every mix comes from the engine's own `make_schedule` and `Ledger`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from lowtide_cli.replay.grids import Grids
+from lowtide_cli.replay.traffic.inputs import TrafficInputs
+from lowtide_decision_engine.settings import EngineSettings
+from lowtide_decision_engine.traffic.ledger import BUCKET, Ledger
+from lowtide_decision_engine.traffic.mixes import Mix
+from lowtide_decision_engine.traffic.schedule import RoutedService, make_schedule
+
+
+@dataclass(frozen=True)
+class Step:
+    time: datetime
+    requests: float
+    mix: Mix
+    intensity: float
+    """As it turned out, in g/kWh, weighted by when the requests came."""
+
+
+def replay_traffic(inputs: TrafficInputs, settings: EngineSettings) -> Iterator[Step]:
+    zone, rules = inputs.carbon.zone, inputs.config.scheduler
+    grids = Grids({zone: inputs.carbon}, settings, perfect_forecast=False)
+    ledger, fractions = Ledger(), dict.fromkeys(inputs.config.energies, 0.0)
+    for now, step_end in _spans(inputs.start, inputs.end, inputs.step):
+        service = RoutedService(name="replay/service", config=inputs.config, ledger=ledger)
+        schedule = make_schedule(service, grids.seen_at(now)[zone], now, inputs.step.total_seconds())
+        mix, requests, exposure = dict(schedule.weights.by_precision), 0.0, 0.0
+        # The ledger learns the day's shape of demand, so it is charged as finely as it counts.
+        for start, end in _spans(now, step_end, BUCKET):
+            count = inputs.demand.between(start, end)
+            served, fractions = _whole_requests(count, mix, fractions)
+            ledger = ledger.charge(served, rules, start)
+            requests += count
+            exposure += count * grids.actual[zone].mean(start, end - start)
+        yield Step(now, requests, mix, exposure / requests if requests else 0)
+
+
+def _spans(start: datetime, end: datetime, length: timedelta) -> Iterator[tuple[datetime, datetime]]:
+    while start < end:
+        yield start, min(start + length, end)
+        start += length
+
+
+def _whole_requests(count: float, mix: Mix, fractions: Mapping[int, float]) -> tuple[dict[int, int], dict[int, float]]:
+    """The ledger counts whole requests, so each flavour's fraction of one is carried over."""
+    due = {percent: fractions[percent] + count * weight / 100 for percent, weight in mix.items()}
+    served = {percent: round(share) for percent, share in due.items()}
+    return served, {percent: due[percent] - served[percent] for percent in due}
