@@ -4,11 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from starlette.types import ASGIApp
-
 from lowtide.calls.memory import MemoryOutbound
 from lowtide.service.links import Links
-from lowtide.service.server import listen, serving
+from lowtide.service.server import listen, proxying, serving
 from lowtide.settings import Settings
 from lowtide_cli.demo.routed_service import SERVICE, seed_service
 from lowtide_cli.demo.target import target_app
@@ -30,21 +28,16 @@ async def routed_demo(settings: Settings, links: Links, engine_url: str, token: 
     """Yields the router's address. The engine must be serving already."""
     shared = {name: getattr(settings, name) for name in Settings.model_fields} | {"service": SERVICE}
     async with AsyncExitStack() as stack:
-
-        async def serve(app: ASGIApp) -> str:
-            listener = stack.enter_context(listen(LOOPBACK, 0))
-            url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-            await stack.enter_async_context(serving(app, listener))
-            return url
-
-        target_url = await serve(target_app())
+        target, entry = (stack.enter_context(listen(LOOPBACK, 0)) for _ in range(2))
+        target_url, url = (f"http://{LOOPBACK}:{listener.getsockname()[1]}" for listener in (target, entry))
+        await stack.enter_async_context(serving(target_app(), target))
         of_consumer = ConsumerSettings.load().model_copy(update=shared | {"targets": (target_url,)})
         of_router = RouterSettings.load().model_copy(update=shared)
         calls = MemoryOutbound(of_router.max_waiting_calls)
         calls.inbound.concurrency = of_consumer.calls_at_once
         await stack.enter_async_context(consumer.running(of_consumer, links, within=calls.inbound))
         health = await stack.enter_async_context(router.running(of_router, links, within=calls))
-        url = await serve(health.state.proxy)
+        await stack.enter_async_context(proxying(health.state.proxy, entry))
         await asyncio.to_thread(seed_service, engine_url, token)
         say(_INVITATION.format(service=SERVICE, url=url))
         yield url
