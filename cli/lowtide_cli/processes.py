@@ -2,18 +2,22 @@
 
 import asyncio
 import fcntl
+import gc
 import socket
 from collections.abc import Iterator, Mapping
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 import structlog
-from pydantic import SecretStr
+import uvloop
+from pydantic import SecretStr, ValidationError
 
 from lowtide.errors import Conflict, Fault, Refusal, suggest_one_of
+from lowtide.parsing import fault_from
 from lowtide.service.links import open_links
 from lowtide.service.logs import configure_logging
-from lowtide.service.server import listen, serving, stop_signal
+from lowtide.service.server import listen, proxying, serving, stop_signal
 from lowtide.service.token import ensure_token
 from lowtide.settings import Settings
 from lowtide_cli.client import URL_FILE, HubClient
@@ -24,35 +28,74 @@ from lowtide_cli.services import SERVICES, check_config_file
 
 log = structlog.get_logger()
 
+METRICS_PORT = 8001
 
-def serve_one(name: str, host: str, port: int | None, flags: Mapping[str, object]) -> None:
+
+def serve_one(
+    name: str, host: str, port: int | None, flags: Mapping[str, object], metrics_port: int | None = None
+) -> None:
+    """`flags` are settings, by their names."""
     if not (service := SERVICES.get(name)):
         mend = suggest_one_of(name, SERVICES)
         raise Refusal(Fault(rule="known-service", field=name, message="is not a service", suggestion=mend))
-    if stray := next((flag for flag in flags if flag not in service.settings_type.model_fields), None):
-        field, message = f"--{stray.replace('_', '-')}", f"does not apply to the {name}"
-        raise Refusal(Fault(rule="unknown-field", field=field, message=message, suggestion="Leave it out"))
+    strays = [flag for flag in flags if flag not in service.settings_type.model_fields]
+    if metrics_port is not None and name != "router":
+        strays.append("metrics_port")
+    if strays:
+        message = f"does not apply to the {name}"
+        raise Refusal(Fault(rule="unknown-field", field=_flag(strays[0]), message=message, suggestion="Leave it out"))
     check_config_file()
-    settings = service.settings_type.load().model_copy(update=flags)
+    settings = _with_flags(service.settings_type, flags)
     configure_logging(settings, name)
-    if not settings.amqp_url:
+    if not settings.amqp_url and not service.on_request_path:
         log.warning("LOWTIDE_AMQP_URL is unset, so this service cannot hear the others")
+    with ExitStack() as ports:
+        listener = ports.enter_context(listen(host, service.default_port if port is None else port))
+        proxy_listener = None
+        if name == "router":
+            metrics_port = METRICS_PORT if metrics_port is None else metrics_port
+            _check_apart(listener.getsockname()[1], "the router's", metrics_port, "--metrics-port")
+            proxy_listener, listener = listener, ports.enter_context(listen(host, metrics_port, "--metrics-port"))
+        run = uvloop.run if service.on_request_path else asyncio.run
+        run(_run_one(name, settings, listener, proxy_listener))
 
-    async def run(listener: socket.socket) -> None:
-        async with open_links(settings, name) as links, service.running(settings, links) as app, serving(app, listener):
-            stop = stop_signal()
-            log.info("serving", url=_url_of(listener))
-            await stop.wait()
-        log.info("stopped")
 
-    with listen(host, service.default_port if port is None else port) as listener:
-        asyncio.run(run(listener))
+async def _run_one(name: str, settings: Settings, listener: socket.socket, proxy: socket.socket | None) -> None:
+    async with AsyncExitStack() as stack:
+        links = await stack.enter_async_context(open_links(settings, name))
+        app = await stack.enter_async_context(SERVICES[name].running(settings, links))
+        await stack.enter_async_context(serving(app, listener))
+        if proxy:
+            await stack.enter_async_context(proxying(app.state.proxy, proxy))
+        if SERVICES[name].on_request_path:
+            gc.freeze()  # or each full collection would walk all that was imported, while requests wait
+        stop = stop_signal()
+        log.info("serving", url=_url_of(proxy or listener))
+        await stop.wait()
+    log.info("stopped")
+
+
+def _with_flags(settings_type: type[Settings], flags: Mapping[str, Any]) -> Settings:
+    settings_type.load()  # so that what is wrong below can only be a flag
+    try:
+        return settings_type(**flags)
+    except ValidationError as error:
+        faults = map(fault_from, error.errors())
+        raise Refusal(*(fault.model_copy(update={"field": _flag(fault.field)}) for fault in faults)) from None
+
+
+def _flag(setting: str) -> str:
+    return "--target" if setting == "targets" else f"--{setting.replace('_', '-')}"
+
+
+def _check_apart(port: int, whose: str, other_port: int, other_flag: str) -> None:
+    if port and port == other_port:
+        message = f"is {port}, which is {whose} port"
+        raise Refusal(Fault(rule="port", field=other_flag, message=message, suggestion="Choose another"))
 
 
 def serve_all(host: str, port: int, engine_port: int, *, demo: bool) -> None:
-    if port and port == engine_port:
-        message = f"is {port}, which is the hub's port"
-        raise Refusal(Fault(rule="port", field="--engine-port", message=message, suggestion="Choose another"))
+    _check_apart(port, "the hub's", engine_port, "--engine-port")
     check_config_file()
     shared = Settings.load()
     with (
@@ -90,6 +133,10 @@ async def _run_all(
         say(f"Lowtide is up at {_url_of(hub)} (API pages: /docs), with its data in {settings['hub'].data_dir}.")
         say("`lowtide token` prints the admin token. Ctrl-C stops Lowtide, and running jobs carry on.")
         if demo_token:
+            from lowtide_cli.demo.traffic import routed_demo
+
+            routed = routed_demo(settings["decision-engine"], links, _url_of(engine), demo_token)
+            await stack.enter_async_context(routed)
             await stack.enter_async_context(touring(HubClient(_url_of(hub), demo_token), links.bus))
         await stop.wait()
 

@@ -10,19 +10,23 @@ from fastapi import FastAPI
 from lowtide.errors import Fault, Refusal, suggest_one_of
 from lowtide.service.links import Links
 from lowtide.settings import Settings, read_config_file
-from lowtide_decision_engine.settings import EngineSettings
-from lowtide_dispatcher.settings import DispatcherSettings
-from lowtide_hub.settings import HubSettings
 
 
 @dataclass(frozen=True)
 class Service:
+    """A service's libraries are imported only by the process that runs it."""
+
     package: str
-    settings_type: type[Settings]
+    settings_name: str
     default_port: int
+    on_request_path: bool = False
+
+    @property
+    def settings_type(self) -> type[Settings]:
+        found: type[Settings] = getattr(import_module(f"{self.package}.settings"), self.settings_name)
+        return found
 
     def running(self, settings: Settings, links: Links) -> AbstractAsyncContextManager[FastAPI]:
-        """A service's libraries are imported only by the process that runs it."""
         started: AbstractAsyncContextManager[FastAPI] = import_module(f"{self.package}.bootstrap").running(
             settings, links
         )
@@ -30,19 +34,25 @@ class Service:
 
 
 SERVICES = {
-    "hub": Service("lowtide_hub", HubSettings, 8080),
-    "decision-engine": Service("lowtide_decision_engine", EngineSettings, 8081),
-    "dispatcher": Service("lowtide_dispatcher", DispatcherSettings, 8082),
+    "hub": Service("lowtide_hub", "HubSettings", 8080),
+    "decision-engine": Service("lowtide_decision_engine", "EngineSettings", 8081),
+    "dispatcher": Service("lowtide_dispatcher", "DispatcherSettings", 8082),
+    "router": Service("lowtide_router", "RouterSettings", 8000, on_request_path=True),
+    "consumer": Service("lowtide_consumer", "ConsumerSettings", 8002, on_request_path=True),
 }
 
 
 def check_config_file() -> None:
     """One file may serve every service, so a key is a typo only if none of them knows it."""
-    known = {name for service in SERVICES.values() for name in service.settings_type.model_fields}
+    unknown, known = list(read_config_file()), set[str]()
+    # The lightest come first, and the rest are imported only for a key that is still unknown.
+    for service in sorted(SERVICES.values(), key=lambda service: not service.on_request_path):
+        if unknown:
+            known.update(service.settings_type.model_fields)
+            unknown = [key for key in unknown if key not in known]
     faults = [
         Fault(rule="unknown-field", field=key, message="is not a setting", suggestion=suggest_one_of(key, known, 60))
-        for key in read_config_file()
-        if key not in known
+        for key in unknown
     ]
     if faults:
         raise Refusal(*faults, source=os.environ["LOWTIDE_CONFIG"])

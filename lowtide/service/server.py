@@ -4,7 +4,7 @@ import asyncio
 import signal
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -12,6 +12,10 @@ from starlette.types import ASGIApp
 from lowtide.errors import Fault, Refusal
 
 DRAIN_SECONDS = 3
+PROXY_DRAIN_SECONDS = 25
+"""Kubernetes kills a Pod 30 s after SIGTERM."""
+PROXY_IDLE_SECONDS = 75
+"""Longer than load balancers keep an idle connection, so that they never send on one that we are closing."""
 
 
 def listen(host: str, port: int, flag: str = "--port") -> socket.socket:
@@ -37,12 +41,35 @@ class _Server(uvicorn.Server):
         yield  # `stop_signal` owns them, since one process may run several servers
 
 
-@asynccontextmanager
-async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+def serving(app: ASGIApp, listener: socket.socket) -> AbstractAsyncContextManager[None]:
     """Answer requests in the background. On the way out, those under way get a moment to finish."""
     config = uvicorn.Config(
         app, lifespan="off", log_config=None, access_log=False, timeout_graceful_shutdown=DRAIN_SECONDS
     )
+    return _running(config, listener)
+
+
+def proxying(app: ASGIApp, listener: socket.socket) -> AbstractAsyncContextManager[None]:
+    """`serving`, for an app that passes on others' requests and replies: the server adds and rewrites nothing."""
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        date_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=PROXY_IDLE_SECONDS,
+        timeout_graceful_shutdown=PROXY_DRAIN_SECONDS,
+    )
+    return _running(config, listener)
+
+
+@asynccontextmanager
+async def _running(config: uvicorn.Config, listener: socket.socket) -> AsyncIterator[None]:
     server = _Server(config)
     listener.listen(config.backlog)
     task = asyncio.create_task(server.serve([listener]))

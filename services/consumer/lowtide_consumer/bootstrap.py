@@ -1,7 +1,7 @@
 """The one place where the consumer is wired together."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry
@@ -15,7 +15,7 @@ from lowtide.messages.traffic import CallsAbandoned
 from lowtide.service.http import create_app
 from lowtide.service.links import Links
 from lowtide.service.loops import Loop, looping
-from lowtide_consumer.forwarding import open_forwarder
+from lowtide_consumer.forwarding import Forwarder
 from lowtide_consumer.settings import ConsumerSettings
 from lowtide_consumer.tally import REPORT_SECONDS, Tally
 from lowtide_consumer.targets import parse_targets
@@ -27,7 +27,7 @@ async def running(settings: ConsumerSettings, links: Links, within: Inbound | No
     queues, targets, registry = settings.queues, parse_targets(settings.targets), CollectorRegistry()
     name, tally = f"lowtide consumer {queues.service} (calls)", Tally(queues.service, links, registry)
     async with AsyncExitStack() as stack:
-        worker = Worker(targets, await stack.enter_async_context(open_forwarder(settings.max_call_bytes)), tally)
+        worker = Worker(targets, stack.enter_context(closing(Forwarder(settings.max_call_bytes))), tally)
         inbound = within or AmqpInbound(broker_url(settings), queues, name, settings.calls_at_once)
         inbound.on_delivery = worker.on_delivery
         lanes: set[Lane] = {"urgent"}

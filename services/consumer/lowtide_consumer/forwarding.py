@@ -1,95 +1,87 @@
 """Making one call's request to the target, as the client made it."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import re
 
-import aiohttp
-from multidict import CIMultiDict
 from yarl import URL
 
 from lowtide.calls import FLAVOUR_HEADER, Call, Reply
 from lowtide.calls.headers import end_to_end, problem
+from lowtide_consumer.connections import BrokenOff, NotSent, Oversized, Pool, Response
 
 IDEMPOTENT = frozenset(("GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"))
 PAUSES_SECONDS = (0.05, 0.15, 0.45)
-CONNECT_SECONDS = 2
-# A mesh routes by Host, so the client's would let it choose another service. The body has been read already.
-_REPLACED = (b"host", b"content-length", b"expect", b"x-forwarded-host")
+# The body has been read already, so its framing is ours. The call's Host becomes X-Forwarded-Host.
+_REPLACED = frozenset((b"content-length", b"transfer-encoding", b"expect", b"x-forwarded-host"))
+_TOKEN = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+"
+_HEAD = re.compile(rb"%b [^\x00-\x20\x7f]+ HTTP/1\.1(?:\r\n%b: [^\x00\r\n]*)*" % (_TOKEN, _TOKEN))
 
 
 class NotServed(Exception):
     """The target gave no answer that can be passed on."""
 
-    def __init__(self, reply: Reply, *, was_sent: bool) -> None:
-        self.reply = reply
-        self.was_sent = was_sent
+    def __init__(self, call: Call, detail: str) -> None:
+        self.reply = problem(call.number, 502, detail)
 
 
 class Forwarder:
-    def __init__(self, session: aiohttp.ClientSession, max_bytes: int) -> None:
-        self._session = session
+    def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
+        self._pools: dict[URL, Pool] = {}
 
     async def forward(self, call: Call, precision: int, base: URL) -> Reply:
         """Tries again only what is idempotent, or was never sent."""
-        url, headers, pauses = _url_of(call, base), _headers_of(call, precision), iter(PAUSES_SECONDS)
+        if not (pool := self._pools.get(base)):
+            pool = self._pools[base] = Pool(base, self._max_bytes)
+        request, pauses = _request_of(call, precision, pool), iter(PAUSES_SECONDS)
         while True:
             try:
-                return await self._exchange(call, precision, url, headers)
-            except aiohttp.ClientError as error:
-                was_sent = not isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
-                if (was_sent and call.method not in IDEMPOTENT) or not (pause := next(pauses, None)):
-                    detail = "The target broke off its answer." if was_sent else "The target cannot be reached."
-                    raise NotServed(problem(call.number, 502, detail), was_sent=was_sent) from error
+                return _reply_of(call, precision, await pool.send(request, is_head=call.method == "HEAD"))
+            except Oversized:
+                detail = f"The target's reply is larger than the limit of {self._max_bytes:,} bytes."
+                raise NotServed(call, detail) from None
+            except NotSent:
+                if not (pause := next(pauses, None)):
+                    raise NotServed(call, "The target cannot be reached.") from None
+            except BrokenOff:
+                if call.method not in IDEMPOTENT or not (pause := next(pauses, None)):
+                    raise NotServed(call, "The target broke off its answer.") from None
             await asyncio.sleep(pause)
 
-    async def _exchange(self, call: Call, precision: int, url: URL, headers: CIMultiDict[str]) -> Reply:
-        request = self._session.request(
-            call.method, url, headers=headers, data=call.body or None, allow_redirects=False
-        )
-        async with request as response:
-            parts, size = [], 0
-            while part := await response.content.readany():
-                parts.append(part)
-                if (size := size + len(part)) > self._max_bytes:
-                    response.close()
-                    detail = f"The target's reply is larger than the limit of {self._max_bytes:,} bytes."
-                    raise NotServed(problem(call.number, 502, detail), was_sent=True)
-        passed_on = end_to_end([(name.lower(), value) for name, value in response.raw_headers])
-        if "content-length" not in response.headers and call.method != "HEAD" and response.status not in (204, 304):
-            passed_on.append((b"content-length", b"%d" % size))
-        passed_on.append((FLAVOUR_HEADER, b"precision-%d" % precision))
-        return Reply(call.number, response.status, passed_on, b"".join(parts))
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.close()
 
 
-@asynccontextmanager
-async def open_forwarder(max_bytes: int) -> AsyncIterator[Forwarder]:
-    """The session adds no header, keeps no cookie and unpacks no body."""
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        auto_decompress=False,
-        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-        timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
-        max_field_size=1 << 16,
-    ) as session:
-        yield Forwarder(session, max_bytes)
-
-
-def _url_of(call: Call, base: URL) -> URL:
-    """Built from parts, so that no path, such as `//elsewhere` or `@elsewhere`, can be read as a host."""
-    path, _, query = call.target.decode(errors="surrogateescape").partition("?")
-    path = base.raw_path.rstrip("/") + (path if path.startswith("/") else f"/{path}")
-    return URL.build(scheme=base.scheme, authority=base.raw_authority, path=path, query_string=query, encoded=True)
-
-
-def _headers_of(call: Call, precision: int) -> CIMultiDict[str]:
-    headers = CIMultiDict[str]()
+def _request_of(call: Call, precision: int, pool: Pool) -> bytes:
+    """Raises `ValueError` for what no router would send, such as a line break in a header."""
+    target = call.target
+    if target != b"*":
+        target = pool.prefix + (target if target.startswith(b"/") else b"/" + target)
+    # A mesh routes by Host, so the client's would let it choose another service.
+    lines = [b"%b %b HTTP/1.1" % (call.method.encode(), target), b"host: " + pool.authority]
+    states_length = bool(call.body) or call.method in ("POST", "PUT", "PATCH")
     for name, value in call.headers:
-        if name not in _REPLACED or name == b"host":
-            headers.add(
-                "x-forwarded-host" if name == b"host" else name.decode(), value.decode(errors="surrogateescape")
-            )
-    headers[FLAVOUR_HEADER.decode()] = str(precision)
-    return headers
+        if name not in _REPLACED:
+            lines.append(b"%b: %b" % (b"x-forwarded-host" if name == b"host" else name, value))
+        elif name == b"content-length":
+            states_length = True
+    if states_length:
+        lines.append(b"content-length: %d" % len(call.body))
+    lines.append(b"%b: %d" % (FLAVOUR_HEADER, precision))
+    head = b"\r\n".join(lines)
+    if head.count(b"\n") != len(lines) - 1 or not _HEAD.fullmatch(head):
+        raise ValueError("the call is not an HTTP request")
+    return b"%b\r\n\r\n%b" % (head, call.body)
+
+
+def _reply_of(call: Call, precision: int, response: Response) -> Reply:
+    status, headers, body = response
+    headers = end_to_end(headers)
+    if call.method != "HEAD":
+        # A 304 may state the length of a body that it lacks, which the router's server would wait for.
+        headers = [header for header in headers if header[0] != b"content-length"]
+        if status not in (204, 304):
+            headers.append((b"content-length", b"%d" % len(body)))
+    headers.append((FLAVOUR_HEADER, b"precision-%d" % precision))
+    return Reply(call.number, status, headers, body)
