@@ -1,6 +1,9 @@
 """Between the decision engine and the routers and consumers of routed services. A service is named `NS/NAME`."""
 
 import re
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt
 
 from lowtide.messages import Event
 from lowtide.values import Instant, Value
@@ -45,7 +48,7 @@ class RequestsServed(Event):
 
     service: str
     boot: str
-    by_precision: dict[int, int]
+    by_precision: dict[Annotated[int, Field(ge=1, le=FULL_PRECISION)], NonNegativeInt]
     longest_wait_seconds: float = 0
     """That a call spent in its queue, since the last report."""
     at: Instant

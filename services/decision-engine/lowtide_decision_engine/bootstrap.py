@@ -3,16 +3,19 @@
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 
-from fastapi import Depends, FastAPI
+import httpx
+from fastapi import APIRouter, Depends, FastAPI
 from prometheus_client import CollectorRegistry
 
 from lowtide.errors import Fault, Refusal
 from lowtide.messages.carbon import CheckZone, ReadCarbon
 from lowtide.messages.planning import PlanFleet, QuoteJob
+from lowtide.messages.traffic import RequestsServed
 from lowtide.service.http import create_app, require_token
 from lowtide.service.links import Links
 from lowtide.service.loops import Loop, looping
 from lowtide.service.token import ensure_token
+from lowtide.store.database import Database, open_database
 from lowtide_decision_engine.api import forecast_routes, plan_routes
 from lowtide_decision_engine.carbon.files import watching
 from lowtide_decision_engine.carbon.live.zones import following
@@ -20,6 +23,13 @@ from lowtide_decision_engine.carbon.sources import Feed, Sources
 from lowtide_decision_engine.forecasts import Changes, Forecasts
 from lowtide_decision_engine.metrics import Metrics
 from lowtide_decision_engine.planning import Planning, rules_from
+from lowtide_decision_engine.routed.announcing import Announcer
+from lowtide_decision_engine.routed.api import traffic_routes
+from lowtide_decision_engine.routed.charging import Charger
+from lowtide_decision_engine.routed.evaluating import Evaluator
+from lowtide_decision_engine.routed.metrics import ScheduleMetrics
+from lowtide_decision_engine.routed.prometheus import QUERY_SECONDS, PrometheusCounts
+from lowtide_decision_engine.routed.records import Records
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_decision_engine.solver.process import Solver, running_solver
 
@@ -30,7 +40,8 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
     registry = CollectorRegistry()
     metrics, changes = Metrics(registry), Changes(links)
     async with AsyncExitStack() as stack:
-        feed = await stack.enter_async_context(_open_feed(settings, links, metrics, changes))
+        database = await stack.enter_async_context(open_database(settings, "engine"))
+        feed = await stack.enter_async_context(_open_feed(settings, links, database, metrics, changes))
         guard = [Depends(require_token(ensure_token(settings)))]
         sources = Sources(feed, links.clock)
         forecasts = Forecasts(sources, rules_from(settings).horizon, links, metrics)
@@ -43,6 +54,8 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
         app = create_app("Lowtide decision engine", checks, registry)
         app.include_router(plan_routes(planning, settings.max_problem_bytes), dependencies=guard)
         app.include_router(forecast_routes(sources, links.clock), dependencies=guard)
+        routes = await stack.enter_async_context(_routing(settings, links, Records(database), sources, registry))
+        app.include_router(routes, dependencies=guard)
         stack.push_async_callback(links.bus.stop_consuming)
         await links.bus.serve(PlanFleet, planning.plan_fleet)
         await links.bus.serve(QuoteJob, planning.quote_job)
@@ -51,8 +64,27 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
         yield app
 
 
+@asynccontextmanager
+async def _routing(
+    settings: EngineSettings, links: Links, records: Records, sources: Sources, registry: CollectorRegistry
+) -> AsyncIterator[APIRouter]:
+    announcer = Announcer(links)
+    evaluator = Evaluator(records, sources, announcer, links.clock, settings.evaluate_seconds)
+    charger = Charger(records, evaluator, links.clock, counts_reports=not settings.prometheus_url)
+    registry.register(ScheduleMetrics(evaluator.latest))
+    loops = [*announcer.loops, *evaluator.loops]
+    async with AsyncExitStack() as stack:
+        if settings.prometheus_url:
+            client = httpx.AsyncClient(base_url=settings.prometheus_url, timeout=QUERY_SECONDS)
+            counts = PrometheusCounts(await stack.enter_async_context(client), records, charger, links.clock)
+            loops.append(Loop("read-prometheus", counts.charge_all, settings.evaluate_seconds))
+        await stack.enter_async_context(looping(*loops))
+        await links.bus.subscribe("engine.requests-served", [RequestsServed], charger.on_report)
+        yield traffic_routes(records, evaluator, sources, settings, links.clock)
+
+
 def _open_feed(
-    settings: EngineSettings, links: Links, metrics: Metrics, changes: Changes
+    settings: EngineSettings, links: Links, database: Database, metrics: Metrics, changes: Changes
 ) -> AbstractAsyncContextManager[Feed]:
     """With files, no client of a service is even made."""
     if settings.carbon:
@@ -60,4 +92,4 @@ def _open_feed(
     if settings.carbon_from:
         message, mend = "has no carbon file to shift", "Set LOWTIDE_CARBON too"
         raise Refusal(Fault(rule="required", field="LOWTIDE_CARBON_FROM", message=message, suggestion=mend))
-    return following(settings, links, metrics, changes.note)
+    return following(settings, links, database, metrics, changes.note)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 from pydantic_settings import NoDecode
 
 from lowtide.files.tables import TableOptions
@@ -49,6 +49,15 @@ class EngineSettings(ProviderSettings):
     max_problem_jobs: int = Field(100_000, gt=0, description="The most jobs in a placement problem")
     max_problem_regions: int = Field(100, gt=0, description="The most regions in a placement problem")
     max_problem_slots: int = Field(4032, gt=0, description="The most slots in a placement problem")
+    evaluate_seconds: float = Field(15, ge=0.1, le=3600, description="How often a routed service gets a new schedule")
+    prometheus_url: str | None = Field(
+        None, description="Prometheus, to charge ledgers from; unset, consumers' reports on the bus"
+    )
+
+    @field_validator("prometheus_url")
+    @classmethod
+    def _prometheus_base(cls, text: str | None, info: ValidationInfo) -> str | None:
+        return cls._base_url(text, info)
 
     @field_validator("carbon", mode="before")
     @classmethod

@@ -1,9 +1,11 @@
-"""The tables: the zones in use, and each source's readings for them."""
+"""The tables: the zones in use and each source's readings for them; routed services and their counters."""
 
 from sqlalchemy import Boolean, CheckConstraint, Column, Double, MetaData, Table, Text
 
 from lowtide.store.columns import NAMING, Document, UtcTime
 from lowtide_decision_engine.carbon.live.reports import Report
+from lowtide_decision_engine.traffic.counts import Mark
+from lowtide_decision_engine.traffic.schedule import RoutedService
 
 metadata = MetaData(naming_convention=NAMING)
 
@@ -25,4 +27,20 @@ carbon_readings = Table(
     Column("g_per_kwh", Double, nullable=False),
     Column("is_actual", Boolean, nullable=False),
     CheckConstraint("g_per_kwh >= 0", name="not_negative"),
+)
+
+routed_services = Table(
+    "routed_services",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("state", Document(RoutedService), nullable=False),
+)
+
+served_counters = Table(
+    "served_counters",
+    metadata,
+    Column("service", Text, primary_key=True),
+    Column("counter", Text, primary_key=True),
+    Column("heard_at", UtcTime, nullable=False),
+    Column("mark", Document(Mark), nullable=False),
 )

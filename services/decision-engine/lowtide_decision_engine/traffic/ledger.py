@@ -35,7 +35,7 @@ class Ledger(Value):
         return (sum(recent) - part * sum(recent[:1])) / max(1.0, (now - since).total_seconds())
 
     def unit(self, rules: Scheduler, now: datetime) -> float:
-        """The credit that makes a balance of 1. With no error allowed there is no natural scale, so it is taken as 1."""
+        """The credit that makes a balance of 1. A `targetError` of 0 gives no scale, so 1 stands in."""
         per_window = max(1.0, self.requests_per_second(now) * rules.credit_window)
         return (rules.target_error or 1) * per_window / rules.credit_sensitivity
 

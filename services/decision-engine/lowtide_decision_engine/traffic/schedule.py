@@ -87,6 +87,9 @@ class RoutedService(Value):
     """Calls have waited too long, so the throttle is off."""
     schedule: Schedule | None = None
 
+    def is_lifted(self, now: datetime) -> bool:
+        return bool(self.lifted_until and now < self.lifted_until)
+
 
 def make_schedule(service: RoutedService, curve: Curve, now: datetime, holds_seconds: float) -> Schedule:
     """`holds_seconds` is the time until the next one."""
@@ -103,7 +106,7 @@ def make_schedule(service: RoutedService, curve: Curve, now: datetime, holds_sec
         error = POLICIES[rules.policy](Situation(rules, energies, balance, outlook, intensity_ratio))
         policy, wanted = rules.policy, cheapest_mix(energies, error)
     mix = hold_floor(wanted, most_error(rules, balance, holds_seconds))
-    is_lifted = bool(service.lifted_until and now < service.lifted_until)
+    is_lifted = service.is_lifted(now)
     share = throttle.throttle(rules, intensity_ratio, balance, is_lifted=is_lifted)
     warnings = [
         throttle.band_warning(band, outlook.history, rules.carbon_target),
@@ -115,7 +118,8 @@ def make_schedule(service: RoutedService, curve: Curve, now: datetime, holds_sec
             WeightedFlavour(name=flavour_name(percent), precision=percent, weight=mix[percent], carbon_intensity=energy)
             for percent, energy in energies.items()
         ),
-        made_at=now,
+        # Routers keep the latest by this time, so it must rise even if two engines' clocks differ.
+        made_at=max(now, service.schedule.made_at + timedelta.resolution) if service.schedule else now,
         valid_until=valid_until,
         avg_precision=round(1 - error_of(mix), 9),
         policy=PolicyInUse(name=policy),

@@ -11,7 +11,7 @@ from pathlib import Path
 from lowtide.carbon import zone_key
 from lowtide.service.links import Links
 from lowtide.service.loops import Loop, looping
-from lowtide.store.database import open_database
+from lowtide.store.database import Database
 from lowtide.store.migrate import migrate
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.carbon.live.asking import Asker
@@ -117,13 +117,13 @@ class LiveZones:
 
 @asynccontextmanager
 async def following(
-    settings: EngineSettings, links: Links, metrics: Metrics, on_change: Callable[[str], None]
+    settings: EngineSettings, links: Links, database: Database, metrics: Metrics, on_change: Callable[[str], None]
 ) -> AsyncIterator[LiveZones]:
     period = timedelta(seconds=settings.carbon_cache_seconds)
     standards = Standards(timedelta(seconds=settings.carbon_stale_seconds), settings.longest_zero_run)
     retention = timedelta(days=settings.carbon_history_days)
     asker = Asker(BackOff(links.cache, period), standards, retention, links.clock, metrics)
-    async with open_providers(settings) as providers, open_database(settings, "engine") as database:
+    async with open_providers(settings) as providers:
         chains = Chains(providers, settings.carbon_sources)
         await migrate(database, "engine", MIGRATIONS)
         zones = LiveZones(chains, Upkeep(asker, database, links.cache, links.clock, period, on_change))

@@ -1,0 +1,1 @@
+"""The shell around `traffic`: it stores routed services, charges them, and sends out their schedules."""

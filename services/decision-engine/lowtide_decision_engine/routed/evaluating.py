@@ -1,0 +1,82 @@
+"""Makes each service's schedule when it falls due. Every engine does so for every service, one at a time."""
+
+import asyncio
+import time
+
+import structlog
+
+from lowtide.clock import Clock
+from lowtide.errors import Unavailable
+from lowtide.service.loops import RETRY_SECONDS, Loop
+from lowtide_decision_engine.carbon.sources import Sources
+from lowtide_decision_engine.routed.announcing import Announcer
+from lowtide_decision_engine.routed.records import Records, existing
+from lowtide_decision_engine.store import traffic
+from lowtide_decision_engine.traffic.schedule import Schedule, make_schedule
+
+log = structlog.get_logger()
+
+AT_ONCE = 4
+PATIENCE_SECONDS = 10
+
+
+class Evaluator:
+    def __init__(
+        self, records: Records, sources: Sources, announcer: Announcer, clock: Clock, every_seconds: float
+    ) -> None:
+        self._records = records
+        self._sources = sources
+        self._announcer = announcer
+        self._clock = clock
+        self._every_seconds = every_seconds
+        self._room = asyncio.Semaphore(AT_ONCE)
+        self._due: dict[str, float] = {}
+        """On the monotonic clock."""
+        self._failures: dict[str, str] = {}
+        self.latest: dict[str, Schedule] = {}
+        self._timer = Loop("evaluate-schedules", self._evaluate_due, min(0.25, every_seconds / 4))
+        self.loops = (Loop("find-routed-services", self._find_services, every_seconds), self._timer)
+
+    async def evaluate(self, name: str) -> None:
+        """A failure is logged and tried again later. Meanwhile the schedule expires, which means full precision."""
+        self._due[name] = time.monotonic() + self._every_seconds
+        try:
+            async with self._room, asyncio.timeout(PATIENCE_SECONDS):
+                schedule = await self._store_schedule(name)
+        except Exception as error:
+            is_passing = isinstance(error, Unavailable | TimeoutError)
+            if self._failures.get(name) != repr(error):
+                log.warning("no new schedule", service=name, reason=repr(error), exc_info=not is_passing)
+            self._failures[name] = repr(error)
+            if is_passing:
+                self._bring_forward(name, RETRY_SECONDS)
+            return
+        self._failures.pop(name, None)
+        if name not in self.latest or self.latest[name].made_at < schedule.made_at:
+            self.latest[name] = schedule
+            self._announcer.note(name, schedule.weights)
+        # An override may end before the timer's next turn.
+        self._bring_forward(name, (schedule.valid_until - self._clock()).total_seconds())
+
+    def _bring_forward(self, name: str, seconds: float) -> None:
+        self._due[name] = min(self._due[name], time.monotonic() + seconds)
+
+    async def _store_schedule(self, name: str) -> Schedule:
+        async with self._records.changing(name) as connection:
+            service = await existing(connection, name)
+            zone = service.config.scheduler.carbon_target
+            curve = (await self._sources.curves([zone], patience_seconds=0))[zone]
+            schedule = await asyncio.to_thread(make_schedule, service, curve, self._clock(), self._every_seconds)
+            await traffic.save(connection, service.model_copy(update={"schedule": schedule}))
+        return schedule
+
+    async def _find_services(self) -> None:
+        """Those from before a restart, and those that another engine was given."""
+        await self._records.prepare()
+        for name in await self._records.names():
+            self._due.setdefault(name, time.monotonic())
+        self._timer.nudge()
+
+    async def _evaluate_due(self) -> None:
+        now = time.monotonic()
+        await asyncio.gather(*(self.evaluate(name) for name, due in self._due.items() if due <= now))

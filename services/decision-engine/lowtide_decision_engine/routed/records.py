@@ -1,0 +1,57 @@
+"""The way in to routed services' tables. The engine starts without them, since plans need no database."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from lowtide.errors import NotFound, Unavailable
+from lowtide.store.database import CONNECT_SECONDS, Connection, Database
+from lowtide.store.migrate import migrate
+from lowtide_decision_engine.carbon.live.zones import MIGRATIONS
+from lowtide_decision_engine.store import traffic
+from lowtide_decision_engine.traffic.schedule import RoutedService
+
+
+class Records:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._is_migrated = asyncio.Event()
+
+    async def prepare(self) -> None:
+        if not self._is_migrated.is_set():
+            await migrate(self._database, "engine", MIGRATIONS)
+            self._is_migrated.set()
+
+    @asynccontextmanager
+    async def reading(self) -> AsyncIterator[Connection]:
+        await self._await_tables()
+        async with self._database.read() as connection:
+            yield connection
+
+    @asynccontextmanager
+    async def changing(self, name: str) -> AsyncIterator[Connection]:
+        """A transaction that has this service to itself, across all engines."""
+        await self._await_tables()
+        async with self._database.write(alone_in=f"engine.routed.{name}") as connection:
+            yield connection
+
+    async def names(self) -> list[str]:
+        async with self.reading() as connection:
+            return await traffic.names(connection)
+
+    async def get(self, name: str) -> RoutedService:
+        async with self.reading() as connection:
+            return await existing(connection, name)
+
+    async def _await_tables(self) -> None:
+        try:
+            async with asyncio.timeout(CONNECT_SECONDS):
+                await self._is_migrated.wait()
+        except TimeoutError:
+            raise Unavailable("The database is not ready, and routed services are kept there") from None
+
+
+async def existing(connection: Connection, name: str) -> RoutedService:
+    if service := await traffic.find(connection, name):
+        return service
+    raise NotFound(f"No routed service is named {name}. Make it with PUT /config/{name}.")

@@ -1,0 +1,57 @@
+"""Statements on routed services and their counters."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from lowtide.store.database import insert
+from lowtide_decision_engine.store.schema import routed_services, served_counters
+from lowtide_decision_engine.traffic.counts import Mark
+from lowtide_decision_engine.traffic.schedule import RoutedService
+
+
+async def names(connection: AsyncConnection) -> list[str]:
+    return sorted(await connection.scalars(select(routed_services.c.name)))
+
+
+async def find(connection: AsyncConnection, name: str) -> RoutedService | None:
+    query = select(routed_services.c.state).where(routed_services.c.name == name)
+    service: RoutedService | None = await connection.scalar(query)
+    return service
+
+
+async def save(connection: AsyncConnection, service: RoutedService) -> None:
+    statement = insert(connection, routed_services).values(name=service.name, state=service)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["name"], set_={"state": statement.excluded.state})
+    )
+
+
+async def marks(connection: AsyncConnection, name: str, counters: Collection[str]) -> dict[str, Mark]:
+    kept = served_counters.c
+    query = select(kept.counter, kept.mark).where(kept.service == name, kept.counter.in_(counters))
+    return {row.counter: row.mark for row in await connection.execute(query)}
+
+
+async def save_marks(connection: AsyncConnection, name: str, moved: Mapping[str, Mark], now: datetime) -> None:
+    statement = insert(connection, served_counters)
+    new = statement.excluded
+    await connection.execute(
+        statement.on_conflict_do_update(
+            index_elements=["service", "counter"], set_={"heard_at": new.heard_at, "mark": new.mark}
+        ),
+        [{"service": name, "counter": counter, "heard_at": now, "mark": mark} for counter, mark in moved.items()],
+    )
+
+
+async def last_heard(connection: AsyncConnection, name: str) -> datetime | None:
+    kept = served_counters.c
+    heard_at: datetime | None = await connection.scalar(select(func.max(kept.heard_at)).where(kept.service == name))
+    return heard_at
+
+
+async def forget_counters(connection: AsyncConnection, name: str, silent_since: datetime) -> None:
+    kept = served_counters.c
+    await connection.execute(delete(served_counters).where(kept.service == name, kept.heard_at < silent_since))
