@@ -23,6 +23,19 @@ x-service-with-state: &service-with-state
   LOWTIDE_DATABASE_URL_FILE: /secrets/database/url
   LOWTIDE_REDIS_URL: redis://redis:6379/0
 
+x-request-path: &request-path
+  <<: *lowtide
+  environment:
+    <<: *every-service
+    LOWTIDE_REDIS_URL: redis://redis:6379/0 # for the latest schedule
+  volumes:
+    - broker-secret:/secrets/broker:ro
+  networks: [default, stores]
+  stop_grace_period: 30s # calls under way get 25 s to end
+  depends_on:
+    rabbitmq: {condition: service_healthy}
+    redis: {condition: service_healthy}
+
 x-all-secrets: &all-secrets
   - admin-secret:/secrets/admin:ro
   - broker-secret:/secrets/broker:ro
@@ -58,7 +71,9 @@ services:
   decision-engine:
     <<: *lowtide
     command: lowtide serve decision-engine --host 0.0.0.0 --port 8081
-    environment: *service-with-state
+    environment:
+      <<: *service-with-state
+      LOWTIDE_EVALUATE_SECONDS: ${LOWTIDE_EVALUATE_SECONDS:-2} # the demo's pace
     ports: ["127.0.0.1:${LOWTIDE_ENGINE_PORT:-8081}:8081"]
     volumes: *all-secrets
     networks: [default, stores]
@@ -81,13 +96,39 @@ services:
       <<: *health
       test: [CMD, python, /opt/compose/is_ready.py, "8082"]
 
-  # Adds three local clusters and some jobs, then exits.
+  # The routed service demo/average: a request goes from the router, through RabbitMQ and the consumer, to the target.
+  router:
+    <<: *request-path
+    command: lowtide serve router --service demo/average --host 0.0.0.0 --port 8000 --metrics-port 8001
+    ports: ["127.0.0.1:${LOWTIDE_ROUTER_PORT:-8000}:8000"]
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/compose/is_ready.py, "8001"]
+
+  consumer:
+    <<: *request-path
+    command: lowtide serve consumer --service demo/average --target http://target:8090 --host 0.0.0.0 --port 8002
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/compose/is_ready.py, "8002"]
+
+  target:
+    <<: *lowtide
+    command: python -m lowtide_cli.demo.target --host 0.0.0.0 --port 8090
+    depends_on:
+      secrets: {condition: service_completed_successfully} # for the image
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/compose/is_ready.py, "8090"]
+
+  # Adds three local clusters, some jobs and the routed service's config, then exits.
   demo:
     <<: *lowtide
     command: lowtide demo
     restart: "no"
     environment:
       LOWTIDE_URL: http://hub:8080
+      LOWTIDE_ENGINE_URL: http://decision-engine:8081
       LOWTIDE_TOKEN_FILE: /secrets/admin/token
     volumes:
       - admin-secret:/secrets/admin:ro

@@ -14,6 +14,7 @@ services:
   decision-engine:
     environment:
       <<: *real-time
+      LOWTIDE_EVALUATE_SECONDS: ${LOWTIDE_EVALUATE_SECONDS:-15}
       LOWTIDE_CARBON: ${FLEET_CARBON:+/etc/lowtide/carbon.csv}
       LOWTIDE_CARBON_FROM: ${LOWTIDE_CARBON_FROM:-}
       LOWTIDE_CARBON_SOURCES: ${LOWTIDE_CARBON_SOURCES:-}
@@ -39,5 +40,8 @@ services:
         target: /etc/lowtide/kubeconfig
         read_only: true
 
-  demo:
+  demo: &only-in-the-demo
     profiles: [demo]
+  router: *only-in-the-demo
+  consumer: *only-in-the-demo
+  target: *only-in-the-demo

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 from tests.rigs.conda import conda_bin
@@ -33,12 +34,12 @@ class Stack:
         self._folder = folder
         self._redis_url = redis_url
         self._listening = {
-            name: port
+            (name, port)
             for name, service in services.items()
-            if "--port" in (command := service.get("command") or [])
-            for port in [command[command.index("--port") + 1]]
+            for flag, port in pairwise(service.get("command") or [])
+            if flag in ("--port", "--metrics-port")
         }
-        self._ports = {port: str(free_port()) for port in self._listening.values()}
+        self._ports = {port: str(free_port()) for _, port in self._listening}
         self._started = []
         for name, service in services.items():
             self._root(name, "/var/lib").mkdir(parents=True)
@@ -94,6 +95,6 @@ class Stack:
         if word.startswith("/"):
             return str(self._root(name, word))
         if address := re.fullmatch(r"http://(.+):(\d+)", word):
-            assert self._listening[address[1]] == address[2], f"nothing listens at {word}"
+            assert address.groups() in self._listening, f"nothing listens at {word}"
             return f"http://{LOOPBACK}:{self._ports[address[2]]}"
         return {"0.0.0.0": LOOPBACK, "redis://redis:6379/0": self._redis_url, **self._ports}.get(word, word)

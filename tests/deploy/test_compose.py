@@ -9,6 +9,7 @@ from tests.deploy.compose import IMAGE, Stack, read_config
 from tests.rigs.waiting import until
 
 SERVICES = ("hub", "decision-engine", "dispatcher")
+ROUTED = ("router", "consumer", "target")
 FLEET = "deploy/compose/fleet.yml"
 
 
@@ -25,13 +26,13 @@ def test_ports_are_published_on_loopback_only(services):
     published = {(port["host_ip"], port["published"]) for each in services.values() for port in each.get("ports", ())}
 
     assert {host for host, _ in published} == {"127.0.0.1"}
-    assert {"8080", "8081", "15672"} <= {port for _, port in published}
+    assert {"8000", "8080", "8081", "15672"} <= {port for _, port in published}
 
 
 def test_every_service_that_stays_up_has_a_health_check(services):
     lasting = {name for name, service in services.items() if service["restart"] != "no"}
 
-    assert lasting >= {*SERVICES, "postgres", "rabbitmq", "redis"}
+    assert lasting >= {*SERVICES, *ROUTED, "postgres", "rabbitmq", "redis"}
     assert lasting == {name for name, service in services.items() if "healthcheck" in service}
 
 
@@ -40,6 +41,11 @@ def test_the_dispatcher_has_neither_the_token_nor_a_way_to_the_stores(services):
 
     assert volumes_of(dispatcher) == {"broker-secret", "spool"}
     assert not dispatcher["networks"].keys() & {*services["postgres"]["networks"], *services["redis"]["networks"]}
+
+
+def test_the_request_path_holds_no_secret_but_the_brokers(services):
+    assert volumes_of(services["router"]) == volumes_of(services["consumer"]) == {"broker-secret"}
+    assert "volumes" not in services["target"]
 
 
 def test_secrets_differ_between_installations_and_last_within_one(services, tmp_path):
@@ -63,7 +69,8 @@ def test_the_fleet_file_swaps_the_demo_for_real_time_carbon_and_clusters():
         mounts = {mount["target"]: mount["source"] for mount in fleet[name]["volumes"]}
         return mounts[fleet[name]["environment"][setting]]
 
-    assert "demo" not in fleet
+    assert not fleet.keys() & {"demo", *ROUTED}
+    assert fleet["decision-engine"]["environment"]["LOWTIDE_EVALUATE_SECONDS"] == "15"
     assert "--allow-local" not in fleet["dispatcher"]["command"]
     assert {fleet[name]["environment"]["LOWTIDE_SLOT_SECONDS"] for name in SERVICES} == {"300"}
     assert file_behind("dispatcher", "KUBECONFIG") == "/srv/kubeconfig"
@@ -101,7 +108,7 @@ def stack(services, tmp_path, postgres_url, redis_url, amqp_url, rabbitmq):
     rabbitmq.api("DELETE", f"users/{user}")
 
 
-def test_the_services_as_the_file_starts_them_take_a_job_to_its_receipt(services, stack):
+def test_the_services_as_the_file_starts_them_take_a_job_to_its_receipt_and_a_request_to_the_ledger(services, stack):
     lasting = [name for name, service in services.items() if service["image"] == IMAGE and "healthcheck" in service]
     assert not stack.is_healthy("hub")
     for name in lasting:
@@ -129,3 +136,12 @@ def test_the_services_as_the_file_starts_them_take_a_job_to_its_receipt(services
     assert (record["status"]["phase"], record["status"]["exit_code"]) == ("Completed", 0)
     assert record["receipt"]["co2_g"] > 0
     assert "hello" in stack.run("hub", "lowtide", "jobs", "--json")
+
+    with httpx.Client(timeout=30, trust_env=False) as http:
+        url, forced = f"{stack.published_url('router')}/avg", {"x-carbonrouter": "precision-50"}
+        reply = http.post(url, json={"numbers": [1, 2, 3, 4]}, headers=forced).raise_for_status()
+        assert reply.json() == {"average": 2, "precision": 50, "numbers_used": 2}
+
+        url = f"{stack.published_url('decision-engine')}/schedule/demo/average"
+        http.headers["Authorization"] = f"Bearer {token}"
+        until(lambda: http.get(url).json().get("served") == {"requests": 1, "meanPrecision": 0.5})
