@@ -99,6 +99,8 @@ class Inbound(Protocol):
     """A consumer's end."""
 
     on_delivery: Callable[[Delivery], None]
+    concurrency: int
+    """The most deliveries under way from each queue. Set it before the first."""
 
     def use(self, lanes: Collection[Lane]) -> None:
         """Take calls from these queues, and from no others."""

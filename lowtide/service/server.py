@@ -10,6 +10,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from lowtide.errors import Fault, Refusal
+from lowtide.service.proxy_protocol import ProxyProtocol
 
 DRAIN_SECONDS = 3
 PROXY_DRAIN_SECONDS = 25
@@ -54,7 +55,7 @@ def proxying(app: ASGIApp, listener: socket.socket) -> AbstractAsyncContextManag
     config = uvicorn.Config(
         app,
         interface="asgi3",
-        http="httptools",
+        http=ProxyProtocol,
         ws="none",
         lifespan="off",
         log_config=None,

@@ -1,5 +1,6 @@
 """A consumer's end on RabbitMQ. The replies and acknowledgements of one turn of the event loop go out together."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +9,7 @@ from functools import lru_cache
 from pamqp import commands
 
 from lowtide.calls import Delivery, Lane, Queues, Reply, encode
-from lowtide.calls.amqp.link import Link
+from lowtide.calls.amqp.link import GOODBYE_SECONDS, Link
 from lowtide.calls.amqp.wire import Message, Wire, publishing, reply_to_in
 from lowtide.errors import Unavailable
 
@@ -74,17 +75,17 @@ class _Delivery:
 
 
 class AmqpInbound(Link):
-    def __init__(self, url: str, queues: Queues, name: str, concurrency: int) -> None:
+    def __init__(self, url: str, queues: Queues, name: str) -> None:
         super().__init__(url, queues, name)
         self.on_delivery: Callable[[Delivery], None] = lambda delivery: None
-        self._concurrency = concurrency
+        self.concurrency = 1
         self._session: _Session | None = None
         self._is_stopping = False
 
     async def opened(self, wire: Wire) -> None:
         self._session = session = _Session(wire)
         wire.on_message = lambda message: self.on_delivery(_Delivery(session, message))
-        await wire.ask(commands.Basic.Qos(prefetch_count=self._concurrency))
+        await wire.ask(commands.Basic.Qos(prefetch_count=self.concurrency))
 
     async def declared(self, wire: Wire, lanes: frozenset[Lane]) -> None:
         if session := self._session:
@@ -99,6 +100,6 @@ class AmqpInbound(Link):
 
     async def stop_taking(self) -> None:
         self._is_stopping = True
-        with suppress(Unavailable):
+        with suppress(Unavailable, TimeoutError):
             if self.wire:
-                await self.declared(self.wire, frozenset())
+                await asyncio.wait_for(self.declared(self.wire, frozenset()), GOODBYE_SECONDS)

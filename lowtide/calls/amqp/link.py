@@ -28,6 +28,7 @@ class Link:
         self._url, self._name = URL(url), name
         self._trouble = "not connected yet"
         self._changed = asyncio.Event()
+        self._made_otherwise: set[str] = set()
         self.tried = asyncio.Event()
 
     def use(self, lanes: Collection[Lane]) -> None:
@@ -93,8 +94,20 @@ class Link:
         }
         for lane in lanes:
             queue, binding = names.queue(lane), {"x-match": "all", LANE_HEADER: names.label(lane)}
-            await wire.ask(commands.Queue.Declare(queue=queue, durable=True, arguments=arguments))
+            await self._declare_queue(wire, queue, arguments)
             await wire.ask(commands.Queue.Bind(queue=queue, exchange=names.exchange, arguments=dict(binding)))
+
+    async def _declare_queue(self, wire: Wire, queue: str, arguments: FieldTable) -> None:
+        """A queue that was made with another limit costs this connection, and the next takes it as it is."""
+        as_it_is = queue in self._made_otherwise
+        try:
+            await wire.ask(commands.Queue.Declare(queue=queue, passive=as_it_is, durable=True, arguments=arguments))
+        except Unavailable as error:
+            if "inequivalent arg" in str(error):
+                self._made_otherwise.add(queue)
+            else:
+                self._made_otherwise.discard(queue)
+            raise
 
     async def opened(self, wire: Wire) -> None:
         """Each end sets a new connection up here."""

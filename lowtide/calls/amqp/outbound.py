@@ -31,10 +31,14 @@ class AmqpOutbound(Link):
         self._first_frame = publishing(queues.exchange, "", mandatory=True)
         self._published = 0
         self._unconfirmed: OrderedDict[int, int] = OrderedDict()
+        self._declared: frozenset[Lane] = frozenset()
+        self._held: list[tuple[Lane, Call]] = []
 
     def send(self, lane: Lane, call: Call) -> None:
         if not (wire := self.wire) or wire.is_blocked:
             return self.on_refused(call.number, "disconnected")
+        if lane not in self._declared and lane in self.lanes:
+            return self._held.append((lane, call))  # a new flavour, whose queue is a moment away
         self._published += 1
         self._unconfirmed[self._published] = call.number
         properties = _properties(self.queues.label(lane), round(1000 * (call.expires_at - call.sent_at)))
@@ -46,7 +50,13 @@ class AmqpOutbound(Link):
         await wire.ask(commands.Confirm.Select())
         await wire.ask(commands.Basic.Consume(queue=REPLIES, no_ack=True))
 
+    async def declared(self, wire: Wire, lanes: frozenset[Lane]) -> None:
+        self._declared, held, self._held = lanes, self._held, []
+        for lane, call in held:
+            self.send(lane, call)
+
     def lost(self) -> None:
+        self._held = []
         self.on_lost()
 
     def _on_message(self, message: Message) -> None:

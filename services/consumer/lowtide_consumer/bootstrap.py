@@ -28,8 +28,8 @@ async def running(settings: ConsumerSettings, links: Links, within: Inbound | No
     name, tally = f"lowtide consumer {queues.service} (calls)", Tally(queues.service, links, registry)
     async with AsyncExitStack() as stack:
         worker = Worker(targets, stack.enter_context(closing(Forwarder(settings.max_call_bytes))), tally)
-        inbound = within or AmqpInbound(broker_url(settings), queues, name, settings.calls_at_once)
-        inbound.on_delivery = worker.on_delivery
+        inbound = within or AmqpInbound(broker_url(settings), queues, name)
+        inbound.on_delivery, inbound.concurrency = worker.on_delivery, settings.calls_at_once
         lanes: set[Lane] = {"urgent"}
 
         def follow_flavours(_weights: object = None) -> None:

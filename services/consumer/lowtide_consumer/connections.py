@@ -87,7 +87,7 @@ class _Exchange:
                 self.on_message_complete()
 
     def on_body(self, body: bytes) -> None:
-        self.is_reusable = False
+        self.is_reusable = False  # until the message is complete, which a reply to HEAD already was
         self._parts.append(body)
         self._room -= len(body)
         if self._room < 0:

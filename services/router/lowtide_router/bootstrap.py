@@ -24,7 +24,8 @@ from lowtide_router.settings import RouterSettings
 @asynccontextmanager
 async def running(settings: RouterSettings, links: Links, within: Outbound | None = None) -> AsyncIterator[FastAPI]:
     """Yields the app of health and metrics. Its `state.proxy` is the one for the service's clients."""
-    queues, picker, pending, metrics = settings.queues, Picker(), Pending(settings.call_seconds), Metrics()
+    queues, picker, metrics = settings.queues, Picker(), Metrics()
+    pending = Pending(settings.call_seconds, settings.max_waiting_calls)
     async with AsyncExitStack() as stack:
         outbound = within or AmqpOutbound(broker_url(settings), queues, f"lowtide router {queues.service} (calls)")
         outbound.on_replies, outbound.on_refused, outbound.on_lost = (
@@ -39,9 +40,9 @@ async def running(settings: RouterSettings, links: Links, within: Outbound | Non
             outbound.use(lanes)
 
         async def tell_of_abandoned() -> None:
-            numbers, pending.abandoned = tuple(pending.abandoned), []
-            if numbers:
+            if numbers := tuple(pending.abandoned):
                 await links.bus.publish(CallsAbandoned(service=queues.service, router=pending.router, numbers=numbers))
+                del pending.abandoned[: len(numbers)]
 
         outbound.use(["urgent", FULL_PRECISION])
         schedules = ScheduleFollower(queues.service, links, follow)

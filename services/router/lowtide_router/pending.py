@@ -14,12 +14,6 @@ WATCH_AFTER_SECONDS = 0.2
 """Only a call that has taken this long is watched for its client's leaving."""
 CLIENT_LEFT = 499
 
-_REFUSALS: dict[Refused, str] = {
-    "full": "Too many calls are waiting for this flavour.",
-    "unroutable": "This flavour has no queue.",
-    "disconnected": "The router has no connection to its broker.",
-}
-
 
 @dataclass(slots=True)
 class _Waiter:
@@ -31,10 +25,15 @@ class _Waiter:
 
 
 class Pending:
-    def __init__(self, call_seconds: float) -> None:
+    def __init__(self, call_seconds: float, max_waiting_calls: int) -> None:
         self.router = secrets.token_hex(6)
         self.abandoned: list[int] = []
         self._call_seconds = call_seconds
+        self._refusals: dict[Refused, str] = {
+            "full": f"This flavour's queue is at its limit of {max_waiting_calls:,} waiting calls.",
+            "unroutable": "This flavour has no queue.",
+            "disconnected": "The router has no broker that takes calls.",
+        }
         self._count = 0
         self._waiters: dict[int, _Waiter] = {}
 
@@ -56,7 +55,7 @@ class Pending:
     def on_refused(self, number: int, why: Refused) -> None:
         if waiter := self._waiters.get(number):
             special = waiter.if_unroutable if why == "unroutable" else None
-            self._finish(number, special or problem(number, 503, _REFUSALS[why]))
+            self._finish(number, special or problem(number, 503, self._refusals[why]))
 
     def on_lost(self) -> None:
         self.abandoned += self._waiters

@@ -1,8 +1,7 @@
 """Which flavour each request gets."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import cycle
+from collections.abc import Mapping
 
 from lowtide.messages.traffic import FULL_PRECISION, Weights, flavour_name
 
@@ -16,17 +15,21 @@ class Picker:
         self.finest = FULL_PRECISION
         self.valid_until = 0.0
         self._weights: Mapping[int, int] = {}
-        self._turns: Iterator[int] = iter(())
+        self._turns = [FULL_PRECISION]
+        self._turn = 0  # outlives a schedule, or a quiet service would only ever get the first turns of each
 
     def follow(self, weights: Weights) -> None:
         self.valid_until = weights.valid_until.timestamp()
         if weights.by_precision != self._weights and any(weights.by_precision.values()):
             self._weights, self.finest = weights.by_precision, max(weights.by_precision)
-            self._turns = cycle(_spread(weights.by_precision))
+            self._turns = _spread(weights.by_precision)
 
     def pick(self, now: float) -> int:
         """With no schedule, or an expired one, full precision."""
-        return next(self._turns, self.finest) if now < self.valid_until else self.finest
+        if now >= self.valid_until:
+            return self.finest
+        self._turn = (self._turn + 1) % len(self._turns)
+        return self._turns[self._turn]
 
     def forced(self, header: bytes) -> int | None:
         """None if it names no flavour. Before any schedule, only the broker can tell which there are."""

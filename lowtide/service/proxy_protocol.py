@@ -1,0 +1,56 @@
+"""uvicorn's HTTP server, mended where it would change a request that is to be passed on."""
+
+from typing import Any
+
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+MAX_HEAD_BYTES = 64 << 10
+"""Beyond the first read. With no limit, a call could outgrow the largest message that the broker takes."""
+
+
+class ProxyProtocol(HttpToolsProtocol):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._head_bytes = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        if self.scope and "method" not in self.scope:
+            self._head_bytes += len(data)
+            if self._head_bytes > MAX_HEAD_BYTES:
+                return self.send_400_response(f"The headers are larger than the limit of {MAX_HEAD_BYTES:,} bytes.")
+        try:
+            while data:
+                data = self._feed(data)
+        except httptools.HttpParserError:
+            self.send_400_response("This is not an HTTP request that can be passed on.")
+        return None
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = 0
+        if self.parser.should_upgrade():
+            return
+        if not self.url.startswith((b"/", b"*")) and not (parts := httptools.parse_url(self.url)).path:
+            self.url = b"/?" + parts.query if parts.query else b"/"
+        super().on_headers_complete()
+        if self.url.endswith(b"?") and not self.scope["query_string"]:
+            self.scope["raw_path"] += b"?"
+        self.headers = []  # or trailers would be added to the request's headers
+
+    def on_message_complete(self) -> None:
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
+
+    def _feed(self, data: bytes) -> bytes:
+        """What is left to parse. An offer to upgrade hides the body, so its request is read again without it."""
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as offer:
+            if (method := self.parser.get_method()) == b"CONNECT":
+                raise httptools.HttpParserError from None
+            lines = [b"%b %b HTTP/%b" % (method, self.url, self.parser.get_http_version().encode())]
+            lines += (b"%b: %b" % header for header in self.headers if header[0] != b"upgrade")
+            self.parser = httptools.HttpRequestParser(self)
+            return b"\r\n".join((*lines, b"", data[offer.args[0] :]))
+        return b""
