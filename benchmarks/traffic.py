@@ -24,7 +24,7 @@ from lowtide_decision_engine.settings import EngineSettings
 from lowtide_decision_engine.traffic.config import Scheduler, TrafficConfig
 from lowtide_decision_engine.traffic.mixes import frontier
 
-CASES = ("GB:2023-01-01", "DE:2023-04-01", "US-CAL-CISO:2023-07-01")
+CASES = ("GB:2023-01-01", "DE:2023-04-01")
 LENGTH = timedelta(days=90)
 CONFIG = Path(__file__).parents[1] / "examples/traffic/config.json"
 

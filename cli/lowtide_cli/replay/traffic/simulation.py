@@ -1,15 +1,19 @@
 """A routed service on a virtual clock. Every mix comes from the engine's own `make_schedule` and `Ledger`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from lowtide.files.carbon import ZoneHistory
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.traffic.inputs import TrafficInputs
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_decision_engine.traffic.ledger import BUCKET, Ledger
 from lowtide_decision_engine.traffic.mixes import Mix
 from lowtide_decision_engine.traffic.schedule import RoutedService, make_schedule
+
+EARLIER_CARBON = timedelta(weeks=8)
+"""How much is read from before the period. A forecast is fitted at every step, and its cost grows with its history."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Step:
 
 def replay_traffic(inputs: TrafficInputs, settings: EngineSettings) -> Iterator[Step]:
     zone, rules = inputs.carbon.zone, inputs.config.scheduler
-    grids = Grids({zone: inputs.carbon}, settings, perfect_forecast=False)
+    grids = Grids({zone: _since(inputs.carbon, inputs.start - EARLIER_CARBON)}, settings, perfect_forecast=False)
     ledger, fractions = Ledger(), dict.fromkeys(inputs.config.energies, 0.0)
     for now, step_end in _spans(inputs.start, inputs.end, inputs.step):
         service = RoutedService(name="replay/service", config=inputs.config, ledger=ledger)
@@ -37,6 +41,12 @@ def replay_traffic(inputs: TrafficInputs, settings: EngineSettings) -> Iterator[
             requests += count
             exposure += count * grids.actual[zone].mean(start, end - start)
         yield Step(now, requests, mix, exposure / requests if requests else 0)
+
+
+def _since(history: ZoneHistory, moment: datetime) -> ZoneHistory:
+    first = max(0, (moment - history.start) // history.step)
+    start = history.start + first * history.step
+    return replace(history, start=start, values=history.values[first:], is_forecast=history.is_forecast[first:])
 
 
 def _spans(start: datetime, end: datetime, length: timedelta) -> Iterator[tuple[datetime, datetime]]:
