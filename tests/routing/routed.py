@@ -12,7 +12,7 @@ from datetime import timedelta
 from prometheus_client.parser import text_string_to_metric_families
 
 from lowtide.clock import utc_now
-from lowtide.messages.traffic import CallsAbandoned, RequestsServed, SchedulePublished, Weights
+from lowtide.messages.traffic import RequestsServed, SchedulePublished, Weights
 from lowtide.service.links import open_links
 from lowtide.settings import Settings
 from tests.rigs.ports import LOOPBACK, free_port
@@ -54,11 +54,10 @@ class Engine:
 
     def __init__(self, amqp_url, redis_url):
         self._loop, self._stack, self.reports = asyncio.new_event_loop(), AsyncExitStack(), []
-        self.abandoned = []
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         settings = Settings(amqp_url=amqp_url, redis_url=redis_url)
         self.links = self.do(self._stack.enter_async_context(open_links(settings, "test")))
-        self.do(self.links.bus.subscribe("test.served", [RequestsServed, CallsAbandoned], self._note))
+        self.do(self.links.bus.subscribe("test.served", [RequestsServed], self._note))
 
     def do(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)
@@ -75,7 +74,7 @@ class Engine:
         return sum(boots.values(), Counter())
 
     async def _note(self, event):
-        (self.reports if isinstance(event, RequestsServed) else self.abandoned).append(event)
+        self.reports.append(event)
 
 
 def weights(by_precision, seconds=600):

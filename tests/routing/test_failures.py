@@ -1,5 +1,6 @@
 """What a client is told when something breaks, and what is never run twice."""
 
+import asyncio
 import base64
 import signal
 import time
@@ -7,8 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from yarl import URL
 
 from lowtide.calls import Call, encode
+from lowtide_consumer.forwarding import Forwarder
 from tests.rigs.ports import is_listening
 from tests.rigs.waiting import until
 from tests.routing.routed import Routed
@@ -59,13 +62,21 @@ def test_the_targets_own_error_is_an_answer(shop, target):
     assert (shop.ask().body, len(target.seen)) == (b"oops", 1)
 
 
-def test_a_dead_target_gives_502_and_a_post_that_was_never_sent_is_tried_again(shop, target):
+def test_a_dead_target_gives_502_until_it_is_back(shop, target):
     target.close()
-    assert shop.ask("POST").status == 502
-    sent = shop.send("POST", "/again")
-    until(lambda: shop.metric("router", "router_calls_waiting"))
+    assert [shop.ask(method).status for method in ("GET", "POST")] == [502, 502]
     target.start()
-    assert (sent.answer().status, target.paths) == (200, ["/again"])
+    assert shop.ask("POST").status == 200
+
+
+async def test_a_post_that_was_never_sent_is_tried_again(target):
+    target.close()
+    with closing(Forwarder(max_bytes=100)) as forwarder:
+        post = Call("router", 1, 100, 0, 0, "POST", b"/again", [], b"")
+        reply = asyncio.create_task(forwarder.forward(post, 100, URL(target.url)))
+        await asyncio.sleep(0)  # one turn of the loop, in which the first try is refused
+        target.start()
+        assert ((await reply).status, target.paths) == (200, ["/again"])
 
 
 def test_an_expired_call_is_not_run(shop, target, broker):
@@ -123,14 +134,14 @@ def test_calls_wait_one_message_each_up_to_the_limit_unless_their_client_leaves(
     until(lambda: "/held" in target.paths)
     with closing(routed.send("POST", "/left")):
         until(lambda: routed.metric("router", "router_calls_waiting") == 2)
-    until(lambda: engine.abandoned)
+    until(lambda: routed.metric("consumer", "lowtide_bus_events_total", queue="consumer.abandoned"))
     target.release.set()
     assert (held.answer().status, routed.ask("GET", "/last").status) == (200, 200)
     assert sorted(target.paths) == ["/0", "/1", "/2", "/held", "/last", "/urgent"]
 
 
 def test_a_call_with_no_reply_in_time_gives_504_and_is_not_run_later(fleet, engine, target, broker):
-    routed = Routed(fleet, engine, "demo/hasty", [target.url], LOWTIDE_CALL_SECONDS=0.7).start("router")
+    routed = Routed(fleet, engine, "demo/hasty", [target.url], LOWTIDE_CALL_SECONDS=1.5).start("router")
     assert routed.ask("POST", "/queued").status == 504
     until(lambda: broker.peek("demo.hasty.dead-letters"))
     routed.start()

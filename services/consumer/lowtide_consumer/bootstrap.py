@@ -26,6 +26,7 @@ from lowtide_consumer.worker import Worker
 async def running(settings: ConsumerSettings, links: Links, within: Inbound | None = None) -> AsyncIterator[FastAPI]:
     queues, targets, registry = settings.queues, parse_targets(settings.targets), CollectorRegistry()
     name, tally = f"lowtide consumer {queues.service} (calls)", Tally(queues.service, links, registry)
+    links.bus.register_metrics(registry)
     async with AsyncExitStack() as stack:
         worker = Worker(targets, stack.enter_context(closing(Forwarder(settings.max_call_bytes))), tally)
         inbound = within or AmqpInbound(broker_url(settings), queues, name)
