@@ -7,7 +7,7 @@ from contextlib import suppress
 from lowtide.errors import Conflict, Unavailable
 from lowtide_cli.client import HubClient
 
-DEMO_SETTINGS = {"slot_seconds": 2.0, "log_level": "warning"}
+DEMO_SETTINGS = {"slot_seconds": 2.0, "evaluate_seconds": 2.0, "log_level": "warning"}
 HUB_WAIT_SECONDS = 120
 
 CLUSTERS = [

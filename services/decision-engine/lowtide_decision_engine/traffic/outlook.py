@@ -31,7 +31,7 @@ class Outlook:
 def outlook_for(curve: Curve, ledger: Ledger, rules: Scheduler, now: datetime) -> Outlook:
     window = rules.credit_window
     step = float(np.clip(curve.step.total_seconds(), window / 16, window / 8))
-    edges = np.arange(round(WINDOWS_AHEAD * window / step) + 1) * step
+    edges = np.arange(round(WINDOWS_AHEAD * window / step) + 1, dtype=np.float64) * step
     history = _known_before(curve, now, HISTORY)
     intensity = None if curve.unknown_share(now, now) else curve.mean(now, timedelta())
     recent = _known_before(curve, now, timedelta(seconds=WINDOWS_BEHIND * window))

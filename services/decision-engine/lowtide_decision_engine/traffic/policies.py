@@ -77,7 +77,8 @@ def forecast_aware_global(situation: Situation) -> float:
     per_error = outlook.demand * outlook.step_seconds * rules.credit_sensitivity / (target * rules.credit_window)
     worth = outlook.demand * outlook.carbon / max(1.0, float(outlook.carbon.mean()))
     lowest, highest = min(situation.balance, rules.credit_min), max(situation.balance, rules.credit_max)
-    balance, first = solver.NumVar(situation.balance, situation.balance, ""), []
+    balance = solver.NumVar(situation.balance, situation.balance, "")
+    first: list[pywraplp.Variable] = []
     for cost, value in zip(per_error.tolist(), worth.tolist(), strict=True):
         errors = [solver.NumVar(0, width, "") for width, _ in stretches]
         after, excess = solver.NumVar(lowest, highest, ""), solver.NumVar(0, infinity, "")
