@@ -203,8 +203,8 @@ async def test_a_cluster_can_be_read_changed_and_removed(hub):
     assert (await hub.http.get("/hub/clusters/gb")).status_code == 404
 
 
-async def test_a_cluster_with_runs_goes_only_by_force(hub):
-    await hub.submit()
+async def test_a_cluster_with_runs_goes_only_by_force_and_they_are_not_retried(hub):
+    await hub.submit(retries=3)
     await hub.order()
     assert (await hub.http.patch("/hub/clusters/gb", json={"namespace": "other"})).status_code == 409
     assert (await hub.http.delete("/hub/clusters/gb")).status_code == 409

@@ -42,6 +42,11 @@ def test_a_failing_job_is_tried_once_more_than_its_retries():
     assert "exit code 3" in current.message
 
 
+def test_attempts_that_failed_count_towards_a_job_s_estimate():
+    fresh = job(retries=5)
+    assert ended(running(fresh), after(30), "failed").estimate_g == 1.5 * fresh.estimate_g > 0
+
+
 def test_finding_no_room_costs_no_retry_but_does_not_go_on_for_ever():
     current = job()
     while current.state is State.WAITING:

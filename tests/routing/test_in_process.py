@@ -45,3 +45,17 @@ async def test_the_twin_serves_the_mix_reports_it_and_refuses_when_full(target):
         assert (await client.get("/", headers={"x-urgent": "true"})).status_code == 503
         target.release.set()
         assert [answer.status_code for answer in await asyncio.gather(*held)] == [200] * 3
+
+
+async def test_an_upload_that_stalls_is_not_waited_for_without_end():
+    async def half_a_body():
+        yield b"half"
+        await asyncio.Event().wait()
+
+    settings = RouterSettings(service="demo/shop", call_seconds=0.1, amqp_url=None, redis_url=None)
+    async with (
+        open_links(settings, "test") as links,
+        router.running(settings, links, MemoryOutbound(limit=1)) as app,
+        httpx.AsyncClient(transport=httpx.ASGITransport(app.state.proxy), base_url="http://router") as client,
+    ):
+        assert (await client.post("/", content=half_a_body())).status_code == 408

@@ -21,12 +21,14 @@ class Tally:
         self._served: defaultdict[int, int] = defaultdict(int)
         self._longest_wait = 0.0
         self._reported, self._reported_at = dict[int, int](), 0.0
-        served = Counter(
-            "router_http_requests", "Requests served", ["routed_service", "flavour", "status"], registry=registry
-        )
+        # With `boot`, a restart begins new series, so a ledger that reads them cannot miss it between two scrapes.
+        labels = ["routed_service", "boot", "flavour", "status"]
+        served = Counter("router_http_requests", "Requests served", labels, registry=registry)
         messages = Counter("consumer_messages", "Calls taken, by outcome", ["flavour", "outcome"], registry=registry)
         self._seconds = Histogram("consumer_forward_seconds", "Time at the target", registry=registry)
-        self._served_counter = cache(lambda percent, status: served.labels(service, flavour_name(percent), status))
+        self._served_counter = cache(
+            lambda percent, status: served.labels(service, self._boot, flavour_name(percent), status)
+        )
         self._message_counter = cache(
             lambda percent, outcome: messages.labels(flavour_name(percent) if percent else "none", outcome)
         )

@@ -1,5 +1,6 @@
 """The request path: a bare ASGI app, since a framework would cost as much as all the rest."""
 
+import asyncio
 import time
 
 from starlette.types import Receive, Scope, Send
@@ -33,7 +34,12 @@ class Proxy:
         """The flavour that was asked for, or 0 if it never came to that, and the reply."""
         headers: Headers = scope["headers"]
         by_name, settings = dict(headers), self._settings
-        if isinstance(body := await self._body(receive, by_name.get(b"content-length")), Reply):
+        try:
+            async with asyncio.timeout(settings.call_seconds):
+                body = await self._body(receive, by_name.get(b"content-length"))
+        except TimeoutError:
+            body = problem(0, 408, f"The request did not arrive within the limit of {settings.call_seconds:g} s.")
+        if isinstance(body, Reply):
             return 0, body
         now, if_unroutable = time.time(), None
         lane: Lane

@@ -57,7 +57,8 @@ def _judge(group: ScalingGroup, request: JobRequest, team: TeamSpec | None, cata
     if group.images is not None and not any(matches_image(pattern, image) for pattern in group.images):
         allowed = ", ".join(group.images) or "none"
         return Unfit("image", f"does not allow the image {image} (it allows {allowed})", "Use an image that it allows")
-    folders = (mount.vfolder for mount in request.mounts if mount.vfolder in catalog.folders)
+    known = {name for name, folder in catalog.folders.items() if folder.admits(team)} if request.mounts else set()
+    folders = (mount.vfolder for mount in request.mounts if mount.vfolder in known)
     if missing := next((name for name in folders if not includes(group.folders, name)), None):
         return Unfit("mounts", f"cannot mount the folder {missing!r}", "Remove the mount")
     return _clusters_with_room(group, request, team, catalog)

@@ -59,7 +59,8 @@ class Submission:
     def estimate_g(self) -> float:
         """Its carbon if it started now on its cleanest cluster. The planner's estimate replaces this."""
         total, seconds = self.size.total if self.size else Resources(), self.request.runtime_minutes * 60
-        sites = (cluster.site for cluster in self.choice.clusters)
+        uncordoned = [cluster for cluster in self.choice.clusters if not cluster.spec.cordoned]
+        sites = (cluster.site for cluster in uncordoned or self.choice.clusters)
         return round(min((site.co2_g(total, seconds, self.intensity) for site in sites), default=0), 9)
 
 

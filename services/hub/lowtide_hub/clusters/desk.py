@@ -7,7 +7,7 @@ from lowtide.carbon import UNKNOWN_INTENSITY, ZoneWarnings, warnings_key
 from lowtide.errors import Conflict, Unavailable
 from lowtide.messages.carbon import CheckZone
 from lowtide.messages.jobs import ClusterChanged
-from lowtide.messages.runs import ClusterSurveyed, RunObserved, SurveyCluster
+from lowtide.messages.runs import ClusterSurveyed, SurveyCluster
 from lowtide.store.database import Connection
 from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.context import Context
@@ -88,9 +88,7 @@ class ClusterDesk:
             async with self._hub.database.read() as connection:
                 live = await _live_on(connection, name)
             for job in live:
-                message = "its cluster was removed"
-                lost = RunObserved(run=job.attempts[-1].run, progress="ended", outcome="lost", message=message)
-                await self._jobs.on_run_observed(lost)
+                await self._jobs.write_off(job.id)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             named("cluster", name, await clusters.load_all(connection))
             if live := await _live_on(connection, name):

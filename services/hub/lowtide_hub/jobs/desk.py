@@ -70,6 +70,9 @@ class JobDesk:
 
         return await self._update(job_id, step)
 
+    async def write_off(self, job_id: str) -> None:
+        await self._update(job_id, lifecycle.write_off)
+
     async def on_run_observed(self, seen: RunObserved) -> None:
         with suppress(NotFound):  # a run from before this database, which is left alone
             await self._update(seen.run.job_id, lambda job, now: lifecycle.observe(job, seen, now), seen)

@@ -170,7 +170,15 @@ def observe(job: Job, seen: RunObserved, now: datetime) -> Change:
     return _end_attempt(change, seen, now) if seen.progress == "ended" else change
 
 
-def _end_attempt(change: Change, seen: RunObserved, now: datetime) -> Change:
+def write_off(job: Job, now: datetime) -> Change:
+    """Its cluster was removed by force. The run may still be going, so it is never tried again."""
+    if not (attempt := job.live_attempt):
+        return Change(job)
+    lost = RunObserved(run=attempt.run, progress="ended", outcome="lost", message="its cluster was removed")
+    return _end_attempt(Change(job).amend_attempt(progress="ended"), lost, now, is_last=True)
+
+
+def _end_attempt(change: Change, seen: RunObserved, now: datetime, *, is_last: bool = False) -> Change:
     attempt = change.job.attempts[-1]
     ended_at = max(seen.ended_at or now, attempt.started_at or attempt.opened_at)
     change = change.amend_attempt(ended_at=ended_at, outcome=seen.outcome, exit_code=seen.exit_code)
@@ -188,7 +196,7 @@ def _end_attempt(change: Change, seen: RunObserved, now: datetime) -> Change:
         return change.move(JobEnded, now, said, result=Phase.COMPLETED, ended_at=ended_at, message="")
     cause = seen.message or (f"exit code {seen.exit_code}" if seen.exit_code is not None else str(seen.outcome))
     said = f"Attempt {attempt.run.attempt} failed on {cluster}: {cause.rstrip('.')}."
-    if _may_retry(job):
+    if not is_last and _may_retry(job):
         return change.move(JobRequeued, now, f"{said} It will be tried again.", plan=None, message=said)
     return change.move(JobEnded, now, said, result=Phase.FAILED, ended_at=ended_at, message=said)
 

@@ -116,8 +116,9 @@ class Job(Value):
             return 0
         planned_g = self.plan.estimated_co2_g if self.plan else None
         # The plan covers only the attempt ahead, and the receipt will cover them all.
-        has_run_before = any(attempt.ended_at for attempt in self.attempts)
-        return max(self.first_estimate_g if has_run_before or planned_g is None else 0, planned_g or 0)
+        ran = sum((a.ended_at - a.started_at for a in self.attempts if a.started_at and a.ended_at), timedelta())
+        spent_g = self.first_estimate_g * (ran / self.spec.runtime) if ran and self.spec.runtime else 0
+        return spent_g + (self.first_estimate_g if planned_g is None else planned_g)
 
     @property
     def moving_to(self) -> str | None:
