@@ -43,7 +43,7 @@ def _upgrade(connection: Connection, service: str, scripts: ScriptDirectory) -> 
     if (current := context.get_current_revision()) not in applied:
         message = f"has the {service} schema {current}, which a newer Lowtide wrote"
         raise Refusal(Fault(rule="schema", field="the database", message=message, suggestion="Upgrade Lowtide"))
-    with Operations.context(context):
-        for revision in revisions[applied.index(current) :]:
-            revision.module.upgrade()
-            context.stamp(scripts, revision.revision)
+    for revision in revisions[applied.index(current) :]:
+        # Passed in, since Alembic's own `op` is a global, and two services in one process may migrate at once.
+        revision.module.upgrade(Operations(context))
+        context.stamp(scripts, revision.revision)

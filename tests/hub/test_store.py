@@ -40,6 +40,16 @@ async def test_the_migrations_equal_the_schema(database):
         assert await connection.run_sync(differences) == []
 
 
+async def test_two_databases_can_be_migrated_at_once_in_one_process(tmp_path):
+    async def migrated(name):
+        async with open_database(HubSettings(data_dir=tmp_path, database_url=None), name) as opened:
+            await migrate(opened, "hub", MIGRATIONS)
+            async with opened.read() as connection:
+                return await outbox.backlog(connection)
+
+    assert await asyncio.gather(migrated("one"), migrated("other")) == [0, 0]
+
+
 async def test_a_database_from_a_newer_release_is_left_alone(database):
     async with database.write() as connection:
         await connection.execute(text("UPDATE hub_schema_version SET version_num = '9999'"))

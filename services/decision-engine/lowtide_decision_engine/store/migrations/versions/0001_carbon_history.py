@@ -1,7 +1,7 @@
 """The zones in use, and their readings."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic.operations import Operations
 
 revision = "0001"
 down_revision = None
@@ -9,7 +9,7 @@ down_revision = None
 TIME = sa.DateTime(timezone=True)
 
 
-def upgrade() -> None:
+def upgrade(op: Operations) -> None:
     op.create_table(
         "carbon_zones",
         sa.Column("zone", sa.Text, primary_key=True),

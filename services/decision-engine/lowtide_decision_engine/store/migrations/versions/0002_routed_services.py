@@ -1,13 +1,13 @@
 """Routed services, and how far each of their counters has been charged."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic.operations import Operations
 
 revision = "0002"
 down_revision = "0001"
 
 
-def upgrade() -> None:
+def upgrade(op: Operations) -> None:
     op.create_table(
         "routed_services",
         sa.Column("name", sa.Text, primary_key=True),

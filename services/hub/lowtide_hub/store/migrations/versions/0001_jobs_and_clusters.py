@@ -1,7 +1,7 @@
 """Jobs with their events and logs, the catalog, teams with their tokens, and the outbox."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic.operations import Operations
 
 revision = "0001"
 down_revision = None
@@ -10,7 +10,7 @@ SERIAL = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 TIME = sa.DateTime(timezone=True)
 
 
-def upgrade() -> None:
+def upgrade(op: Operations) -> None:
     for table in ("clusters", "scaling_groups", "folders", "teams", "releases"):
         op.create_table(
             table, sa.Column("name", sa.Text, primary_key=True), sa.Column("document", sa.Text, nullable=False)
