@@ -1,7 +1,6 @@
 """Each zone's carbon: as it looked at the time, and as it turned out."""
 
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -22,8 +21,7 @@ class Grids:
             zone: Figures(each.source, each.start, each.step, each.values, each.is_forecast, each.kind)
             for zone, each in carbon.items()
         }
-        self._forecaster = ThreadPoolExecutor(1)
-        self._forecasts: dict[str, dict[datetime, Future[Curve]]] = {}
+        self._latest: dict[str, tuple[datetime, Curve]] = {}
         self.actual = {zone: compose(figures, settings.longest_zero_run) for zone, figures in self._figures.items()}
         """With its gaps filled as a receipt's are. It is for settling: no decision may read it."""
 
@@ -32,18 +30,11 @@ class Grids:
 
     def _forecast(self, zone: str, now: datetime) -> Curve:
         figures = self._figures[zone]
-        gap = max(figures.step, SHORTEST_FORECAST_GAP)
-        made_at, forecasts = now - (now - figures.start) % gap, self._forecasts.get(zone, {})
-        if made_at not in forecasts or made_at + gap not in forecasts:
-            # The next one is made on another core meanwhile. It is not looked at until its time has come.
-            self._forecasts[zone] = {
-                moment: forecasts.get(moment) or self._forecaster.submit(self._forecast_at, figures, moment)
-                for moment in (made_at, made_at + gap)
-            }
-        return self._forecasts[zone][made_at].result()
-
-    def _forecast_at(self, figures: Figures, moment: datetime) -> Curve:
-        return curve_from_past(_since(figures, moment - LOOK_BACK), moment, self._settings.longest_zero_run)
+        made_at = now - (now - figures.start) % max(figures.step, SHORTEST_FORECAST_GAP)
+        if zone not in self._latest or self._latest[zone][0] != made_at:
+            kept = _since(figures, made_at - LOOK_BACK)
+            self._latest[zone] = made_at, curve_from_past(kept, made_at, self._settings.longest_zero_run)
+        return self._latest[zone][1]
 
 
 def _since(figures: Figures, moment: datetime) -> Figures:
