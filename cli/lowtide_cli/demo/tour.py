@@ -79,8 +79,8 @@ def _line(event: JobEvent, verb: str, colour: str, detail: str) -> None:
 
 
 def _how_to_call_us() -> str:
-    """Under `make run` the command is in .venv, and not on the PATH."""
+    """Under `make run` the command is in .venv, which is on our PATH but not on another terminal's."""
     script = Path(sys.executable).with_name("lowtide")
-    if shutil.which("lowtide") or not script.exists():
-        return "lowtide"
-    return str(script.relative_to(Path.cwd()) if script.is_relative_to(Path.cwd()) else script)
+    if script.exists() and script.is_relative_to(Path.cwd()):
+        return str(script.relative_to(Path.cwd()))
+    return "lowtide" if shutil.which("lowtide") or not script.exists() else str(script)
