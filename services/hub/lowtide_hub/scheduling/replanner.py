@@ -10,7 +10,7 @@ from lowtide.values import Value
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import adopt_plan
-from lowtide_hub.jobs.model import HOLDING_ROOM, Job, Plan, State
+from lowtide_hub.jobs.model import Job, Plan, State
 from lowtide_hub.scheduling.eligibility import eligibility
 from lowtide_hub.scheduling.inflows import MOST_JOBS, inflows
 from lowtide_hub.scheduling.snapshot import offers, plan_from, waiting_job
@@ -38,7 +38,7 @@ class Replanner:
         async with self._one_at_a_time:
             async with self._hub.database.read() as connection:
                 known = await clusters.load_all(connection)
-                unfinished = await jobs.in_states(connection, State.WAITING, *HOLDING_ROOM)
+                unfinished = await jobs.unfinished(connection)
             now = self._hub.clock()
             if not (waiting := [job for job in unfinished if job.state is State.WAITING]):
                 self.engine_lost_at = None
