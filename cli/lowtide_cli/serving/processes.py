@@ -2,7 +2,6 @@
 
 import asyncio
 import fcntl
-import gc
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, contextmanager
@@ -23,6 +22,7 @@ from lowtide_cli.client import URL_FILE, HubClient
 from lowtide_cli.demo.fleet import DEMO_SETTINGS
 from lowtide_cli.demo.tour import touring
 from lowtide_cli.output import say
+from lowtide_cli.serving.freezing import freezing_survivors
 from lowtide_cli.serving.logs import configure_logging
 from lowtide_cli.serving.server import listen, proxying, serving, stop_signal
 from lowtide_cli.serving.services import SERVICES, check_config_file
@@ -66,7 +66,7 @@ async def _run_one(name: str, settings: Settings, listener: socket.socket, proxy
         await stack.enter_async_context(serving(app, listener))
         if proxy:
             await stack.enter_async_context(proxying(app.state.proxy, proxy))
-        gc.freeze()  # or each full collection would walk all that was imported, while requests wait
+        stack.enter_context(freezing_survivors())
         stop = stop_signal()
         log.info("serving", url=_url_of(proxy or listener))
         await stop.wait()
@@ -129,7 +129,7 @@ async def _run_all(
         }
         await stack.enter_async_context(serving(apps["decision-engine"], engine))
         await stack.enter_async_context(serving(apps["hub"], hub))
-        gc.freeze()
+        stack.enter_context(freezing_survivors())
         stop = stop_signal()
         say(f"Lowtide is up at {_url_of(hub)} (API pages: /docs), with its data in {settings['hub'].data_dir}.")
         say(f"Dashboard: {sign_in_link(_url_of(hub), ensure_token(settings['hub']), links.clock())}")
