@@ -8,9 +8,12 @@ import pytest
 
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.scheduling.choices import FleetState
+from lowtide_hub.scheduling.gates import decide_gates
+from lowtide_hub.scheduling.timing import GateMode
 from lowtide_hub.teams.shares import TeamState
 from tests.hub.gpus.makers import MIXED
-from tests.hub.makers import NOON, after, cluster, fleet_of, gates_for, job, running
+from tests.hub.makers import NOON, RULES, after, cluster, fleet_of, gates_for, job, planned, queue_of, running
 
 UNTYPED = cluster("gb", cpu=12, gpu=6)
 TYPED = Cluster(spec=UNTYPED.spec, survey=MIXED)
@@ -74,3 +77,29 @@ def test_no_quota_or_type_is_ever_exceeded(seed):
     for name, team in teams.items():
         used = Resources.total(each for whose, each in held if whose == name)
         assert all(used[resource] <= most for resource, most in team.quota.items())
+
+
+def test_with_no_engine_the_gates_keep_no_room_on_a_cluster_where_nothing_could_start():
+    full, fleet = running(of("red", "full", cpu=12), on=UNTYPED), fleet_of(UNTYPED)
+    later = [planned(of(f"team{n}", f"later{n}", deadline_minutes=900), start=after(120)) for n in range(5)]
+    queue, mode = queue_of([*later, of("blue", "due")], fleet), GateMode(engine_lost_at=NOON)
+    list(queue.lines.switch_to(mode, queue.jobs.values(), NOON))
+    lines = queue.lines.due(NOON)
+    for line in lines:
+        line.is_sorted = False  # until it is looked at
+
+    def looked_at(live):
+        decide_gates(lines, FleetState(NOON, fleet, live), mode, RULES)
+        return sum(line.is_sorted for line in lines)
+
+    assert (looked_at([full]), looked_at([])) == (1, 6)
+
+
+def test_teams_share_what_is_found_of_like_jobs_until_a_cluster_changes():
+    red, blue = of("red", "r", cpu=12), of("blue", "b", cpu=12)
+    queue = queue_of([red, blue], fleet_of(UNTYPED))
+    assert queue.jobs["r"].job_class.eligibility is queue.jobs["b"].job_class.eligibility
+    queue.follow((), fleet_of(cluster("gb", cpu=12, gpu=6, cordoned=True)), NOON)
+    queue.take_in(of("grey", "g", cpu=12), NOON)
+    queue.take_in(red, NOON)
+    assert [queue.jobs[each].job_class.eligibility.usable for each in "gr"] == [(), ()]

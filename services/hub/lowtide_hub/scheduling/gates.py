@@ -22,7 +22,7 @@ from lowtide_hub.jobs.lifecycle import Change, adopt_plan, open_gate
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.scheduling import timing
 from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choices, start_g
-from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
+from lowtide_hub.scheduling.queued_jobs import JobClass, Line, QueuedJob
 from lowtide_hub.scheduling.room import Room, by_cluster, holds_on
 from lowtide_hub.scheduling.timing import GateMode, GateRules, has_come
 from lowtide_hub.scheduling.turns import TeamTurns
@@ -32,7 +32,7 @@ MOST_BOOKINGS = 16
 MOST_OPENED, MOST_REASONS = 250, 200
 """In one turn."""
 MOST_PASSED_OVER, MOST_KEPT = 64, 1000
-"""How far a line of due jobs is followed past those that cannot start, and one of jobs that are soon due at all."""
+"""How far a line of due jobs is followed past those that cannot start; and how many others keep room on a cluster."""
 
 
 class OpenGate(NamedTuple):
@@ -91,14 +91,18 @@ class _Turn:
         """The teams in whose quotas room has been kept for a blocked job."""
         self._budgets = dict(fleet.budgets)
         self._bookings = 0
-        self._passed_over = Counter[Line | None]()
+        self._passed_over, self._kept = Counter[Line | None](), Counter[str | None]()
+        self._too_large: set[tuple[Resources, tuple[str, ...]]] = set()
+        """The demands that fit none of these clusters now. Room only shrinks, so that stays true."""
         self._too_dear: dict[Line | None, timedelta] = {}
         """The shortest runtime that a budget has refused in each line."""
         self._decisions = Decisions()
 
     def decide(self) -> Decisions:
         decisions = self._decisions
-        lines = {line: self._follow(line) for line in self._lines}
+        lines = {
+            line: self._follow(line) if line.job_class else self._follow_not_due(line) for line in self._relevant()
+        }
         for job in self._turns.in_order(lines, follows_plan=self._mode.follows_plan):
             if len(decisions.opened) == MOST_OPENED:
                 break
@@ -112,16 +116,31 @@ class _Turn:
                 self._passed_over[job.line] += 1
         return decisions
 
+    def _relevant(self) -> list[Line]:
+        """The due jobs' lines, and the others only where one of those could start: room elsewhere needs no keeping."""
+        could_start = [each for line in self._lines if (each := line.job_class) and self._fits_somewhere(each)]
+        asked = {(each.demand, each.eligibility.usable) for each in could_start}
+        clusters = {name for demand, usable in asked for name in usable if self._room_on(name).fits_now(demand)}
+        teams = {team for team in {each.team for each in could_start} if self._turns.quota(team)}
+        return [
+            each for each in self._lines if each.job_class or each.cluster in (None, *clusters) or each.team in teams
+        ]
+
     def _follow(self, line: Line) -> Iterator[QueuedJob]:
-        job_class, most = line.job_class, MOST_PASSED_OVER if line.job_class else MOST_KEPT
         for job in line.in_order().values():
-            if self._passed_over[line] >= most:
+            if self._passed_over[line] >= MOST_PASSED_OVER:
                 return
             yield job
-            if not job_class:
-                self._passed_over[line] += 1
-            elif (job.blocked or not self._may_say_more) and not self._may_book(job) and not self._has_room(job):
+            if (job.blocked or not self._may_say_more) and not self._may_book(job) and not self._has_room(job):
                 return  # nor for the rest of its class
+
+    def _follow_not_due(self, line: Line) -> Iterator[QueuedJob]:
+        """These only keep their room from the due jobs behind them."""
+        for job in line.in_order().values():
+            if self._kept[line.cluster] >= MOST_KEPT:
+                return
+            yield job
+            self._kept[line.cluster] += 1
 
     @property
     def _may_say_more(self) -> bool:
@@ -142,8 +161,15 @@ class _Turn:
 
     def _has_room(self, job: QueuedJob) -> bool:
         """On some type of GPU, perhaps."""
-        clusters = job.job_class.eligibility.usable if self._has_quota(job) else ()
-        return any(self._room_on(name).fits_now(job.terms.demand) for name in clusters)
+        return self._fits_somewhere(job.job_class) and self._has_quota(job)
+
+    def _fits_somewhere(self, job_class: JobClass) -> bool:
+        demand, clusters = job_class.demand, job_class.eligibility.usable
+        if (demand, clusters) in self._too_large:
+            return False
+        if not (fits := any(self._room_on(name).fits_now(demand) for name in clusters)):
+            self._too_large.add((demand, clusters))
+        return fits
 
     def _try(self, job: QueuedJob) -> bool:
         """Open its gate, or else keep room for it and say why it waits."""

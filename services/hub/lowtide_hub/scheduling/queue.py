@@ -27,7 +27,8 @@ class Queue:
     def __init__(self, rules: GateRules) -> None:
         self.rules = rules
         self.jobs: dict[str, QueuedJob] = {}
-        self.classes: dict[Hashable, JobClass] = {}
+        self.classes: dict[tuple[str, Hashable], JobClass] = {}
+        """By team and likeness."""
         self.teams = Counter[str]()
         """How many classes each has."""
         self.untold: dict[str, None] = {}
@@ -46,6 +47,8 @@ class Queue:
         self._clusters: Mapping[str, Cluster] = {}
         self._cluster_terms: dict[str, object] = {}
         self._outdated: dict[JobClass, None] = {}
+        self._last_assessed: dict[Hashable, JobClass] = {}
+        """By likeness. Teams differ in their classes, but not in where like jobs may run."""
         self._unsaved: dict[QueuedJob, None] = {}
         self._numbers = count()
 
@@ -160,8 +163,8 @@ class Queue:
             self._held[job.id] = job.version
             return
         if not (job_class := self.classes.get(key := (job.spec.team, likeness_of(job)))):
-            job_class = self.classes[key] = JobClass.of(job, key)
-            job_class.assess(job, self._clusters, now)
+            job_class = self.classes[key] = JobClass.of(job, key[1])
+            self._assess(job_class, job, now)
             self.teams[job_class.team] += 1
             if job_class.tolerates_on:
                 self.tolerating[job_class] = None
@@ -181,7 +184,9 @@ class Queue:
             self.untold[job_id] = None
             del (job_class := job.job_class).members[job_id]
             if not job_class.members:
-                del self.classes[job_class.key]
+                del self.classes[job_class.team, job_class.likeness]
+                if self._last_assessed.get(job_class.likeness) is job_class:
+                    del self._last_assessed[job_class.likeness]
                 self._outdated.pop(job_class, None)
                 self.tolerating.pop(job_class, None)
                 self.unchecked.discard(job_class)
@@ -194,9 +199,16 @@ class Queue:
             if job.job_class.is_checked and not (found := job.job_class.eligibility).usable:
                 self.adopt(job, Plan(place=None, made_at=now, reason=found.why_none), now)
 
+    def _assess(self, job_class: JobClass, member: Job, now: datetime) -> None:
+        if (like := self._last_assessed.get(job_class.likeness)) and like not in self._outdated:
+            job_class.assess_as(like)
+        else:
+            job_class.assess(member, self._clusters, now)
+        self._last_assessed[job_class.likeness] = job_class
+
     def _reassess(self, job_class: JobClass, member: Job, now: datetime) -> None:
         before = job_class.eligibility.usable, job_class.eligibility.gpu_choices, job_class.startup
-        job_class.assess(member, self._clusters, now)
+        self._assess(job_class, member, now)
         del self._outdated[job_class]
         found = job_class.eligibility
         if before != (found.usable, found.gpu_choices, job_class.startup) or not found.usable:

@@ -22,7 +22,7 @@ _UNASSESSED = Eligibility((), {})
 class JobClass:
     """One team's jobs of one size that may use the same clusters. What is true of one is worked out once for all."""
 
-    key: Hashable
+    likeness: Hashable
     team: str
     demand: Resources
     is_adopted: bool
@@ -41,10 +41,10 @@ class JobClass:
     members: dict[str, "QueuedJob"] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, job: Job, key: Hashable = None) -> "JobClass":
+    def of(cls, job: Job, likeness: Hashable = None) -> "JobClass":
         spec, is_in_doubt = job.spec, needs_checks(job)
         is_checked, placement = not is_in_doubt or bool(job.fits), spec.placement if spec.picks_nodes else None
-        return cls(key, spec.team, spec.demand, spec.is_adopted, is_in_doubt, is_checked, placement)
+        return cls(likeness, spec.team, spec.demand, spec.is_adopted, is_in_doubt, is_checked, placement)
 
     def assess(self, member: Job, clusters: Mapping[str, Cluster], now: datetime) -> None:
         self.eligibility = eligibility(member, with_tolerated(clusters, [member]), now)
@@ -52,6 +52,11 @@ class JobClass:
         ran_on = (attempt.site.cluster for attempt in member.attempts)
         self.reaches = frozenset((*ran_on, *(name for name, each in clusters.items() if member.spec.may_use(each))))
         self.tolerates_on = tolerates_on(member)
+
+    def assess_as(self, other: "JobClass") -> None:
+        """Take over what was found for another team's class of like jobs."""
+        self.eligibility, self.startup = other.eligibility, other.startup
+        self.reaches, self.tolerates_on = other.reaches, other.tolerates_on
 
     @property
     def is_plannable(self) -> bool:

@@ -16,7 +16,7 @@ from lowtide_hub.scheduling.queued_jobs import QueuedJob
 from lowtide_hub.scheduling.room import by_cluster
 from lowtide_hub.teams.shares import TeamState, by_team
 
-FIRST_PAGE, PAGE = 100, 1000
+FIRST_PAGE, PAGE, REPEATED_PAGE = 100, 1000, 2500
 """The first is small, since it is sent again and again to an engine that is down."""
 
 
@@ -86,7 +86,8 @@ class Updates:
         ids = list(islice(untold, most))
         for job_id in ids:
             del untold[job_id]
-        return ids + [self._to_repeat.pop() for _ in range(min(most - len(ids), len(self._to_repeat)))]
+        repeated = (REPEATED_PAGE if self._cursor else FIRST_PAGE) - len(ids)
+        return ids + [self._to_repeat.pop() for _ in range(min(repeated, len(self._to_repeat)))]
 
     def _changed_offers(self, changes: Changes, now: datetime) -> Iterator[Offer]:
         tolerating = [(each.tolerates_on, each.demand.times(len(each.members))) for each in self._queue.tolerating]
