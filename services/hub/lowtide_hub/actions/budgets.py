@@ -101,4 +101,7 @@ class BudgetReader:
 
 async def _receipts_g(connection: Connection, names: Collection[str], now: datetime) -> dict[str, float]:
     """Read these after the started jobs, so that one that ends meanwhile is counted twice rather than missed."""
+    if len(names) > 1:
+        usages = await teams.usages(connection, now)
+        return {team: usages[team].receipts_g for team in names}
     return {team: (await teams.usage(connection, team, now)).receipts_g for team in names}

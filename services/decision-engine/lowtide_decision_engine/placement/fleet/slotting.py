@@ -200,12 +200,21 @@ def advanced(fleet: Fleet, now: datetime, offers: Sequence[Offer], carbon: Mappi
     if changed := [
         region
         for region, offer in enumerate(offers)
-        if offer != fleet.offers[region] or any(hold[1] > unseen for hold in offer.holds)
+        if _differ_from(now, offer, fleet.offers[region]) or any(hold[1] > unseen for hold in offer.holds)
     ]:
         model, spill = replace(model, capacity=model.capacity.copy()), spill.copy()
         for region in changed:
             model.capacity[:, region], spill[:, region] = _room_of(offers[region], fleet.resources, fleet.timeline, now)
     return replace(fleet, now=now, offers=offers, curves=curves, spill=spill, model=model)
+
+
+def _differ_from(now: datetime, one: Offer, other: Offer) -> bool:
+    """Whether they leave different room from then on. When a run began has no bearing on that."""
+    if one is other:
+        return False
+    unix_now = now.timestamp()
+    ours, theirs = ([(max(hold[0], unix_now), *hold[1:]) for hold in each.holds] for each in (one, other))
+    return one.capacity != other.capacity or ours != theirs
 
 
 def _shifted(fleet: Fleet, slots: int) -> Fleet:
