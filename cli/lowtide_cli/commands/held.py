@@ -43,7 +43,9 @@ def list_held(as_json: AsJson = False) -> None:
     if runs := record["unknown_runs"]:
         say()
         say("These runs are of jobs that came after the backup. They are left alone.")
-        print_table(("Job", "Cluster"), [(each["job_id"], each["cluster"]) for each in runs])
+        print_table(
+            ("Job", "Team", "Cluster"), [(each["job_id"], each["team"] or "", each["cluster"]) for each in runs]
+        )
     if record["needs_review"] and record["evidence"]:
         say()
         say("Decide with `lowtide held confirm` and `lowtide held cancel`. Either ends the review when given --all.")

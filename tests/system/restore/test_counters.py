@@ -89,7 +89,7 @@ async def test_a_run_is_never_taken_for_that_of_another_teams_job_of_the_same_id
         ahead = {assignment.counter.database: counter_at(after(1))}
 
         assert not (await hub.orders_for(("gb",), (blues,), ahead)).assignments[0].orders
-        assert (await hub.get("restore"))["unknown_runs"] == [{"job_id": "nightly", "cluster": "gb"}]
+        assert (await hub.get("restore"))["unknown_runs"] == [{"job_id": "nightly", "team": "blue", "cluster": "gb"}]
 
         [assignment] = (await hub.orders_for(("gb",), (blues, reds), ahead)).assignments
         assert [each.run for each in assignment.orders] == [reds]

@@ -198,7 +198,9 @@ def test_a_hub_that_runs_through_a_restore_notices_it_and_lists_the_runs_it_has_
         Snapshot().put_back(fleet)
 
         assert fleet.hub.ended("later")["status"]["phase"] == "Completed"
-        assert until(lambda: restore_record(fleet)["unknown_runs"]) == [{"job_id": "forgotten", "cluster": "here"}]
+        assert until(lambda: restore_record(fleet)["unknown_runs"]) == [
+            {"job_id": "forgotten", "team": "admin", "cluster": "here"}
+        ]
         assert fleet.starts_of("later") == 1
 
 

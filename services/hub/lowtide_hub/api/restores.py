@@ -27,6 +27,7 @@ class HeldWork(Value):
 
 class UnknownRun(Value):
     job_id: str
+    team: str | None = Field(None, description="Null for a run that an earlier release made")
     cluster: str
 
 
@@ -71,7 +72,7 @@ def restore_routes(hub: Context, actions: RestoreActions) -> APIRouter:
             evidence=restore.evidence,
             held=held,
             tokens=tuple(tokens),
-            unknown_runs=tuple(UnknownRun(job_id=each.run.job_id, cluster=each.cluster) for each in unknown),
+            unknown_runs=tuple(UnknownRun(job_id=x.run.job_id, team=x.run.team, cluster=x.cluster) for x in unknown),
         )
 
     async def choice_in(request: Request) -> HeldFilter:
