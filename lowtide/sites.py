@@ -51,6 +51,15 @@ class Site(Value):
         assumed = tuple(name for name in get_args(PowerFigure) if name in guesses)
         return self.model_copy(update={"gpu_type": gpu_type, "watt_gpu": float(watts), "assumed": assumed})
 
+    def on_gpus_of(self, other: "Site") -> "Site":
+        """The same place with the other's GPUs, unless both name one type. How long its own would take is not known."""
+        if self.gpu_type != other.gpu_type:
+            return self.with_gpus(other.gpu_type, other.watt_gpu, is_assumed="watt_gpu" in other.assumed)
+        return self if self.gpu_type else self.with_watt_gpu(other.watt_gpu)
+
+    def with_watt_gpu(self, watt_gpu: float) -> "Site":
+        return self if watt_gpu == self.watt_gpu else self.model_copy(update={"watt_gpu": watt_gpu})
+
     def machine_watts(self, demand: Resources) -> float:
         """What the machines draw, without the building."""
         return demand.cpu * self.watt_cpu + demand.gpu * self.watt_gpu
@@ -63,8 +72,12 @@ class Site(Value):
         return bool((demand.cpu and "watt_cpu" in self.assumed) or (demand.gpu and "watt_gpu" in self.assumed))
 
     def watts_beside(self, other: "Site", demand: Resources) -> float:
-        """Its watts in a comparison with `other`: each figure is the other's where either has only a guess at it."""
-        machines = other if self.has_assumed_watts(demand) or other.has_assumed_watts(demand) else self
+        """Its watts in a comparison with `other`.
+
+        Each figure is the other's where either has only a guess at it, and so are GPUs that may be another model.
+        """
+        is_guess = self.has_assumed_watts(demand) or other.has_assumed_watts(demand)
+        machines = other if is_guess else self.on_gpus_of(other) if demand.gpu else self
         building = other if "pue" in (*self.assumed, *other.assumed) else self
         return machines.machine_watts(demand) * building.pue
 
@@ -118,15 +131,27 @@ def compare_sites(usable: Sequence[Candidate], demand: Resources, home: Candidat
     watts = {}
     for own in (True, False):
         alike = [each for each, kind in zip(usable, is_own, strict=True) if kind == own]
-        watts[own] = iter(compared_watts([each.site for each in alike], demand, [each.intensity for each in alike]))
+        sites = on_equal_gpus([each.site for each in alike])
+        watts[own] = iter(compared_watts(sites, demand, [each.intensity for each in alike]))
     has_own = any(is_own)
     return [Standing(next(watts[own]), is_unlike=has_own and not own) for own in is_own]
+
+
+def on_equal_gpus(sites: Sequence[Site]) -> list[Site]:
+    """The sites with the same watts for each GPU, unless all name one type: one that draws less may be slower.
+
+    It is the least that any states, so that no move looks more worth its price than it is.
+    """
+    if len(types := {site.gpu_type for site in sites}) <= 1 and None not in types:
+        return list(sites)
+    least = min(sites, key=lambda site: ("watt_gpu" in site.assumed, site.watt_gpu))
+    return [site.with_watt_gpu(least.watt_gpu) for site in sites]
 
 
 def compared_watts(sites: Sequence[Site], demand: Resources, intensities: Sequence[float]) -> list[float]:
     """The watts at which to rank several sites at once, given each one's usual g/kWh.
 
-    It orders each pair as `watts_beside` does, wherever one order can agree with all the pairs.
+    On equal GPUs, it orders each pair as `watts_beside` does, wherever one order can agree with all the pairs.
     """
     machines = [site.machine_watts(demand) for site in sites]
     pues = _without_guesses(

@@ -1,6 +1,6 @@
 import pytest
 
-from lowtide.carbon import UNKNOWN_INTENSITY, Series
+from lowtide.carbon import UNKNOWN_INTENSITY, Kind, Series
 from lowtide_hub.receipts.bills import bill_behind, bill_for
 from lowtide_hub.receipts.pricing import price
 from tests.hub.makers import NOON, after, cluster, ended, fleet_of, job, released, running
@@ -60,3 +60,11 @@ def test_a_run_is_marked_as_filled_unless_its_whole_time_is_known(hourly, is_fil
 
 def test_a_job_that_never_ran_has_no_receipt():
     assert bill_for(ended(released(job()), after(10), "stuck"), after(10)) is None
+
+
+def test_a_job_that_ran_in_both_kinds_of_zone_has_each_part_on_its_receipt():
+    failed = ended(running(job(retries=1), FIXED["kr"]), after(60), "failed")
+    bill = bill_for(ended(running(failed, at=after(60)), after(120)), after(120))
+    whole = {"zone": "GB", "start": NOON, "step_seconds": 7200, "basis": "actual", "source": "test"}
+    receipt = price(bill, dict.fromkeys(bill.spans, Series(values=(500,), kind=Kind(signal="marginal"), **whole)))
+    assert "38.4 g rest on average values and 60 g on marginal ones" in " ".join(receipt.notes)

@@ -41,7 +41,7 @@ def why_no_bound(arrivals: Sequence[Job], clusters: Mapping[str, Cluster], actua
     sites = ([each.site_for(name) for each in usable if not name or name in each.gpu_types] for name in gpu_types)
     for one, other in chain.from_iterable(permutations(each, 2) for each in sites):
         if any(one.watts_beside(other, demand) != one.watts(demand) for demand in demands):
-            return f"the watts of {one.cluster} and {other.cluster} differ, and some are assumed"
+            return f"the watts of {one.cluster} and {other.cluster} differ, and some are assumed or of unnamed GPUs"
     return ""
 
 

@@ -48,3 +48,12 @@ def test_assumed_watts_do_not_make_a_member_the_frugal_one(assumed, watts):
     }
     nodes = {"stated": Resources(cpu=1), "other": Resources(cpu=2)}
     assert watts_per_node(sites, nodes, {}) == {"stated": 30, "other": watts}
+
+
+@pytest.mark.parametrize(("types", "watts"), [(("a100", "t4"), 70), ((None, None), 70), (("t4", "t4"), 400)])
+def test_a_gpu_that_may_be_slower_does_not_make_a_member_the_frugal_one(types, watts):
+    sites = {
+        name: Site(cluster=name, zone="A", watt_gpu=figure, pue=1, gpu_type=gpu_type)
+        for name, figure, gpu_type in zip("ab", (400, 70), types, strict=True)
+    }
+    assert watts_per_node(sites, dict.fromkeys(sites, Resources(gpu=1)), {}) == {"a": watts, "b": 70}

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from lowtide.carbon import UNKNOWN_INTENSITY, Series
 from lowtide.resources import Resources
-from lowtide.sites import Site, compared_watts
+from lowtide.sites import Site, compared_watts, on_equal_gpus
 
 
 def is_average(series: Series | None) -> bool:
@@ -18,8 +18,10 @@ def is_average(series: Series | None) -> bool:
 def watts_per_node(
     sites: Mapping[str, Site], footprints: Mapping[str, Resources], carbon: Mapping[str, Series]
 ) -> dict[str, float]:
-    """The watts at which to rank a node of each member, so that assumed ones decide nothing. All are by member."""
+    """The watts at which to rank a node of each member, so that no guess or slower GPU decides. All by member."""
     usual = {name: fmean(carbon[name].values) if name in carbon else UNKNOWN_INTENSITY for name in sites}
+    with_gpus = [name for name in sites if footprints[name].gpu]
+    sites = {**sites, **dict(zip(with_gpus, on_equal_gpus([sites[name] for name in with_gpus]), strict=True))}
     marginal = {name for name, series in carbon.items() if series.kind.is_marginal}
 
     def watts(name: str) -> float:

@@ -43,7 +43,7 @@ class Line(Value):
     start: Instant
     end: Instant
     watts: float
-    """The site's. A baseline has the run's where either cluster's are assumed, and for GPUs of another type."""
+    """The site's. A baseline has the run's where either cluster's are assumed, and for GPUs that may differ."""
     intensity: float
     """The time-weighted mean, in g/kWh."""
     energy_kwh: float

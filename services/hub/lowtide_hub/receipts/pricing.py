@@ -25,7 +25,7 @@ def price(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Move, 
     rivals = [each for each in homes if _may_be_baseline(each, runs, bill.home)] or homes
     baseline = tuple(sorted(rivals, key=lambda each: _rank(each, runs, bill.home))[:1])
     counted = (*runs, *baseline)
-    compared = [*(run.site for run in runs), *(_on_gpus_of(run.site, each.site) for each in baseline for run in runs)]
+    compared = [*(run.site for run in runs), *(each.site.on_gpus_of(run.site) for each in baseline for run in runs)]
     co2_g, move_g = sum(each.co2_g for each in runs), sum(each.co2_g or 0 for each in moves)
     why_none = _why_no_saving(runs, baseline, moves)
     is_settled = not bill.unpriced_moves - prices.keys() and all(each.basis == "actual" for each in (*runs, *rivals))
@@ -43,7 +43,8 @@ def price(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Move, 
         notes=(
             *([f"No saving is counted: {why_none}."] if why_none else _scope_notes(counted)),
             *_watts_notes(compared, bill.demand, is_compared=not why_none),
-            *([] if why_none else _gpu_notes(runs, baseline[0])),
+            *([] if why_none else _gpu_notes(runs, baseline[0], bill.demand)),
+            *_kind_notes(runs),
             *_synthetic_notes(counted),
         ),
         runs=runs,
@@ -118,7 +119,7 @@ def _watts_notes(sites: Sequence[Site], demand: Resources, *, is_compared: bool)
         yield f"The PUE of {' and '.join(guessed)} is assumed, so the saving is counted at equal PUE."
 
 
-def _gpu_notes(runs: Sequence[Line], baseline: Line) -> Iterator[str]:
+def _gpu_notes(runs: Sequence[Line], baseline: Line, demand: Resources) -> Iterator[str]:
     if others := sorted(
         {run.site.gpu_type or "untyped" for run in runs if run.site.gpu_type != baseline.site.gpu_type}
     ):
@@ -126,18 +127,25 @@ def _gpu_notes(runs: Sequence[Line], baseline: Line) -> Iterator[str]:
             f"It ran on {' and '.join(others)} GPUs, and its baseline on {baseline.site.cluster} has another type, "
             "so that is counted at the run's own GPU watts."
         )
+    elif demand.gpu and not baseline.site.gpu_type and any(x.site.watt_gpu != baseline.site.watt_gpu for x in runs):
+        yield (
+            f"Its GPUs and those of its baseline on {baseline.site.cluster} have no named type and may be different "
+            "models, so the baseline is counted at the run's own GPU watts."
+        )
 
 
-def _on_gpus_of(run: Site, site: Site) -> Site:
-    """The site with the run's GPUs, if its own are of another type. How long those would have taken is not known."""
-    if site.gpu_type == run.gpu_type:
-        return site
-    return site.with_gpus(run.gpu_type, run.watt_gpu, is_assumed="watt_gpu" in run.assumed)
+def _kind_notes(runs: Sequence[Line]) -> Iterator[str]:
+    if not _is_alike(runs[0], runs):
+        average, marginal = (sum(x.co2_g for x in runs if x.kind.is_marginal == kind) for kind in (False, True))
+        yield (
+            f"Of its carbon, {average:g} g rest on average values and {marginal:g} g on marginal ones. "
+            "Reports total the two apart."
+        )
 
 
 def _watts_beside(site: Site, runs: Sequence[Stretch], demand: Resources) -> float:
     weights = [run.seconds for run in runs]
-    watts = [_on_gpus_of(run.site, site).watts_beside(run.site, demand) for run in runs]
+    watts = [site.on_gpus_of(run.site).watts_beside(run.site, demand) for run in runs]
     return fmean(watts, weights if any(weights) else None)
 
 
