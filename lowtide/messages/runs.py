@@ -293,6 +293,38 @@ class CheckFit(Call[Fit]):
     """The Job exists already, so the dispatcher need not be able to make it."""
 
 
+class NodeRoom(Value):
+    """One Node that can take a Pod."""
+
+    free: Resources
+    runs: dict[str, Resources] = {}
+    """What Lowtide's runs hold there, by their ids."""
+
+
+class NodeRooms(Value):
+    pod: Resources
+    """What the Pod takes of a Node, as its cluster would admit it."""
+    nodes: tuple[NodeRoom, ...] | None = None
+    """Those with runs on them, and enough of the others that have room. None if Nodes or Pods may not be read."""
+    placed: dict[str, int] = {}
+    """By the run's id, how many of its Pods have a Node, whichever that is."""
+
+
+class ReadNodeRooms(Call[NodeRooms]):
+    """Who holds the Nodes that a job's Pods could use. Asked before a preemption, so that no survey need list them."""
+
+    topic = "dispatcher.read-node-rooms"
+
+    cluster: str
+    namespace: str | None
+    placement: Placement
+    pods: int
+    gpus: float = 0
+    """Of each Pod, with those that it claims."""
+    gpu_type: str | None = None
+    """As in `Workload`."""
+
+
 class Logs(Value):
     text: str
 

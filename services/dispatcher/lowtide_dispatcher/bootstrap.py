@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from lowtide.kube.kubeconfig import Kubeconfig
 from lowtide.messages.jobs import ClusterChanged, GateOpened, JobCancelled
-from lowtide.messages.runs import CheckFit, ReadLogs, SurveyCluster
+from lowtide.messages.runs import CheckFit, ReadLogs, ReadNodeRooms, SurveyCluster
 from lowtide.service.http import create_app
 from lowtide.service.links import Links
 from lowtide_dispatcher.dispatcher import Dispatcher
@@ -30,6 +30,7 @@ async def running(settings: DispatcherSettings, links: Links) -> AsyncIterator[F
             await bus.serve(CheckFit, dispatcher.check_fit)
             await bus.serve(CheckFit, dispatcher.check_fit, address=dispatcher.dispatcher_id)
             await bus.serve(ReadLogs, dispatcher.read_logs, address=dispatcher.dispatcher_id)
+            await bus.serve(ReadNodeRooms, dispatcher.read_node_rooms, address=dispatcher.dispatcher_id)
             yield create_app("Lowtide dispatcher", {"bus": bus.check}, metrics.registry, settings)
         finally:
             await bus.stop_consuming()

@@ -18,7 +18,9 @@ from lowtide.messages.runs import (
     Fit,
     ListOrders,
     Logs,
+    NodeRooms,
     ReadLogs,
+    ReadNodeRooms,
     Survey,
     SurveyCluster,
 )
@@ -70,11 +72,17 @@ class Dispatcher:
         async with aclosing(self._open(question.access, on_change=lambda: None)) as executor:
             return await executor.check_fit(question)
 
+    async def read_node_rooms(self, question: ReadNodeRooms) -> NodeRooms:
+        return await self._executor_of(question.cluster).node_rooms(question)
+
     async def read_logs(self, request: ReadLogs) -> Logs:
+        return Logs(text=await self._executor_of(request.cluster).logs(request.run))
+
+    def _executor_of(self, cluster: str) -> Executor:
         for access, served in self._served.items():
-            if access.cluster == request.cluster:
-                return Logs(text=await served.executor.logs(request.run))
-        raise Unavailable(f"this dispatcher does not serve the cluster {request.cluster} at present")
+            if access.cluster == cluster:
+                return served.executor
+        raise Unavailable(f"this dispatcher does not serve the cluster {cluster} at present")
 
     async def _fetch_orders(self) -> None:
         request = ListOrders(

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from lowtide.errors import Unavailable
 from lowtide.messages.counters import Counter
-from lowtide.messages.runs import CheckFit, Fit, Outcome, Placeholders, Run, Survey, Workload
+from lowtide.messages.runs import CheckFit, Fit, NodeRooms, Outcome, Placeholders, ReadNodeRooms, Run, Survey, Workload
 from lowtide_dispatcher.sightings import Sighting
 
 
@@ -64,6 +64,8 @@ class Executor(Protocol):
     async def survey(self) -> Survey: ...
 
     async def check_fit(self, question: CheckFit) -> Fit: ...
+
+    async def node_rooms(self, question: ReadNodeRooms) -> NodeRooms: ...
 
     async def aclose(self) -> None:
         """Let go of the cluster. Its runs carry on."""

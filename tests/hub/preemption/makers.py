@@ -54,10 +54,15 @@ def late(name="urgent", size=4, plan=None, **fields):
 UNPLACED = Plan(place=None, made_at=NOON, reason="There is no room.")
 
 
-def preemptions(waiting, live, clusters=(GB,), now=NOON, **fields):
+def preemptions(waiting, live, clusters=(GB,), now=NOON, nodes=None, **fields):
+    """`nodes` answers the questions to dispatchers."""
     fleet = FleetState(now, fleet_of(*clusters), live, **fields)
     queue = queue_of(waiting, fleet.clusters, now)
-    return decide_preemptions(queue.askers(queue.pressed.take(now), fleet.clusters, now), fleet, RULES)
+    askers = queue.askers(queue.pressed.take(now), fleet.clusters, now)
+    first = decide_preemptions(askers, fleet, RULES, {})
+    if not (first.questions and nodes):
+        return first
+    return decide_preemptions(askers, fleet, RULES, {key: nodes(call) for key, call in first.questions.items()})
 
 
 def stopped(waiting, live, **fields):

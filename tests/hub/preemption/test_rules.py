@@ -8,7 +8,7 @@ from itertools import combinations
 import pytest
 
 from lowtide.budgets import Budget
-from lowtide.messages.runs import Fit, Survey
+from lowtide.messages.runs import NodeRoom, NodeRooms, Survey
 from lowtide.resources import Resources
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.kinds import as_task
@@ -18,6 +18,8 @@ from lowtide_hub.restores.holds import hold
 from lowtide_hub.scheduling.gates import opened
 from lowtide_hub.scheduling.preemption import MOST_WEIGHED
 from lowtide_hub.scheduling.pressed import MOST_LOOKED_AT
+from lowtide_hub.scheduling.room import holds_on
+from lowtide_hub.scheduling.tenants import Tenant
 from lowtide_hub.scheduling.victims import MOST_STOPS
 from lowtide_hub.teams.shares import TeamState
 from tests.hub.makers import NOON, after, cluster, ended, fleet_of, plan_for, queue_of, released
@@ -133,7 +135,9 @@ def test_any_resource_that_the_cluster_counts_is_made_room_for():
     fpgas = cluster(survey=Survey(capacity=Resources.of({"cpu": 8, "mem_gb": 64, "example.com/fpga": 1})))
     size = {"cpu": 1, "example.com/fpga": 1}
     live = [tenant("plain", 4, fpgas), tenant("has-it", size, fpgas, priority=1)]
-    assert stopped([late(size=size)], live, clusters=[fpgas]) == {"urgent": ["has-it"]}
+    node = NodeRoom(free=Resources(cpu=3), runs={each.attempts[-1].run.run_id: each.spec.demand for each in live})
+    rooms = NodeRooms(pod=Resources.of(size), nodes=(node,), placed=dict.fromkeys(node.runs, 1))
+    assert stopped([late(size=size)], live, clusters=[fpgas], nodes=lambda _: rooms) == {"urgent": ["has-it"]}
 
 
 def test_a_full_quota_is_eased_only_by_the_team_s_own_jobs():
@@ -337,12 +341,13 @@ def test_in_any_fleet_only_jobs_that_allowed_it_are_stopped_and_no_fewer_would_d
     assert min(grounds["priority"], grounds["share"]) > 5
 
 
-def selecting(waiting, **labels):
-    spec = replace(waiting.spec, runs_as=replace(waiting.spec.runs_as, node_selector=labels))
-    return waiting.model_copy(update={"spec": spec, "fits": {"gb": Fit(has_nodes=True)}})
+def test_a_run_from_before_the_types_were_known_is_stopped_for_the_type_that_it_may_hold():
+    size, typed = {"cpu": 1, "gpu": 2}, cluster(gpus={"t4": {"count": 4}})
+    live, teams = [tenant("early", size, team="red")], {"red": TeamState(quota={"gpu/t4": 2})}
+    assert stopped([late(size=size, team="red")], live, clusters=[typed], teams=teams) == {"urgent": ["early"]}
 
 
-@pytest.mark.parametrize(("labels", "expected"), [({"pool": "b"}, "near"), ({"pool": "a"}, "cheap"), ({}, "cheap")])
-def test_a_job_whose_selector_keeps_it_off_the_waiting_job_s_nodes_is_not_stopped(labels, expected):
-    live = [selecting(tenant("cheap"), **labels), selecting(tenant("near", priority=1), pool="a")]
-    assert stopped([selecting(late(), pool="a")], live) == {"urgent": [expected]}
+def test_the_plan_and_preemption_expect_a_cancelled_job_s_room_at_the_same_time():
+    leaving = lifecycle.cancel(tenant("leaving"), NOON).job
+    [(_, end, *_)] = holds_on(GB, [leaving], NOON)
+    assert end == Tenant.of(leaving, GB, NOON).end == after(0.5).timestamp()

@@ -171,3 +171,43 @@ async def test_an_ensemble_that_came_before_the_survey_gets_a_type_once_it_is_kn
         return (await fleet.get("ensembles/e"))["status"]["members"][0]["gpu_type"] == "t4"
 
     await eventually(is_typed)
+
+
+@pytest.mark.parametrize(("elsewhere", "runs_on", "saved_g"), [(410, "home", 0), (200, "other", 15)])
+async def test_gpus_of_no_named_type_win_no_job_and_no_saving_by_their_watts(fleet, elsewhere, runs_on, saved_g):
+    await fleet.cluster("home", 400, gpu=2, watt_gpu=400, **STATED)
+    await fleet.cluster("other", elsewhere, gpu=2, watt_gpu=70, **STATED)
+    await fleet.orders()
+    fields = {"cpu": 1, "gpu": 1, "home_cluster": "home"}
+
+    quote, receipt = await fleet.quote(**fields), await fleet.run(**fields)
+
+    assert quote["cluster"] == receipt["runs"][0]["site"]["cluster"] == runs_on
+    assert quote["saved_g"] == receipt["saved_g"] == pytest.approx(saved_g)
+    assert ("may be different models" in str(receipt["notes"])) == (runs_on == "other")
+
+
+async def test_a_run_from_before_the_types_were_known_counts_against_its_teams_quota_of_each(fleet):
+    await fleet.cluster("gb", 100, cpu=64, gpu=8)
+    token = await fleet.add_team(quota={"gpus": {"t4": 2}})
+    await fleet.submit_as(token, "early", gpu=2, runtime_minutes=60)
+    await fleet.order("early")
+    await surveyed(fleet, "gb", survey_of(node("t4", 6), node(None, 2)))
+
+    quote = await fleet.quote(token, gpu=1, gpu_type="t4")
+    await fleet.submit_as(token, "next", gpu=1, gpu_type="t4")
+    record = await fleet.record_once(lambda each: each["metadata"]["planned_start"], "next")
+
+    assert min(quote["start"], record["metadata"]["planned_start"]) >= "2030-01-31T13:00"
+
+
+async def test_a_run_that_was_kept_to_gpus_of_no_type_leaves_its_teams_quota_of_a_type_alone(fleet):
+    await fleet.cluster("gb", 100, cpu=64, gpu=8)
+    await surveyed(fleet, "gb", survey_of(node("t4", 2), node(None, 4)))
+    token = await fleet.add_team(quota={"gpus": {"t4": 2}})
+    await fleet.submit_as(token, "untyped", gpu=4)
+    await fleet.order("untyped")
+
+    await fleet.submit_as(token, "typed", gpu=2, gpu_type="t4")
+
+    assert (await fleet.order("typed")).workload.gpu_type == "t4"

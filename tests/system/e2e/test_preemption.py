@@ -65,6 +65,43 @@ def test_an_urgent_job_takes_a_preemptible_one_s_room_through_a_crash_and_that_o
         assert "Preempted on only for the job 'urgent'" in explained
 
 
+def test_the_scheduler_binds_the_urgent_pod_to_the_one_node_that_was_cleared_for_it(control_planes):
+    plane = control_planes["c1"]
+    plane.add_namespace(namespace := fresh_id("nodes"))
+
+    def bound(job_id):
+        return until(lambda: [x for x in plane.pods(namespace, f"job-id={job_id}") if x.spec.node_name])[0]
+
+    with plane.tidied_afterwards(), open_fleet(KUBECONFIG=plane.kubeconfig) as fleet:
+        for name in "abc":
+            plane.add_node(name, cpu=4, mem_gb=16)
+        hub = fleet.define_up().start().hub
+        real.add_kubernetes(hub, "nodes", "DEMO-WIND", plane.context, namespace, cpu=12)
+        cheap, dear = {"preemptible": True}, {"preemptible": True, "priority": 1}
+        jobs = {"a1": cheap, "a2": {}, "b1": cheap, "b2": {}, "c1": dear, "c2": dear}
+        for job_id, fields in jobs.items():
+            on = {"kubernetes.io/hostname": job_id[0]}
+            hub.submit(
+                job_id=job_id, command=["true"], cpu=2, mem_gb=1, runtime_minutes=600, node_selector=on, **fields
+            )
+        for job_id in jobs:
+            plane.start_pod(bound(job_id))
+        for job_id in jobs:
+            hub.running(job_id)
+
+        hub.submit(job_id="urgent", command=["true"], cpu=4, mem_gb=1, **URGENT)
+
+        def leaving():
+            pods = [each for each in plane.pods(namespace) if each.metadata.deletion_timestamp]
+            return len(pods) == 2 and pods
+
+        victims = until(leaving, PATIENCE_SECONDS)
+        assert sorted(each.metadata.labels["job-id"] for each in victims) == ["c1", "c2"]
+        for each in victims:
+            plane.core.delete_namespaced_pod(each.metadata.name, namespace, grace_period_seconds=0)
+        assert bound("urgent").spec.node_name == "c"
+
+
 @pytest.mark.pods
 def test_pods_of_a_command_and_of_a_manifest_get_their_grace_and_run_again_after_the_urgent_one(real_node):
     real_node.add_namespace(namespace := fresh_id("preempt"))

@@ -14,7 +14,18 @@ from lowtide.kube.api import Api
 from lowtide.kube.informer import Informer
 from lowtide.kube.kinds import JOB, SECRET, SERVICE
 from lowtide.kube.kubeconfig import Kubeconfig
-from lowtide.messages.runs import Access, CheckFit, Fit, Outcome, Placeholders, Run, Survey, Workload
+from lowtide.messages.runs import (
+    Access,
+    CheckFit,
+    Fit,
+    NodeRooms,
+    Outcome,
+    Placeholders,
+    ReadNodeRooms,
+    Run,
+    Survey,
+    Workload,
+)
 from lowtide_dispatcher.executor import Barred, Declined
 from lowtide_dispatcher.kube.capacity.fit import check_fit
 from lowtide_dispatcher.kube.capacity.survey import KubernetesSurvey
@@ -186,6 +197,9 @@ class KubernetesExecutor:
 
     async def check_fit(self, question: CheckFit) -> Fit:
         return await check_fit(self._api, question, self._home, self._survey.nodes)
+
+    async def node_rooms(self, question: ReadNodeRooms) -> NodeRooms:
+        return await self._survey.node_rooms(question)
 
     async def aclose(self) -> None:
         await asyncio.gather(*(each.aclose() for each in self._namespaces.values()))

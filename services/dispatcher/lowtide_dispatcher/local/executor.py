@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lowtide.disks import is_full
-from lowtide.messages.runs import CheckFit, Fit, Outcome, Placeholders, Run, Survey, Workload
+from lowtide.messages.runs import CheckFit, Fit, NodeRooms, Outcome, Placeholders, ReadNodeRooms, Run, Survey, Workload
 from lowtide.service.threads import in_own_thread
 from lowtide_dispatcher.environment import LOOPBACK, part_environments, run_environment, ssh_files
 from lowtide_dispatcher.executor import Declined
@@ -108,6 +108,9 @@ class LocalExecutor:
 
     async def check_fit(self, question: CheckFit) -> Fit:
         return Fit(lacks="a local cluster cannot run a manifest")
+
+    async def node_rooms(self, question: ReadNodeRooms) -> NodeRooms:
+        return NodeRooms(pod=question.placement.size)
 
     async def aclose(self) -> None:
         """Do nothing, since supervisors need nothing from a dispatcher."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lowtide.carbon import Series
 from lowtide.errors import Unavailable
-from lowtide.messages.planning import counted_in
+from lowtide.messages.planning import counted_in, hold
 from lowtide.resources import Resources
 from lowtide.store.database import Connection
 from lowtide_hub.actions.carbon import CarbonClient
@@ -19,7 +19,7 @@ from lowtide_hub.ensembles.comparing import watts_per_node
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import FleetSnapshot
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
-from lowtide_hub.scheduling.room import Room, by_cluster, live_hold
+from lowtide_hub.scheduling.room import Room, by_cluster, expected_end, room_taken
 from lowtide_hub.store import catalog, plans, teams
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
 
@@ -107,7 +107,8 @@ async def _room(
     rooms = {}
     for name, cluster in clusters.items():
         names = counted_in(room := cluster.most_room - cluster.reserved)
-        rooms[name] = Room(room, (live_hold(job, now, names) for job in live[name]), now, names)
+        holds = (hold(room_taken(job, room), now, expected_end(job, now, name), names) for job in live[name])
+        rooms[name] = Room(room, holds, now, names)
     for job in await plans.first(connection, clusters.keys(), now + min(HORIZON, ensemble.time_left), MOST_BOOKINGS):
         if job.place:
             start = max(now, job.place.start)

@@ -62,7 +62,7 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
     if (found := eligibility(job, known, now)).usable:
         teams = () if job.spec.is_adopted else (job.spec.team,)  # an adopted Job's hold lapses
         budgets = await reader.lately(teams, ask_engine=True)
-        terms = {job.spec.team: team_terms(state, by_team(live)[job.spec.team], now)}
+        terms = {job.spec.team: team_terms(state, by_team(live)[job.spec.team], known, now)}
         question = QuoteJob(
             now=now, offers=offers(known, live, now), job=waiting_on(job, found, known), budgets=budgets, teams=terms
         )

@@ -8,6 +8,7 @@ from lowtide.store.database import Connection
 from lowtide_hub.clusters.model import whole_fleet
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.scheduling.room import quota_taken
 from lowtide_hub.store import catalog, clusters, teams
 from lowtide_hub.teams.model import ADMIN
 from lowtide_hub.teams.shares import TeamState, by_team, faded, held_by
@@ -19,8 +20,9 @@ REST_FACTOR = 50
 
 async def in_use(hub: Context, connection: Connection, team: str) -> Resources:
     """What counts against its quota: its jobs that are past their gates, and its ensembles' nodes."""
-    own = by_team(await hub.live.all(connection))[team]
-    return held_by(own) + (await teams.nodes(connection, team)).get(team, Resources())
+    own, known = by_team(await hub.live.all(connection))[team], await clusters.load_all(connection)
+    taken = Resources.total(quota_taken(job, known) for job in own)
+    return taken + (await teams.nodes(connection, team)).get(team, Resources())
 
 
 async def state_of(connection: Connection, team: str, now: datetime) -> TeamState:

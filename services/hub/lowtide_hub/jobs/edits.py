@@ -28,6 +28,7 @@ class JobEdit(TypedDict, total=False):
     move: Plan | None
     preempted_by: tuple[str, ...]
     awaits: tuple[str, ...]
+    keeps_to_gpu_type: bool
     blocked: str
     attempts: tuple[Attempt, ...]
     baseline: Baseline

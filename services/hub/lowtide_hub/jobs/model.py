@@ -182,6 +182,8 @@ class Job(Value):
     """The keys of the jobs that it was asked to stop for, in order. They may be other teams', so they are not shown."""
     awaits: tuple[str, ...] = ()
     """The ids of the runs that must be gone before its own is ordered. Read it through `awaits_room`."""
+    keeps_to_gpu_type: bool = False
+    """Its cluster's types of GPU were known as its last gate opened, so its run is kept to what its site says."""
     blocked: str = ""
     """Why its gate stays closed although it is due."""
     fits: dict[str, Fit] = Field(default_factory=dict)

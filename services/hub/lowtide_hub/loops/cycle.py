@@ -13,6 +13,7 @@ from lowtide.messages.jobs import QueueChanged
 from lowtide.messages.planning import ImprovePlan, PlanUpdated, UpdatePlan
 from lowtide.service.loops import Loop
 from lowtide_hub.actions.fits import FitChecker
+from lowtide_hub.actions.node_rooms import NodeRoomReader
 from lowtide_hub.actions.planner import ask_planner, note_planner
 from lowtide_hub.context import Context
 from lowtide_hub.loops.cycle_store import CycleStore, Restored
@@ -138,7 +139,8 @@ class CycleLoop:
             if not (cycle := self._cycle):
                 self._engine = EngineLink(hub, self.turns.nudge)
                 rules, pause = hub.settings.gate_rules, partial(asyncio.sleep, 0)
-                cycle = self._cycle = Cycle(CycleStore(hub), self._engine, rules, hub.clock, pause)
+                ask_nodes = NodeRoomReader(hub).answers
+                cycle = self._cycle = Cycle(CycleStore(hub), self._engine, rules, hub.clock, pause, ask_nodes)
             try:
                 with hub.metrics.replan.time():
                     has_more = await cycle.run()

@@ -7,8 +7,9 @@ from typing import TypeVar
 from lowtide.errors import Unavailable
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import Decisions, decide_gates
-from lowtide_hub.scheduling.ports import Changes, Engine, Store
-from lowtide_hub.scheduling.preemption import decide_preemptions
+from lowtide_hub.scheduling.nodes import NodeAnswers
+from lowtide_hub.scheduling.ports import AskNodes, Changes, Engine, Store
+from lowtide_hub.scheduling.preemption import Preemptions, decide_preemptions
 from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line
 from lowtide_hub.scheduling.timing import GateMode, GateRules
@@ -28,9 +29,11 @@ class Cycle:
         rules: GateRules,
         clock: Callable[[], datetime],
         pause: Callable[[], Awaitable[None]] | None = None,
+        ask_nodes: AskNodes | None = None,
     ) -> None:
         """`pause` is awaited after every few jobs, so that a long turn lets requests be served."""
         self._store, self._engine, self._clock, self._pause = store, engine, clock, pause
+        self._ask_nodes = ask_nodes
         self.queue = Queue(rules)
         self.engine_lost_at: datetime | None = None
         self._updates = Updates(self.queue)
@@ -92,11 +95,18 @@ class Cycle:
         queue, fleet = self.queue, FleetState(self._clock(), changes.clusters, changes.live, teams=changes.teams)
         if not (queue.jobs and any(map(may_be_stopped, fleet.live)) and (jobs := queue.pressed.take(fleet.now))):
             return False
-        found = decide_preemptions(queue.askers(jobs, fleet.clusters, fleet.now), fleet, queue.rules)
+        nodes: NodeAnswers = {}
+
+        def decide(fleet: FleetState) -> Preemptions:
+            return decide_preemptions(queue.askers(jobs, fleet.clusters, fleet.now), fleet, queue.rules, nodes)
+
+        found = decide(fleet)
+        if found.questions and self._ask_nodes and (nodes := await self._ask_nodes(found.questions, fleet.clusters)):
+            found = decide(fleet)
         if found.opened:
             lines = [Line(None, job.job_class, job.job_class.team, {job.id: job}) for job in jobs]
             async with self._store.gates(lines, mode) as (fleet, open_gates):
-                found = decide_preemptions(queue.askers(jobs, fleet.clusters, fleet.now), fleet, queue.rules)
+                found = decide(fleet)
                 await open_gates(found.opened)
         queue.note(Decisions(found.opened), fleet.now)
         queue.pressed.rest_until(found.put_off)

@@ -4,26 +4,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from lowtide.messages.planning import Alternative, Offer, Proposal, TeamTerms, WaitingJob
+from lowtide.messages.planning import Alternative, Offer, Proposal, TeamTerms, WaitingJob, hold
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.model import Job, Plan
-from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, live_hold
+from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken
 from lowtide_hub.teams.shares import TeamState, faded
 
 MOST_RULED_OUT = 10
 
 
 def offer_of(cluster: Cluster, live_there: Iterable[Job], now: datetime) -> Offer:
-    holds = holds_on(cluster.capacity, live_there, now)
+    holds = holds_on(cluster, live_there, now)
     return Offer(site=cluster.site, capacity=cluster.capacity, holds=holds, gpu_sites=cluster.gpu_sites)
 
 
-def team_terms(state: TeamState, its_live: Sequence[Job], now: datetime) -> TeamTerms:
+def team_terms(state: TeamState, its_live: Sequence[Job], clusters: Mapping[str, Cluster], now: datetime) -> TeamTerms:
     """What its runs will still use fades as past use does, so that one long run does not cost it a day of turns."""
     to_come = (faded(Resources(), now, expected_end(job, now), job.spec.demand) for job in its_live)
-    holds = tuple(live_hold(job, now, state.quota) for job in its_live) if state.quota else ()
+    limited = its_live if state.quota else ()
+    holds = tuple(hold(quota_taken(job, clusters), now, expected_end(job, now), state.quota) for job in limited)
     return TeamTerms(
         weight=state.weight, used=Resources.total((state.recent, *to_come)), quota=dict(state.quota), holds=holds
     )

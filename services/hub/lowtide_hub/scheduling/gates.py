@@ -67,6 +67,8 @@ def opened(job: Job, gate: OpenGate, clusters: Mapping[str, Cluster], run_id: st
     if not (plan := gate.plan or change.job.plan):
         raise ValueError(f"Job {job.label} has no plan to follow.")
     then = open_gate(change.job, plan, gate.site, baseline_for(job, clusters, now), run_id, now)
+    if job.spec.demand.gpu:
+        then = then.amend(keeps_to_gpu_type=bool(clusters[gate.site.cluster].gpu_types) and not job.spec.is_adopted)
     if gate.awaits:
         then = then.amend(awaits=gate.awaits, message="Waiting for preempted jobs to stop. Their room is kept for it.")
     return Change(then.job, change.events + then.events)
@@ -84,7 +86,7 @@ class _Turn:
         @cache
         def room_on(name: str) -> Room:
             capacity = clusters[name].capacity
-            return Room(capacity, holds_on(capacity, live[name], fleet.now), fleet.now, counted_in(capacity))
+            return Room(capacity, holds_on(clusters[name], live[name], fleet.now), fleet.now, counted_in(capacity))
 
         self._room_on, self._turns = room_on, TeamTurns(fleet)
         self._out_of_quota: set[str] = set()

@@ -7,10 +7,12 @@ from typing import Protocol
 
 from lowtide.budgets import Budget
 from lowtide.messages.planning import Inflow, PlanUpdated, UpdatePlan
+from lowtide.messages.runs import ReadNodeRooms
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate
+from lowtide_hub.scheduling.nodes import NodeAnswers, NodeQuestion
 from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.timing import GateMode
@@ -18,6 +20,8 @@ from lowtide_hub.teams.shares import TeamState
 
 Gates = tuple[FleetState, Callable[[Sequence[OpenGate]], Awaitable[None]]]
 """The fleet as it is under the lock, and the way to open gates before that is let go."""
+AskNodes = Callable[[Mapping[NodeQuestion, ReadNodeRooms], Mapping[str, Cluster]], Awaitable[NodeAnswers]]
+"""Puts questions to the clusters' dispatchers. Those that are left out of the answer are asked again later."""
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,25 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from lowtide.messages.planning import Place
+from lowtide.messages.runs import NodeRooms, ReadNodeRooms
 from lowtide.resources import Resources
 from lowtide_hub.jobs.lifecycle import Change, preempt
 from lowtide_hub.jobs.model import Plan, Preemption
 from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choices, start_g
 from lowtide_hub.scheduling.gates import OpenGate
+from lowtide_hub.scheduling.nodes import NodeAnswers, NodeQuestion, Nodes, has_nodes, like_for_like, shows_nodes
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.tenants import Tenant, Tenants
 from lowtide_hub.scheduling.timing import GateRules
-from lowtide_hub.scheduling.victims import Candidates, Outlook, Shortage, Victim, fewest_victims, shortages
+from lowtide_hub.scheduling.victims import (
+    Candidates,
+    Outlook,
+    Shortage,
+    Victim,
+    fewest_on_nodes,
+    fewest_victims,
+    shortages,
+)
 
 LEAST_MARGIN = timedelta(seconds=10)
 """Orders and reports take a moment, even where no margin is set."""
@@ -28,6 +38,8 @@ MOST_WEIGHED = 4
 """How many jobs that have anything to stop are weighed in one turn, since each costs by the jobs that run."""
 MOST_PLANNED, MOST_PER_LINE = 8, 64
 """How many planned jobs on a cluster are kept on time, and how far a line is searched for them."""
+_UNSEEN = NodeRooms(pod=Resources())
+"""Of a cluster whose survey shows no Nodes."""
 
 
 class Askers(NamedTuple):
@@ -46,15 +58,17 @@ class Preemptions:
     """Each with the steps that stop jobs for it."""
     put_off: dict[QueuedJob, datetime] = field(default_factory=dict)
     """The jobs that need stop nothing yet, and when to look again."""
+    questions: dict[NodeQuestion, ReadNodeRooms] = field(default_factory=dict)
+    """What the dispatchers must say of their Nodes before some of those can be decided."""
 
 
-def decide_preemptions(askers: Askers, fleet: FleetState, rules: GateRules) -> Preemptions:
-    return _Turn(askers, fleet, rules).decide()
+def decide_preemptions(askers: Askers, fleet: FleetState, rules: GateRules, nodes: NodeAnswers) -> Preemptions:
+    return _Turn(askers, fleet, rules, nodes).decide()
 
 
 class _Turn:
-    def __init__(self, askers: Askers, fleet: FleetState, rules: GateRules) -> None:
-        self._askers, self._fleet, self._now = askers, fleet, fleet.now
+    def __init__(self, askers: Askers, fleet: FleetState, rules: GateRules, nodes: NodeAnswers) -> None:
+        self._askers, self._fleet, self._now, self._nodes = askers, fleet, fleet.now, nodes
         self._margin, self._budgets = max(rules.margin, LEAST_MARGIN), dict(fleet.budgets)
         self._tenants = Tenants(fleet, askers.demands)
         self._candidates_on = cache(lambda cluster: Candidates(self._tenants, cluster, fleet.now))
@@ -88,6 +102,10 @@ class _Turn:
         at_once = Outlook(now.timestamp(), lambda each: each.is_leaving and each.end <= by_then, is_later=False)
         if not (found := self._best(job, options, at_once)) or not found[1]:
             return
+        if questions := self._open_questions(job, options):
+            self._decided.questions |= questions
+            self._decided.put_off[job] = now
+            return
         option, victims = found
         grace = max(each.job.spec.grace for each in victims)
         if now < (soonest := job.earliest_start - grace):
@@ -104,6 +122,11 @@ class _Turn:
         budget = self._budgets.get(job.terms.team or "")
         return affordable(job, found, budget, self._fleet)[0] if budget else found
 
+    def _open_questions(self, job: QueuedJob, options: Sequence[Option]) -> dict[NodeQuestion, ReadNodeRooms]:
+        seen = (x for x in options if self._stoppable[x.cluster.name] and shows_nodes(x.cluster))
+        asked = {NodeQuestion(job.job_class, x.cluster.name, x.gpu_type): x.cluster for x in seen}
+        return {each: each.as_call(cluster) for each, cluster in asked.items() if each not in self._nodes}
+
     def _may_need_fewer(self, job: QueuedJob, options: Sequence[Option], last: datetime, count: int) -> bool:
         """Whether it is worth waiting until then: its plan is on time, or jobs in its way may end early."""
         if job.place and not job.is_late:
@@ -115,11 +138,22 @@ class _Turn:
         """The option that needs the fewest victims, and then those of the lowest priority."""
         found = []
         for option in options:
-            among = (each for each in self._stoppable[option.cluster.name] if not outlook.is_gone(each.tenant))
-            lacks = self._lacks(job, option, outlook)
-            if (victims := fewest_victims(job.job_class.team, option.demand, lacks, among, self._tenants)) is not None:
+            if (victims := self._fewest(job, option, outlook)) is not None:
                 found.append(((len(victims), max((x.job.spec.priority for x in victims), default=0)), option, victims))
         return min(found, key=lambda each: each[0])[1:] if found else None
+
+    def _fewest(self, job: QueuedJob, option: Option, outlook: Outlook) -> list[Victim] | None:
+        """Until a cluster's dispatcher has been asked about its Nodes, this is only the least that it could be."""
+        cluster, team, work, tenants = option.cluster, job.job_class.team, job.job_class.work, self._tenants
+        among = [each for each in self._stoppable[cluster.name] if not outlook.is_gone(each.tenant)]
+        lacks, there = self._lacks(job, option, outlook), tenants.on[cluster.name]
+        if not (has_nodes(cluster) and self._stoppable[cluster.name]) or self._open_questions(job, [option]):
+            return fewest_victims(team, option.demand, lacks, among, tenants)
+        if not (rooms := self._nodes.get(NodeQuestion(job.job_class, cluster.name, option.gpu_type), _UNSEEN)):
+            return None
+        if rooms.nodes is None:
+            rooms = like_for_like(work, option.gpu_type, there)
+        return fewest_on_nodes(team, option.demand, lacks, among, tenants, Nodes(rooms, work, there, outlook.is_gone))
 
     def _lacks(self, job: QueuedJob, option: Option, outlook: Outlook) -> list[Shortage]:
         end = outlook.start + job.runtime.total_seconds()
@@ -134,11 +168,9 @@ class _Turn:
             if other in skipped or other.is_late or other.terms.priority < job.terms.priority or not (place and latest):
                 continue
             if place.cluster == cluster and place.start > self._now and latest.timestamp() < end:
-                demand, ends = (
-                    other.terms.demand.with_gpu_type(place.gpu_type),
-                    (place.start + other.runtime).timestamp(),
-                )
-                found.append(Tenant(cluster, other.job_class.team, demand, place.start.timestamp(), ends, ends))
+                demand, work = other.terms.demand.with_gpu_type(place.gpu_type), other.job_class.work
+                starts, ends = place.start.timestamp(), (place.start + other.runtime).timestamp()
+                found.append(Tenant(cluster, work.team, demand, starts, ends, ends, work))
         return sorted(found, key=lambda each: each.start)[:MOST_PLANNED]
 
     def _swap(self, job: QueuedJob, option: Option, victims: Sequence[Victim], leaving: Sequence[Tenant]) -> None:
@@ -152,12 +184,13 @@ class _Turn:
             estimated_co2_g=round(grams, 9),
             reason=f"It would have been late, so it takes the room of {count} preempted job{'s' * (count > 1)}.",
         )
-        awaited = filter(None, (*(each.job for each in victims), *(each.job for each in leaving)))
-        stops, awaits = [self._stop(x, job) for x in victims], tuple(x.attempts[-1].run.run_id for x in awaited)
+        awaited = (*(each.tenant for each in victims), *leaving)
+        stops, awaits = [self._stop(x, job) for x in victims], tuple(x.run_id for x in awaited if x.job)
         self._decided.opened.append(OpenGate(job, option.site, plan, stops, awaits))
         gone_at = [(each.tenant, now + each.job.spec.grace) for each in victims]
         end = (max(moment for _, moment in gone_at) + job.runtime).timestamp()
-        self._tenants.swap(Tenant(cluster, team, option.demand, now.timestamp(), end, end), gone_at)
+        new = Tenant(cluster, team, option.demand, now.timestamp(), end, end, job.job_class.work, awaits=awaits)
+        self._tenants.swap(new, gone_at)
 
     def _stop(self, victim: Victim, job: QueuedJob) -> Change:
         team, tenants = victim.tenant.team, self._tenants

@@ -7,12 +7,12 @@ from math import isclose
 from operator import attrgetter
 
 from lowtide.messages.planning import Place, WaitingJob
-from lowtide.pods import Placement
 from lowtide.queue_order import Rank, Tier
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility, eligibility, needs_checks, tolerates_on, with_tolerated
 from lowtide_hub.jobs.model import Job, Plan
+from lowtide_hub.jobs.work import Work
 from lowtide_hub.scheduling.engine_terms import startup_of, waiting_job
 
 _UNASSESSED = Eligibility((), {})
@@ -29,8 +29,8 @@ class JobClass:
     needs_checks: bool
     """Whether dispatchers must say which clusters have what it needs."""
     is_checked: bool
-    placement: Placement | None
-    """Set if it picks its Nodes."""
+    work: Work
+    """That of one of its jobs. Only what it says of their Pods is true of all."""
     eligibility: Eligibility = _UNASSESSED
     startup: timedelta = field(init=False)
     """How long a Node for it may take to come."""
@@ -43,8 +43,8 @@ class JobClass:
     @classmethod
     def of(cls, job: Job, likeness: Hashable = None) -> "JobClass":
         spec, is_in_doubt = job.spec, needs_checks(job)
-        is_checked, placement = not is_in_doubt or bool(job.fits), spec.placement if spec.picks_nodes else None
-        return cls(likeness, spec.team, spec.demand, spec.is_adopted, is_in_doubt, is_checked, placement)
+        is_checked = not is_in_doubt or bool(job.fits)
+        return cls(likeness, spec.team, spec.demand, spec.is_adopted, is_in_doubt, is_checked, spec)
 
     def assess(self, member: Job, clusters: Mapping[str, Cluster], now: datetime) -> None:
         self.eligibility = eligibility(member, with_tolerated(clusters, [member]), now)

@@ -3,14 +3,15 @@
 import math
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import reduce
 from operator import add, le, sub
 
 from lowtide.messages.planning import Hold, amounts_of, counted_in, hold
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, TOLERANCE, Resources
-from lowtide_hub.jobs.model import Job
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.model import Job, State
 
 _OVERRUN_SHARE = 0.25
 _LEAST_EXTENSION = timedelta(seconds=1)
@@ -27,29 +28,52 @@ def by_cluster(live: Iterable[Job]) -> defaultdict[str, list[Job]]:
     return there
 
 
-def live_hold(job: Job, now: datetime, names: Iterable[str] = RESOURCE_UNITS) -> Hold:
-    return hold(job.held_demand, now, expected_end(job, now), names)
+def holds_on(cluster: Cluster, live_there: Iterable[Job], now: datetime) -> tuple[Hold, ...]:
+    name, capacity, names = cluster.name, cluster.capacity, counted_in(cluster.capacity)
+    return tuple(hold(room_taken(job, capacity), now, expected_end(job, now, name), names) for job in live_there)
 
 
-def holds_on(capacity: Resources, live_there: Iterable[Job], now: datetime) -> tuple[Hold, ...]:
-    """A run that began before the cluster's GPUs had types may be on any of them, so it counts against each."""
-    names, unknown = counted_in(capacity), () if capacity[GPU_TYPE] else capacity.gpu_types
-
-    def demand(job: Job) -> Resources:
-        held = job.held_demand
-        return reduce(Resources.with_gpu_type, unknown, held) if unknown and held[GPU_TYPE] else held
-
-    return tuple(hold(demand(job), now, expected_end(job, now), names) for job in live_there)
+def room_taken(job: Job, capacity: Resources) -> Resources:
+    """A run that began before the cluster's GPUs had types counts against each, unless some still have none."""
+    held = job.held_demand
+    return _on_each(capacity.gpu_types, held) if held.gpu and not capacity[GPU_TYPE] else held
 
 
-def expected_end(job: Job, now: datetime) -> datetime:
-    """One that overruns is expected to need a quarter of its time so far again, so that replans thin out."""
-    if (attempt := job.attempts[-1]).preemption and job.stops_by:
-        return max(job.stops_by, now + _LEAST_EXTENSION, now + (now - job.stops_by) * _OVERRUN_SHARE)
-    began = (attempt.started_at or now) + attempt.paused_for(now)
-    if (end := began + job.runtime) <= now:
-        end = now + (max(_LEAST_EXTENSION, (now - began) * _OVERRUN_SHARE) if attempt.overran else _LEAST_EXTENSION)
-    return end
+def quota_taken(job: Job, clusters: Mapping[str, Cluster]) -> Resources:
+    """A run that began before its cluster's GPUs had types may be on any of them, so it counts against each."""
+    held, cluster = job.held_demand, clusters.get(job.attempts[-1].site.cluster)
+    return _on_each(cluster.gpu_types, held) if held.gpu and cluster and not job.keeps_to_gpu_type else held
+
+
+def _on_each(gpu_types: Iterable[str], held: Resources) -> Resources:
+    return reduce(Resources.with_gpu_type, gpu_types, held) if held[GPU_TYPE] else held
+
+
+def is_leaving(job: Job, cluster: str | None) -> bool:
+    """Whether it has been asked to stop there. One that moves goes on at its target, and in its team's quota."""
+    return bool(job.stops_by) and (job.state is State.STOPPING or not job.move or cluster == job.cluster)
+
+
+def due_end(job: Job, now: datetime, cluster: str | None = None) -> datetime:
+    """When it should give up its room there, or else its quota, by its grace or its estimate. That may have passed."""
+    if job.stops_by and is_leaving(job, cluster):
+        return job.stops_by
+    return _began(job, now) + job.runtime
+
+
+def expected_end(job: Job, now: datetime, cluster: str | None = None) -> datetime:
+    """One that is past its due end is expected to need a quarter of its time so far again, so that replans thin out."""
+    end = due_end(job, now, cluster)
+    if is_leaving(job, cluster):
+        return max(end, now + _LEAST_EXTENSION, now + (now - end) * _OVERRUN_SHARE)
+    if end > now:
+        return end
+    so_far = now - _began(job, now) if job.attempts[-1].overran else timedelta()
+    return now + max(_LEAST_EXTENSION, so_far * _OVERRUN_SHARE)
+
+
+def _began(job: Job, now: datetime) -> datetime:
+    return (job.attempts[-1].started_at or now) + job.attempts[-1].paused_for(now)
 
 
 class Room:

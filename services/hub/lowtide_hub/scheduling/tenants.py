@@ -8,11 +8,12 @@ from datetime import datetime
 from functools import cached_property
 
 from lowtide.resources import TOLERANCE, Resources
-from lowtide_hub.clusters.model import whole_fleet
+from lowtide_hub.clusters.model import Cluster, whole_fleet
 from lowtide_hub.jobs.model import Job
+from lowtide_hub.jobs.work import Work
 from lowtide_hub.runs.kept_room import is_stuck
 from lowtide_hub.scheduling.choices import FleetState
-from lowtide_hub.scheduling.room import by_cluster
+from lowtide_hub.scheduling.room import by_cluster, due_end, is_leaving, quota_taken, room_taken
 from lowtide_hub.teams.shares import TeamState, dominant_share, dues, within_quota
 
 EARLY_SHARE = 0.5
@@ -30,26 +31,31 @@ class Tenant:
     end: float
     """By its estimate or its grace. Never, if it has outlasted that."""
     early_end: float
+    work: Work
     job: Job | None = None
     """Set if its run is there."""
     is_leaving: bool = False
     """It has been asked to stop."""
+    awaits: tuple[str, ...] = ()
+    """The runs whose room it is to have."""
 
     @classmethod
-    def of(cls, job: Job, cluster: str, now: datetime) -> "Tenant":
-        attempt, team, unix_now = job.attempts[-1], job.spec.team, now.timestamp()
-        target = job.move.place if job.move and cluster != attempt.site.cluster else None
-        if job.stops_by and not target:
-            end = math.inf if is_stuck(job, now) else max(unix_now, job.stops_by.timestamp())
-            return cls(cluster, team, job.held_demand, unix_now, end, end, job, is_leaving=True)
-        began, runtime = (
-            ((attempt.started_at or now) + attempt.paused_for(now)).timestamp(),
-            job.runtime.total_seconds(),
-        )
-        ends = began + runtime if began + runtime > unix_now else math.inf, began + runtime * EARLY_SHARE
-        if target:
-            return cls(cluster, team, job.spec.demand.with_gpu_type(target.gpu_type), unix_now, *ends)
-        return cls(cluster, team, job.held_demand, unix_now, *ends, job)
+    def of(cls, job: Job, cluster: Cluster, now: datetime) -> "Tenant":
+        name, unix_now, leaving = cluster.name, now.timestamp(), is_leaving(job, cluster.name)
+        due = due_end(job, now, name).timestamp()
+        if leaving:
+            ends = (math.inf if is_stuck(job, now) else max(unix_now, due),) * 2
+        else:
+            ends = due if due > unix_now else math.inf, due - job.runtime.total_seconds() * (1 - EARLY_SHARE)
+        if name != job.cluster and job.move and (target := job.move.place):
+            return cls(name, job.spec.team, job.spec.demand.with_gpu_type(target.gpu_type), unix_now, *ends, job.spec)
+        demand, awaits = room_taken(job, cluster.capacity), job.awaits if job.awaits_room else ()
+        return cls(name, job.spec.team, demand, unix_now, *ends, job.spec, job, leaving, awaits)
+
+    @property
+    def run_id(self) -> str:
+        """Empty if it has no run there yet."""
+        return self.job.attempts[-1].run.run_id if self.job else ""
 
 
 class Tenants:
@@ -59,9 +65,10 @@ class Tenants:
         self.on, self.of_team = defaultdict[str, list[Tenant]](list), defaultdict[str, list[Tenant]](list)
         self._held: dict[str, Resources] = {}
         self._excess: dict[str, float] = {}
-        for name, jobs in by_cluster(fleet.live).items():
-            for job in jobs:
-                self.on[name].append(tenant := Tenant.of(job, name, fleet.now))
+        live = by_cluster(fleet.live)
+        for name, cluster in fleet.clusters.items():
+            for job in live[name]:
+                self.on[name].append(tenant := Tenant.of(job, cluster, fleet.now))
                 if tenant.job:  # one that moves counts against its team only once
                     self.of_team[tenant.team].append(tenant)
 
@@ -73,6 +80,9 @@ class Tenants:
             tenant.is_leaving, tenant.end, tenant.early_end = True, gone_at.timestamp(), gone_at.timestamp()
         self._held.clear()
         self._excess.clear()
+
+    def quota_taken(self, tenant: Tenant) -> Resources:
+        return quota_taken(tenant.job, self._fleet.clusters) if tenant.job else tenant.demand
 
     def state_of(self, team: str) -> TeamState:
         return self._fleet.teams.get(team) or TeamState()

@@ -78,7 +78,7 @@ class TeamTurns:
     def _terms_of(self, team: str) -> TeamTerms:
         if team not in self._terms:
             state = self._fleet.teams.get(team) or TeamState()
-            self._terms[team] = team_terms(state, self._live[team], self._fleet.now)
+            self._terms[team] = team_terms(state, self._live[team], self._fleet.clusters, self._fleet.now)
         return self._terms[team]
 
     def _is_overdue(self, job: QueuedJob) -> bool:

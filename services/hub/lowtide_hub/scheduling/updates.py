@@ -107,13 +107,14 @@ class Updates:
     def _changed_teams(self, changes: Changes, now: datetime) -> Iterator[tuple[str, TeamTerms]]:
         """Of those whose jobs wait. As a job runs, its use only passes from to come to recent, so a slot may go by."""
         live, described, self._described = by_team(changes.live), self._described, {}
+        gpu_types = [each.gpu_types for each in changes.clusters.values()]
         for team in self._queue.teams:
             state = changes.teams.get(team) or TeamState()
-            made_from = self._slot, state.weight, state.quota, [(job.id, job.version) for job in live[team]]
+            made_from = self._slot, state.weight, state.quota, gpu_types, [(job.id, job.version) for job in live[team]]
             if (last := described.get(team)) and last[0] == made_from and now.timestamp() < last[1]:
                 self._described[team] = last
                 continue
-            terms = team_terms(state, live[team], now)
+            terms = team_terms(state, live[team], changes.clusters, now)
             self._described[team] = made_from, min((hold[1] for hold in terms.holds), default=math.inf)
             yield team, terms
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from lowtide.messages.planning import counted_in
 from lowtide.resources import TOLERANCE, Resources
-from lowtide_hub.jobs.eligibility import tolerates_on, with_tolerated
+from lowtide_hub.jobs.eligibility import with_tolerated
 from lowtide_hub.jobs.model import Ground, Job, State
 from lowtide_hub.scheduling.choices import Option
 from lowtide_hub.scheduling.fewest import Item, fewest
+from lowtide_hub.scheduling.nodes import Nodes
 from lowtide_hub.scheduling.queued_jobs import QueuedJob
 from lowtide_hub.scheduling.tenants import Tenant, Tenants
 
@@ -39,10 +40,15 @@ class Shortage(NamedTuple):
     """Set if it is that team's quota that is short, and not the cluster."""
     at: float | None = None
     """Set if it arises only then, as a job that is planned there starts."""
+    on_node: Mapping[str, Resources] | None = None
+    """Set if it is one Node that is short: what each run holds of it."""
 
-    def eased_by(self, tenant: Tenant) -> float:
-        is_there = self.at is None or tenant.end > self.at
-        return tenant.demand[self.resource] if is_there and self.team in (None, tenant.team) else 0.0
+    def eased_by(self, tenant: Tenant, tenants: Tenants) -> float:
+        if self.on_node is not None:
+            return held[self.resource] if (held := self.on_node.get(tenant.run_id)) else 0.0
+        if self.team is not None:
+            return tenants.quota_taken(tenant)[self.resource] if self.team == tenant.team else 0.0
+        return tenant.demand[self.resource] if self.at is None or tenant.end > self.at else 0.0
 
 
 def may_be_stopped(job: Job) -> bool:
@@ -78,16 +84,8 @@ class Candidates:
 
 
 def _may_stop(job: QueuedJob, victim: Victim, slack: timedelta) -> bool:
-    """Whether it would be gone in time, has not stopped this job itself, and holds room that this job can use."""
-    return victim.job.spec.grace <= slack and victim.job.id not in job.preempted_by and _is_in_reach(job, victim)
-
-
-def _is_in_reach(job: QueuedJob, victim: Victim) -> bool:
-    """Whether the two could share a Node, for all that their tolerations, selectors and affinities say."""
-    cluster, spec, pod = victim.tenant.cluster, victim.job.spec, job.job_class.placement
-    if cluster in tolerates_on(victim.job) and cluster not in job.job_class.tolerates_on:
-        return False
-    return not (pod and spec.picks_nodes and pod.is_apart_from(spec.placement))
+    """Whether it would be gone in time, and has not stopped this job itself."""
+    return victim.job.spec.grace <= slack and victim.job.id not in job.preempted_by
 
 
 def shortages(
@@ -101,11 +99,11 @@ def shortages(
     limits = {each: capacity[each] for each in counted_in(capacity)}
     # A run that is stopping on another cluster is not awaited, so it counts against the quota until it has gone.
     own = (x for x in tenants.of_team[team] if not (outlook.is_gone(x) and (outlook.is_later or x.cluster == name)))
-    found = [Shortage(*each) for each in _over(demand, limits, there)]
+    found = [Shortage(*each) for each in _over(demand, limits, (each.demand for each in there))]
     if quota := tenants.state_of(team).quota:
-        found += [Shortage(*each, team=team) for each in _over(demand, quota, own)]
+        found += [Shortage(*each, team=team) for each in _over(demand, quota, map(tenants.quota_taken, own))]
     for moment in sorted({max(each.start, outlook.start) for each in planned if each.end > outlook.start}):
-        over = _over(demand, limits, (each for each in (*there, *planned) if each.start <= moment < each.end))
+        over = _over(demand, limits, (x.demand for x in (*there, *planned) if x.start <= moment < x.end))
         found += [Shortage(resource, min(amount, demand[resource]), at=moment) for resource, amount in over]
     return found
 
@@ -114,7 +112,7 @@ def fewest_victims(
     team: str, demand: Resources, lacks: Sequence[Shortage], among: Iterable[Victim], tenants: Tenants
 ) -> list[Victim] | None:
     """None if no set of them would do. A team that gives way for its share keeps at least as much as this one gets."""
-    eased = ((each, tuple(lack.eased_by(each.tenant) for lack in lacks)) for each in among)
+    eased = ((each, tuple(lack.eased_by(each.tenant, tenants) for lack in lacks)) for each in among)
     useful = [(each, gives) for each, gives in eased if any(gives)]
 
     def is_fair(indexes: Sequence[int]) -> bool:
@@ -135,8 +133,25 @@ def fewest_victims(
     return None if chosen is None else [useful[index][0] for index in chosen]
 
 
-def _over(demand: Resources, limits: Mapping[str, float], beside: Iterable[Tenant]) -> Iterator[tuple[str, float]]:
-    taken = Resources.total(each.demand for each in beside)
+def fewest_on_nodes(
+    team: str, demand: Resources, lacks: Sequence[Shortage], among: Sequence[Victim], tenants: Tenants, nodes: Nodes
+) -> list[Victim] | None:
+    """The same, for a set that also leaves room for each of the job's Pods on a Node that can take it."""
+    ranks = {each.tenant: rank for rank, each in enumerate(among)}
+    best: tuple[tuple[int, int], list[Victim]] | None = None
+    for least, on_nodes in nodes.layouts([each.tenant.run_id for each in among]):
+        if best and best[0] <= least:
+            break
+        all_lacks = [*lacks, *(Shortage(each.resource, each.amount, on_node=each.runs) for each in on_nodes)]
+        victims = fewest_victims(team, demand, all_lacks, among, tenants)
+        if victims is not None and not nodes.is_contested([each.tenant.run_id for each in victims]):
+            cost = len(victims), max((ranks[each.tenant] for each in victims), default=0)
+            best = best if best and best[0] <= cost else (cost, victims)
+    return best[1] if best else None
+
+
+def _over(demand: Resources, limits: Mapping[str, float], beside: Iterable[Resources]) -> Iterator[tuple[str, float]]:
+    taken = Resources.total(beside)
     for name, most in limits.items():
         if demand[name] and (amount := taken[name] + demand[name] - most) > TOLERANCE:
             yield name, amount

@@ -15,15 +15,12 @@ def measure(nodes: Sequence[Node], pods: Iterable[Pod], slices: Sequence[Resourc
     """What the Nodes offer, less what these Pods take."""
     if not nodes:
         return Survey()
-    sliced = _sliced_gpus(slices)
+    sliced = sliced_gpus(slices)
     kinds = {node.metadata.name: _kind(node, sliced) for node in nodes}
     taken: defaultdict[str, list[Resources]] = defaultdict(list)
     for pod in pods:
         if not pod.has_ended and (node := kinds.get(pod.spec.node_name)):
-            claimed = min(len(pod.claims), sliced[node.name])
-            demand = pod.spec.demand() + Resources(gpu=claimed)
-            types = _by_type(node.labels, pod.spec.gpus or {GPU: claimed}) if demand.gpu else Resources()
-            taken[node.name].append(demand + types)
+            taken[node.name].append(taken_by(pod, node, sliced))
 
     def free(some: Iterable[NodeKind]) -> Resources:
         return Resources.total(each.size - Resources.total(taken[each.name]) for each in some)
@@ -40,9 +37,16 @@ def measure(nodes: Sequence[Node], pods: Iterable[Pod], slices: Sequence[Resourc
     )
 
 
+def taken_by(pod: Pod, node: NodeKind, sliced: Counter[str]) -> Resources:
+    """What it takes of its Node, with a GPU for each claim."""
+    claimed = min(len(pod.claims), sliced[node.name])
+    demand = pod.spec.demand() + Resources(gpu=claimed)
+    return demand + _by_type(node.labels, pod.spec.gpus or {GPU: claimed}) if demand.gpu else demand
+
+
 def ready_kinds(nodes: Sequence[Node], slices: Sequence[ResourceSlice]) -> list[NodeKind]:
     """The Nodes that take Pods."""
-    sliced = _sliced_gpus(slices)
+    sliced = sliced_gpus(slices)
     return [_kind(node, sliced) for node in nodes if node.takes_pods]
 
 
@@ -80,7 +84,7 @@ def _selectors(nodes: Iterable[NodeKind]) -> dict[str, tuple[GpuSelector, ...]]:
     return dict(by_type)
 
 
-def _sliced_gpus(slices: Sequence[ResourceSlice]) -> Counter[str]:
+def sliced_gpus(slices: Sequence[ResourceSlice]) -> Counter[str]:
     """The GPUs in slices, by Node. While a driver rewrites a pool, only its newest slices count."""
     of_gpus = sorted((each for each in slices if "gpu" in each.driver.lower()), key=lambda each: each.pool_generation)
     newest = {(each.driver, each.pool): each.pool_generation for each in of_gpus}

@@ -11,8 +11,10 @@ from lowtide.errors import Unavailable
 from lowtide.kube.api import Api, Rejected
 from lowtide.kube.informer import Informer
 from lowtide.kube.kinds import NODE, POD, RESOURCE_SLICE
-from lowtide.messages.runs import Survey
+from lowtide.messages.runs import NodeRooms, ReadNodeRooms, Survey
 from lowtide.pods import NodeKind
+from lowtide_dispatcher.kube.capacity.additions import admitted
+from lowtide_dispatcher.kube.capacity.node_rooms import node_rooms
 from lowtide_dispatcher.kube.capacity.permissions import namespace_problems, review_access
 from lowtide_dispatcher.kube.capacity.room import measure, ready_kinds
 from lowtide_dispatcher.kube.naming import CLUSTER, label_value
@@ -24,6 +26,7 @@ ANSWER_SECONDS = 3.8
 PROBE_SECONDS = 10.0
 REVIEW_SECONDS = 60.0
 AGAIN_SECONDS = 2.0
+_ON_A_NODE = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
 
 
 class KubernetesSurvey:
@@ -37,9 +40,12 @@ class KubernetesSurvey:
             POD,
             Pod.model_validate,
             labels=f"{CLUSTER}!={label_value(cluster)}",  # the hub counts ours itself
-            fields="spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed",
+            fields=_ON_A_NODE,
             on_change=self._note_change,
         )
+        ours = f"{CLUSTER}={label_value(cluster)}"
+        self._own_pods = Informer(api, POD, Pod.model_validate, labels=ours, fields=_ON_A_NODE)
+        """Watched only from the first time that a preemption is weighed."""
         self._unreachable: str | None = None
         self._uid: str | None = None
         self._of_namespace: tuple[str, ...] = ()
@@ -80,11 +86,27 @@ class KubernetesSurvey:
             slices = await self._slices.objects()
         return await asyncio.to_thread(ready_kinds, nodes, slices)
 
+    async def node_rooms(self, question: ReadNodeRooms) -> NodeRooms:
+        pod = (await admitted(self._api, question.namespace or self._namespace, question.placement)).placement
+        try:
+            nodes, others, ours = (
+                await self._nodes.objects(),
+                await self._pods.objects(),
+                await self._own_pods.objects(),
+            )
+        except Unavailable:
+            return NodeRooms(pod=pod.size)
+        slices = []
+        with suppress(Unavailable):
+            slices = await self._slices.objects()
+        question = question.model_copy(update={"placement": pod})
+        return await asyncio.to_thread(node_rooms, question, nodes, slices, ours, others)
+
     async def aclose(self) -> None:
         if self._reviewing:
             self._reviewing.cancel()
             await asyncio.wait([self._reviewing])
-        await asyncio.gather(self._nodes.aclose(), self._pods.aclose(), self._slices.aclose())
+        await asyncio.gather(*(each.aclose() for each in (self._nodes, self._pods, self._own_pods, self._slices)))
 
     def _note_change(self) -> None:
         self._room_changed = True
