@@ -1,9 +1,12 @@
+from datetime import timedelta
 from itertools import permutations
 
 import pytest
 
 from lowtide.messages.runs import CheckFit, Fit
 from lowtide_hub.catalog.model import Catalog
+from lowtide_hub.ensembles.changes import Result
+from lowtide_hub.ensembles.tasks import result_of
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.receipts.bills import bill_for
@@ -107,6 +110,29 @@ def test_pauses_are_not_charged_in_whatever_order_they_are_reported():
         assert [(run.start, run.end) for run in runs] == [
             (after(a), after(b)) for a, b in ((0, 10), (20, 30), (50, 60))
         ]
+
+
+def reported(*reports):
+    live = running(job())
+    for seen in reports:
+        live = lifecycle.observe(live, report(live, "running", started_at=NOON, **seen), after(500)).job
+    return live
+
+
+@pytest.mark.parametrize("pause", [{"paused_at": after(10)}, {}], ids=["seen", "unseen"])
+def test_time_back_in_a_queue_is_no_overrun_no_charge_and_no_runtime_of_a_task(pause):
+    before, since = {"ran": [(NOON, after(10))]}, {"ran": [(after(310), after(311))], "resumed_at": after(310)}
+    live = reported(before | pause, since)
+    assert live.overruns_at == reported().overruns_at + timedelta(minutes=300)
+    done = ended(live, after(330))
+    assert done.attempts[-1].stretches(after(330)) == [(NOON, after(10)), (after(310), after(330))]
+    assert result_of(done) == Result("succeeded", after(330), 30 * 60, 30 * 60)
+
+
+def test_a_paused_job_says_what_it_waits_for_now():
+    first, second = ({"paused_at": after(minutes), "message": f"since {minutes}"} for minutes in (10, 30))
+    admitted = second | {"message": "waiting for a Pod"}
+    assert reported(first, {"resumed_at": after(20)}, second, admitted, first).message == "waiting for a Pod"
 
 
 def test_a_job_that_ends_while_paused_is_charged_up_to_its_pause():

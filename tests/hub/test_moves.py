@@ -16,7 +16,7 @@ from lowtide_hub.scheduling.moves import as_if_moved, move_in, question_for
 from lowtide_hub.scheduling.room import by_cluster
 from lowtide_hub.scheduling.timing import GateRules
 from tests.engine.snapshots import quote_job
-from tests.hub.makers import NOON, after, cluster, ended, fleet_of, gates_for, job, planned, running
+from tests.hub.makers import NOON, after, cluster, ended, fleet_of, gates_for, job, planned, report, running
 
 RULES = GateRules(timedelta(minutes=5), timedelta(minutes=10), timedelta(minutes=1))
 
@@ -51,6 +51,13 @@ def test_a_job_moves_only_if_the_saving_beats_the_penalty_plus_the_transfer(pena
 
     assert bool(plan) == moves
     assert not plan or "about 120 g, against 600 g on gb" in plan.reason
+
+
+def test_time_back_in_a_queue_is_no_work_done_and_no_time_to_move():
+    paused = lifecycle.observe(live := on_gb(), report(live, "running", paused_at=after(60)), after(60)).job
+    assert not as_if_moved(paused, grids(), after(100), RULES)
+    resumed = lifecycle.observe(paused, report(live, "running", resumed_at=after(300)), after(300)).job
+    assert as_if_moved(resumed, grids(), after(300), RULES).runtime_seconds == 600 * 60
 
 
 @pytest.mark.parametrize("home", ["gb", None])

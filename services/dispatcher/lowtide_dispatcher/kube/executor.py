@@ -33,13 +33,14 @@ from lowtide_dispatcher.kube.counters import ConfigMapCounters
 from lowtide_dispatcher.kube.naming import COMPANIONS, HISTORY, TEAM_NAMESPACE, runs_selector
 from lowtide_dispatcher.kube.objects import Pod, RunJob
 from lowtide_dispatcher.kube.placeholders.deployments import PlaceholderDeployments
+from lowtide_dispatcher.kube.runs.command_status import sight_command
 from lowtide_dispatcher.kube.runs.creation import Creation
 from lowtide_dispatcher.kube.runs.creation_log import CreationLog
-from lowtide_dispatcher.kube.runs.history import history_of, noted_history
+from lowtide_dispatcher.kube.runs.history import history_of, needs_history, noted_history
 from lowtide_dispatcher.kube.runs.manifest import job_manifest
 from lowtide_dispatcher.kube.runs.namespace import Namespace
 from lowtide_dispatcher.kube.runs.parts import RunObjects, Stopped, has_run, is_live, is_migratable
-from lowtide_dispatcher.kube.runs.status import Patience, sight
+from lowtide_dispatcher.kube.runs.status import Patience
 from lowtide_dispatcher.kube.runs.user_status import containers_with_logs, sight_user_job
 from lowtide_dispatcher.local.counters import SpoolCounters
 from lowtide_dispatcher.logs import joined_logs, log_tail, share_bytes
@@ -254,11 +255,11 @@ class KubernetesExecutor:
 
     def _sight(self, objects: RunObjects) -> Sighting | None:
         now = self._clock()
-        seen = (sight_user_job if objects.is_user_job else sight)(objects, now, self._patience)
+        seen = (sight_user_job if objects.is_user_job else sight_command)(objects, now, self._patience)
         return replace(seen, ran=objects.ran(now)) if seen and seen.started_at else seen
 
     async def _note_history(self, objects: RunObjects) -> None:
-        if not objects.job or not objects.is_user_job:
+        if not objects.job or not needs_history(objects):
             return
         if (history := history_of(objects, self._clock())) != noted_history(objects.job):
             with suppress(Unavailable):  # the next look tries again

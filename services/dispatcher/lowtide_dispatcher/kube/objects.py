@@ -1,5 +1,6 @@
 """The parts of Kubernetes objects that the dispatcher reads."""
 
+from datetime import datetime
 from functools import cached_property
 
 from pydantic import AliasPath, Field
@@ -20,6 +21,18 @@ class OfRun(Conditioned):
 class RunJob(OfRun, BatchJob):
     completed_indexes: str = Field("", validation_alias=AliasPath("status", "completedIndexes"))
     failed_indexes: str = Field("", validation_alias=AliasPath("status", "failedIndexes"))
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it is suspended, or the Job controller has yet to note that it no longer is."""
+        return self.is_suspended or bool(self.condition("Suspended"))
+
+    def let_go_at(self, now: datetime) -> datetime:
+        """Since when it may make Pods, which is `now` while it is held."""
+        if self.is_held:
+            return now
+        resumed = self.condition("Suspended", "False")
+        return (resumed and resumed.last_transition_time) or self.start_time or self.metadata.creation_timestamp
 
 
 class Deployment(Conditioned):

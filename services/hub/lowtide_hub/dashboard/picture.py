@@ -110,6 +110,7 @@ def _bars(job: Job, cluster: str, now: datetime) -> Iterator[Bar]:
         attempt = job.attempts[-1]
         if job.state is not State.ENDED:
             start = attempt.started_at or now
-            yield bar("running" if attempt.started_at else "planned", start, max(now, start + job.runtime))
+            end = max(now, start + attempt.paused_for(now) + job.runtime)
+            yield bar("running" if attempt.started_at and not attempt.is_paused else "planned", start, end)
         elif attempt.started_at:
             yield bar("failed" if job.result is Phase.FAILED else "ended", attempt.started_at, attempt.ended_at or now)

@@ -30,7 +30,7 @@ class FleetSnapshot:
     carbon: Mapping[str, Series] = field(default_factory=dict)
     """From now to the deadline. Like the watts, by member."""
     started_at: Mapping[str, datetime] = field(default_factory=dict)
-    """Of the tasks that run, by job id."""
+    """Of the tasks that run, by job id. Each is later by as long as the task has been paused."""
     margin: timedelta = timedelta()
     is_released: bool = False
     """An admin has released every hold."""

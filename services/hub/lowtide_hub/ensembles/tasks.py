@@ -94,7 +94,7 @@ def release(
 def result_of(job: Job) -> Result | None:
     if job.state is not State.ENDED or not job.ended_at:
         return None
-    seconds = [(a.ended_at - a.started_at).total_seconds() for a in job.attempts if a.started_at and a.ended_at] or [0]
+    seconds = [a.run_time(a.ended_at).total_seconds() for a in job.attempts if a.started_at and a.ended_at] or [0]
     if job.result is Phase.COMPLETED:
         return Result("succeeded", job.ended_at, seconds[-1], sum(seconds))
     return Result("failed" if job.result is Phase.FAILED else "cancelled", job.ended_at, seconds[-1], sum(seconds))

@@ -225,8 +225,11 @@ def _follow_pauses(change: Change, seen: RunObserved, now: datetime) -> Change:
     pauses = _pauses(before.started_at, suspensions, resumptions) if before.started_at else ()
     change = change.amend_attempt(pauses=pauses, suspensions=tuple(suspensions), resumptions=tuple(resumptions))
     is_paused = change.job.attempts[-1].is_paused
-    if change.job.state is not RUNNING or is_paused == before.is_paused:
+    if change.job.state is not RUNNING:
         return change
+    if is_paused == before.is_paused:
+        is_latest = is_paused and seen.paused_at == suspensions[-1]
+        return change.amend(message=seen.message) if is_latest and seen.message else change
     if not is_paused:
         return change.move(JobResumed, now, "Running again.", message="")
     said = seen.message or "Its Job is suspended."

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from enum import StrEnum
+from itertools import pairwise
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -12,7 +13,7 @@ from lowtide.messages.planning import Alternative, Place
 from lowtide.messages.runs import Fit, Outcome, Progress, Run
 from lowtide.resources import Resources
 from lowtide.sites import Site
-from lowtide.stretches import Stretches
+from lowtide.stretches import Stretches, merged
 from lowtide.values import Instant, Value
 from lowtide_hub.jobs.receipt import Baseline, Homes, Receipt
 from lowtide_hub.jobs.work import Work
@@ -134,7 +135,17 @@ class Attempt(Value):
         return bool(self.pauses) and not self.pauses[-1].end and not self.ended_at
 
     def paused_for(self, now: datetime) -> timedelta:
-        return sum(((each.end or now) - each.start for each in self.pauses), timedelta())
+        """How long it has been suspended. A pause that began unseen counts from when it was last known to run."""
+        spans = [(each.start, each.end or now) for each in self.pauses]
+        if self.resumptions:
+            gaps = ((before[1], after[0]) for before, after in pairwise(self.ran))
+            spans = list(merged(spans, (gap for gap in gaps if any(gap[0] < at <= gap[1] for at in self.resumptions))))
+        return sum((end - start for start, end in spans), timedelta())
+
+    def run_time(self, now: datetime) -> timedelta:
+        """From its start to its end or to `now`, less its pauses."""
+        until = self.ended_at or now
+        return until - self.started_at - self.paused_for(until) if self.started_at else timedelta()
 
     def stretches(self, now: datetime) -> list[tuple[datetime, datetime]]:
         """The times in which it is known to have run, and for which it is charged."""
@@ -235,8 +246,8 @@ class Job(Value):
         if not self.attempts:
             return left
         for attempt in self.attempts:
-            if attempt.checkpointed and attempt.started_at and attempt.ended_at:
-                left -= attempt.ended_at - attempt.started_at
+            if attempt.checkpointed and attempt.ended_at:
+                left -= attempt.run_time(attempt.ended_at)
         return max(left, self.spec.runtime / 100)
 
     @property

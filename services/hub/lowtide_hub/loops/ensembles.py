@@ -76,7 +76,9 @@ class EnsembleLoop:
             ensemble = with_gpu_types(ensemble, template.catalog.clusters, template.team)
             fleet = replace(
                 await self.snapshots.take(connection, ensemble, template, carbon),
-                started_at={job.id: at for job in out if job.live_attempt and (at := job.live_attempt.started_at)},
+                started_at={
+                    job.id: template.now - live.run_time(template.now) for job in out if (live := job.live_attempt)
+                },
             )
             step, launched = await asyncio.to_thread(self._decide, ensemble, fleet, template)
             strays = await restores.strays(connection, ensemble) if launched else ()

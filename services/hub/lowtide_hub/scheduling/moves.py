@@ -20,9 +20,9 @@ MOST_MOVES = 10
 def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules: GateRules) -> WaitingJob | None:
     """The rest of the job, as one that starts now and whose data lies where it runs. None if it may not move."""
     attempt = job.live_attempt
-    if job.state is not State.RUNNING or not job.spec.migratable or not attempt or not attempt.started_at:
+    if job.state is not State.RUNNING or not job.spec.migratable or not attempt or attempt.is_paused:
         return None
-    here, ran = attempt.site.cluster, now - attempt.started_at
+    here, ran = attempt.site.cluster, attempt.run_time(now)
     left, pause = job.runtime - ran, timedelta(seconds=job.spec.checkpoint_seconds)
     if here not in clusters or clusters[here].trouble(now):
         return None  # nobody could confirm that it had stopped

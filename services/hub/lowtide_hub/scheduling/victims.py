@@ -79,7 +79,7 @@ class Candidates:
         return sorted((x for x in found if not x.tenant.is_leaving and _may_stop(job, x, slack)), key=self._loss)
 
     def _loss(self, victim: Victim) -> tuple[int, timedelta]:
-        spec, ran = victim.job.spec, self._now - (victim.job.attempts[-1].started_at or self._now)
+        spec, ran = victim.job.spec, victim.job.attempts[-1].run_time(self._now)
         return spec.priority, timedelta() if spec.migratable else ran
 
 

@@ -14,9 +14,10 @@ from lowtide.kube.api import Api, Rejected
 from lowtide.kube.informer import Informer
 from lowtide.kube.kinds import DEPLOYMENT, Manifest
 from lowtide.messages.runs import Placeholders
+from lowtide.pods import KUEUE_QUEUE
 from lowtide_dispatcher.kube.naming import ENSEMBLE, HOME, cluster_selector
 from lowtide_dispatcher.kube.objects import Deployment
-from lowtide_dispatcher.kube.placeholders.manifest import deployment_manifest, is_current, stamped
+from lowtide_dispatcher.kube.placeholders.manifest import deployment_manifest, emptied, is_current, stamped
 from lowtide_dispatcher.kube.placeholders.priority import FIX, ensure_priority
 
 log = structlog.get_logger()
@@ -67,9 +68,9 @@ class PlaceholderDeployments:
         """The wanted Deployments, by namespace and name."""
         manifests: defaultdict[str, dict[str, Manifest]] = defaultdict(dict)
         for each in wanted:
-            safe = each if self._gives_way else each.model_copy(update={"count": 0})
-            manifest = deployment_manifest(self._cluster, self._home, safe, self._image)
-            manifests[each.namespace or self._home][manifest["metadata"]["name"]] = manifest
+            manifest = deployment_manifest(self._cluster, self._home, each, self._image)
+            safe = manifest if self._gives_way else emptied(manifest)
+            manifests[each.namespace or self._home][manifest["metadata"]["name"]] = safe
         return manifests
 
     def _warn(self, warnings: list[str]) -> None:
@@ -94,6 +95,10 @@ class _Namespace:
         except Unavailable as error:
             fix = "check that it exists, and that the dispatcher has its Role there"
             return [f"cannot keep placeholders in namespace {self._name!r}: {error}; {fix}"] if manifests else []
+        # In Kueue they would hold quota, which it takes back for other work only if the queue is set to preempt.
+        queues = {name: each.metadata.labels.get(KUEUE_QUEUE) for name, each in found.items() if name in manifests}
+        queued = {name: queue for name, queue in queues.items() if queue}
+        manifests = manifests | {name: emptied(manifests[name]) for name in queued}
         names = manifests.keys() | found.keys()
         self.is_empty = not names
         self._failures = {
@@ -107,6 +112,7 @@ class _Namespace:
                 if not isinstance(error, Rejected) or error.status != HTTPStatus.CONFLICT:  # our copy only lagged
                     self._failures[name] = time.monotonic() + RETRY_SECONDS, str(error)
         reasons = {name: each.complaint for name, each in found.items() if each.complaint}
+        reasons |= {name: f"they are kept at 0, to take no quota in Kueue's queue {q}" for name, q in queued.items()}
         reasons |= {name: reason for name, (_, reason) in self._failures.items()}
         return [f"the placeholders {self._name}/{name} are not as ordered: {why}" for name, why in reasons.items()]
 

@@ -28,6 +28,11 @@ def deployment_manifest(cluster: str, home: str, wanted: Placeholders, image: st
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec}
 
 
+def emptied(manifest: Manifest) -> Manifest:
+    """The same Deployment, with no Pods."""
+    return manifest | {"spec": manifest["spec"] | {"replicas": 0}}
+
+
 def is_current(manifest: Manifest, found: Metadata) -> bool:
     """Whether it is as we last wrote it, by its generation. Its fields also show defaults and webhooks' edits."""
     labelled = manifest["metadata"]["labels"].items() <= found.labels.items()

@@ -11,7 +11,6 @@ from lowtide.kube.api import Api, Query, Rejected
 from lowtide.kube.kinds import COMPANION_KINDS, JOB, Manifest
 from lowtide.kube.objects import Metadata
 from lowtide.messages.runs import ManifestObjects, Outcome, Run, Workload
-from lowtide.pods import KUEUE_QUEUE
 from lowtide_dispatcher.executor import Declined
 from lowtide_dispatcher.kube.naming import INCOMPLETE, job_name, owner_labels
 from lowtide_dispatcher.kube.objects import RunJob
@@ -50,12 +49,14 @@ class Creation:
 
     async def of_user_job(self, workload: Workload, given: ManifestObjects) -> bool:
         manifest = user_job(self.cluster, self.run, workload, given)
-        if given.companions and KUEUE_QUEUE in manifest["metadata"]["labels"]:
-            # Kueue may admit it at once, so they come first. Nothing owns them yet, hence the dry run.
-            if not await self._job(manifest, DRY_RUN):
+        if given.companions:
+            # Only a dry run shows the queue that Kueue gives a Job which names none.
+            if not (tried := await self._job(manifest, DRY_RUN)):
                 return False
-            await self._companions(given.companions, None, DRY_RUN)
-            await self._companions(given.companions, None)
+            if tried.queue:
+                # Kueue may admit it at once, so they come first. Nothing owns them yet, hence their own dry run.
+                await self._companions(given.companions, None, DRY_RUN)
+                await self._companions(given.companions, None)
         job = await self._job(manifest)
         if job and INCOMPLETE in job.metadata.annotations:
             await self._companions(given.companions, job)

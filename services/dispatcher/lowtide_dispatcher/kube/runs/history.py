@@ -1,8 +1,9 @@
-"""When a user's own Job ran. Kubernetes deletes its Pods on suspending it, so what they showed is noted on the Job."""
+"""When a Job ran. Kubernetes deletes its Pods on suspending it, so what they showed is noted on the Job."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from lowtide.figures import stamp
 from lowtide.kube.evictions import Eviction
 from lowtide.kube.pod_status import after, real_time, sidecars
 from lowtide.values import Instant, Value
@@ -25,13 +26,21 @@ class RunHistory(Value):
     paused_at: Instant | None = None
     resumed_at: Instant | None = None
     paused_seconds: float = 0
-    """Of the pauses that are over."""
+    """Of the pauses that are over, and of the time in which one may have begun unseen."""
     idle_since: Instant | None = None
     """Set while a Job that has started, and is not suspended, has no Pod at work."""
     failure: Failure | None = None
     """The latest."""
     evictions: dict[str, Eviction] = {}
     """The latest few, by the Pod's name."""
+
+
+def needs_history(objects: RunObjects) -> bool:
+    """Whether to keep one. A command's Pods say everything, unless someone else may suspend its Job."""
+    if not (job := objects.job):
+        return False
+    is_suspended_by_others = job.is_suspended and not objects.stopped
+    return bool(objects.is_user_job or job.queue or is_suspended_by_others or HISTORY in job.metadata.annotations)
 
 
 def noted_history(job: RunJob | None) -> RunHistory:
@@ -55,7 +64,7 @@ def history_of(objects: RunObjects, now: datetime) -> RunHistory:
     history = history.model_copy(update={"started_at": began, "failure": failure, "evictions": latest})
     if not job or not began:
         return history
-    history = _resumed(history, pods)
+    history = _resumed(history, job, pods)
     # Of a suspension that came and went unseen, the Job shows only the end. From then on it waited for Pods.
     turn = job.condition("Suspended") or job.condition("Suspended", "False")
     if turn and (turned_at := turn.last_transition_time) and not history.paused_at:
@@ -63,9 +72,24 @@ def history_of(objects: RunObjects, now: datetime) -> RunHistory:
         is_our_stop = objects.stopped and turned_at >= objects.stopped.at.replace(microsecond=0)
         is_halted = turn.status == "True" and not _has_gone_on(history, pods, turned_at)
         if not is_our_stop and (is_halted or turned_at > running_since):
-            history = _resumed(history.model_copy(update={"paused_at": after(running_since, turned_at)}), pods)
+            paused_at = after(running_since, turned_at)
+            in_doubt = (paused_at - running_since).total_seconds() if turn.status == "False" else 0
+            paused = {"paused_at": paused_at, "paused_seconds": history.paused_seconds + in_doubt}
+            history = _resumed(history.model_copy(update=paused), job, pods)
     is_idle = not job.is_suspended and not any(map(is_at_work, pods))
     return history.model_copy(update={"idle_since": (history.idle_since or now) if is_idle else None})
+
+
+def why_held(job: RunJob, history: RunHistory) -> str:
+    """What a suspension has the run wait for, if anything."""
+    since = history.paused_at and stamp(history.paused_at)
+    if not job.is_suspended:
+        return f"resumed after its suspension at {since}, and waiting for a Pod to run" if since else ""
+    if not history.started_at:
+        return f"waiting in Kueue's queue {job.queue}" if job.queue else "its Job is suspended"
+    if not since:
+        return ""  # the Job controller has yet to act
+    return f"back in Kueue's queue {job.queue} since {since}" if job.queue else f"its Job is suspended since {since}"
 
 
 def is_at_work(pod: Pod) -> bool:
@@ -90,14 +114,20 @@ def _has_gone_on(history: RunHistory, pods: Sequence[Pod], suspended_at: datetim
     )
 
 
-def _resumed(history: RunHistory, pods: Sequence[Pod]) -> RunHistory:
+def _resumed(history: RunHistory, job: RunJob, pods: Sequence[Pod]) -> RunHistory:
     if not (paused_at := history.paused_at):
         return history
     since = paused_at.replace(microsecond=0)
-    later = (pod for pod in pods if pod.metadata.creation_timestamp >= since and not pod.metadata.deletion_timestamp)
-    if not (moment := min(filter(None, map(_started_at, later)), default=None)):
+    # The Job controller makes Pods just before it notes a resumption, so one may be older than a pause dated by that.
+    starts = [
+        start
+        for pod in pods
+        if (start := _started_at(pod)) and not pod.metadata.deletion_timestamp
+        if pod.metadata.creation_timestamp >= since or (start >= since and not job.is_held)
+    ]
+    if not starts:
         return history
-    resumed_at = after(paused_at, moment)
+    resumed_at = after(paused_at, min(starts))
     seconds = history.paused_seconds + (resumed_at - paused_at).total_seconds()
     return history.model_copy(update={"paused_at": None, "resumed_at": resumed_at, "paused_seconds": seconds})
 

@@ -37,7 +37,8 @@ def sight(objects: RunObjects, now: datetime, patience: Patience) -> Sighting | 
     job = objects.job
     if job and (stopped := objects.stopped) and not _finished_untouched(objects):
         return sight_stopping(objects, job, stopped, now)
-    if job and INCOMPLETE in job.metadata.annotations and not objects.pods:
+    # Kueue may admit a Job, and so give it Pods, before its companions exist.
+    if job and INCOMPLETE in job.metadata.annotations and (not objects.pods or (job.queue and not objects.stopped)):
         return Sighting(objects.run, "ordered")
     parts = [_sight_part(objects, part, now, patience) for part in objects.parts]
     if len(parts) == 1 or not any(parts):
@@ -183,7 +184,7 @@ def sight_waiting(run: Run, pod: Pod, patience: Patience, since: datetime | None
 
 
 def _without_pod(objects: RunObjects, job: RunJob, part: RunPart, now: datetime, patience: Patience) -> Sighting:
-    run, made_at, began = objects.run, job.metadata.creation_timestamp, part.started_at
+    run, began = objects.run, part.started_at
     if _has_completed(job, part):
         complete = job.condition("Complete")
         ended_at = (complete.last_transition_time if complete else None) or now
@@ -193,7 +194,9 @@ def _without_pod(objects: RunObjects, job: RunJob, part: RunPart, now: datetime,
     if part.pod or _has_failed(job, part):
         ended_at = after(began, (failed.last_transition_time if failed else None) or now)
         return Sighting(run, "ended", _POD_GONE, began, ended_at, "lost")
-    return awaiting_pod(objects, job, made_at, now, patience)
+    if job.is_suspended:
+        return Sighting(run, "created")
+    return awaiting_pod(objects, job, job.let_go_at(now), now, patience)
 
 
 def awaiting_pod(objects: RunObjects, job: RunJob, since: datetime, now: datetime, patience: Patience) -> Sighting:

@@ -6,13 +6,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from lowtide.errors import one_line
-from lowtide.figures import stamp
 from lowtide.kube.evictions import deciding_eviction
 from lowtide.kube.pod_status import Condition, after
 from lowtide.messages.runs import Outcome
 from lowtide_dispatcher.kube.naming import INCOMPLETE, MAX_RUNTIME, noted_seconds
 from lowtide_dispatcher.kube.objects import Pod, RunJob
-from lowtide_dispatcher.kube.runs.history import RunHistory, history_of, is_at_work
+from lowtide_dispatcher.kube.runs.history import RunHistory, history_of, is_at_work, why_held
 from lowtide_dispatcher.kube.runs.parts import SECOND, RunObjects, is_live
 from lowtide_dispatcher.kube.runs.status import Patience, awaiting_pod, sight_stopping, sight_waiting
 from lowtide_dispatcher.sightings import Limit, Sighting, ran_too_long
@@ -63,11 +62,9 @@ def _sight(objects: RunObjects, history: RunHistory, now: datetime, patience: Pa
     if job.condition("FailureTarget") or job.condition("SuccessCriteriaMet"):
         return live
     if job.is_suspended:
-        return replace(live, message=_why_suspended(job, history))
+        return replace(live, message=why_held(job, history))
     waits = _waits(objects, job, history, now, patience)
-    message = next(filter(None, (each.message for each in waits)), "")
-    if history.paused_at:
-        message = message or f"resumed after its suspension at {stamp(history.paused_at)}, and waiting for a Pod to run"
+    message = next(filter(None, (each.message for each in waits)), "") or why_held(job, history)
     limits = filter(None, (_runtime_limit(job, history), *(each.limit for each in waits)))
     return replace(live, message=message, limit=min(limits, key=lambda limit: limit.at, default=None))
 
@@ -78,20 +75,11 @@ def _verdict(job: RunJob) -> Condition | None:
     return None if verdict and deleted_at and (verdict.last_transition_time or deleted_at) > deleted_at else verdict
 
 
-def _why_suspended(job: RunJob, history: RunHistory) -> str:
-    if not history.started_at:
-        return f"waiting in Kueue's queue {job.queue}" if job.queue else "its Job is suspended"
-    if not history.paused_at:
-        return ""  # the Job controller has yet to act
-    since = stamp(history.paused_at)
-    return f"back in Kueue's queue {job.queue} since {since}" if job.queue else f"its Job is suspended since {since}"
-
-
 def _waits(objects: RunObjects, job: RunJob, history: RunHistory, now: datetime, patience: Patience) -> list[Sighting]:
     """Judge the Pods that wait. While one is at work, the others may take turns for its room."""
     pods = [pod for pod in objects.pods if is_live(pod, now)]
     has_work = any(map(is_at_work, pods))
-    since = history.idle_since or job.start_time or job.metadata.creation_timestamp
+    since = max(filter(None, (history.idle_since, job.let_go_at(now))))
     if not pods:
         is_backing_off = (history.started_at or objects.pods) and not objects.complaint
         return [] if is_backing_off else [awaiting_pod(objects, job, since, now, patience)]
