@@ -8,7 +8,7 @@ from lowtide.errors import Fault, Refusal, suggest_one_of
 
 PREFIX = "lowtide.dev/"
 DEADLINE, RUNTIME, POD_RUNTIME = (f"{PREFIX}{name}" for name in ("deadline", "runtime", "pod-runtime"))
-JOB_ID, CLUSTERS, MODE = (f"{PREFIX}{name}" for name in ("job-id", "clusters", "mode"))
+JOB_ID, CLUSTERS, MODE, PRIORITY = (f"{PREFIX}{name}" for name in ("job-id", "clusters", "mode", "priority"))
 STATE, PLAN, RECEIPT, WOULD_SAVE = (f"{PREFIX}{name}" for name in ("state", "plan", "receipt", "would-have-saved"))
 WARNING = f"{PREFIX}warning"
 """These five are written by the operator."""
@@ -48,7 +48,7 @@ _READERS: dict[str, tuple[Callable[[str], dict[str, object]], str]] = {
     CLUSTERS: (lambda text: {"affinity_clusters": [name.strip() for name in text.split(",")]}, "names, or *"),
     f"{PREFIX}home-cluster": (lambda text: {"home_cluster": text}, "a name"),
     f"{PREFIX}scaling-group": (lambda text: {"scaling_group": text}, "a name"),
-    f"{PREFIX}priority": (lambda text: {"priority": int(text)}, "a whole number"),
+    PRIORITY: (lambda text: {"priority": int(text)}, "a whole number"),
     f"{PREFIX}preemptible": (_preemptible, '"true" or "false"'),
     f"{PREFIX}data-gb": (lambda text: {"data_gb": float(text)}, "a number"),
     f"{PREFIX}project": (lambda text: {"project": text}, "a label"),

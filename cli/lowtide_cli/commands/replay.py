@@ -30,7 +30,13 @@ class Forecast(StrEnum):
 
 @app.command()
 def jobs(
-    trace: Annotated[Path, typer.Argument(help="A CSV of past jobs, or the output of sacct -P.", show_default=False)],
+    trace: Annotated[
+        Path,
+        typer.Argument(
+            help="A CSV of past jobs, or the output of sacct -P, or of kubectl get jobs or workloads -o json.",
+            show_default=False,
+        ),
+    ],
     clusters: Annotated[Path, typer.Option(help="A list of clusters, in JSON or YAML.", show_default=False)],
     carbon: Annotated[
         list[Path] | None, typer.Option(help="A carbon file. May repeat. Not needed if every cluster is fixed.")

@@ -12,15 +12,18 @@ from typing import cast
 
 from lowtide.errors import Refusal
 from lowtide.figures import stamp
-from lowtide.files.tables import Column, Table, TableOptions, read_table
+from lowtide.files.tables import Column, Table, TableOptions, table_in
 from lowtide.files.tables.columns import key, plain, without_unit
-from lowtide.files.text import too_large, unreadable
+from lowtide.files.text import name_of, read_text, too_large, unreadable
 from lowtide.values import LARGEST_AMOUNT
+from lowtide_cli.replay.kube.dump import is_dump, read_dump
 from lowtide_cli.replay.listing import Listing, moments
 from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.slurm import is_sacct, read_sacct
 
 MOST_JOBS = 100_000
+MOST_BYTES = 1 << 30
+"""kubectl writes several kB for each Job, and PowerShell doubles that."""
 MOST_ROWS = 5 * MOST_JOBS
 """Leaves room for repeated rows and for Slurm's job steps."""
 LONGEST = timedelta(days=366)
@@ -46,14 +49,9 @@ _NAME_IN_LIST = re.compile(r"[^\s,;|\[\]'\"]+")
 
 def read_trace(path: Path, options: TableOptions, slack_minutes: float | None = None) -> Listing:
     """A job with no deadline may end `slack_minutes` later than it could."""
-    header_has = ["job_id", "JobIDRaw", "submitted_at"]
-    table = read_table(path, options, header_has=header_has, max_rows=MOST_ROWS, skip_misfits=True)
-    _check_count(table)
-    if table.misfits and not is_sacct(table):
-        raise table.misfits[0]
-    listing = read_sacct(table, slack_minutes) if is_sacct(table) else _read_plain(table, slack_minutes)
+    source, listing = name_of(path), _read_any_format(path, options, slack_minutes)
     listing = _without_strays(_without_repeats(_without_bad_jobs(listing)))
-    notes = [*table.notes, *listing.notes, *(f"Skipped {what}: {count:,}" for what, count in listing.skipped.items())]
+    notes = [*listing.notes, *(f"Skipped {what}: {count:,}" for what, count in listing.skipped.items())]
     if bad_rows := listing.bad_rows:
         if not listing.jobs:
             raise bad_rows[0]
@@ -63,15 +61,29 @@ def read_trace(path: Path, options: TableOptions, slack_minutes: float | None = 
     if not listing.jobs:
         skipped = ", ".join(f"{what} ({count:,})" for what, count in listing.skipped.items())
         message = f"holds no job that ran, only {skipped}" if skipped else "has a header but no rows"
-        raise unreadable(table.source, "", message, "Export a period in which jobs ran")
+        raise unreadable(source, "", message, "Export a period in which jobs ran")
     if slack_minutes is not None and "deadline_minutes" in listing.columns:
         notes.append("--slack applies only to jobs with no deadline of their own")
     if unknown := sum(not job.mem_gb for job in listing.jobs.values()):
         notes.append(f"Jobs with no memory on record are taken to need none: {unknown:,}")
     in_order = sorted(listing.jobs.items(), key=lambda each: (each[1].submitted_at, each[1].job_id))
-    listing = replace(listing, jobs=dict(in_order), notes=tuple(f"{table.source}: {note}." for note in notes))
+    listing = replace(listing, jobs=dict(in_order), notes=tuple(f"{source}: {note}." for note in notes))
     _check_span(listing)
     return listing
+
+
+def _read_any_format(path: Path, options: TableOptions, slack_minutes: float | None) -> Listing:
+    source, text = name_of(path), read_text(path, MOST_BYTES)
+    if is_dump(text):
+        return read_dump(text, source, slack_minutes, MOST_JOBS)
+    header_has = ["job_id", "JobIDRaw", "submitted_at"]
+    table = table_in(text, source, options, header_has=header_has, max_rows=MOST_ROWS, skip_misfits=True)
+    del text
+    _check_count(table)
+    if table.misfits and not is_sacct(table):
+        raise table.misfits[0]
+    listing = read_sacct(table, slack_minutes) if is_sacct(table) else _read_plain(table, slack_minutes)
+    return replace(listing, notes=(*table.notes, *listing.notes))
 
 
 def _check_count(table: Table) -> None:
@@ -203,7 +215,7 @@ def _without_repeats(listing: Listing) -> Listing:
             continue
         if job != listing.jobs[first]:
             field = next(name for name, value in asdict(job).items() if value != getattr(listing.jobs[first], name))
-            problem = f"is also on line {listing.columns['job_id'].lines[first]}, with another {field}"
+            problem = f"is also on {listing.columns['job_id'].place_of(first)}, with another {field}"
             _skip(listing, listing.refuse(row, "job_id", problem, "Give each job an id of its own, or remove one line"))
         else:
             skipped["repeated rows"] += 1

@@ -7,6 +7,6 @@ runtimes = table.numbers(table.require("runtime_minutes"), required=True)
 
 from lowtide.files.tables.columns import Column
 from lowtide.files.tables.options import TableOptions
-from lowtide.files.tables.table import Table, read_table
+from lowtide.files.tables.table import Table, read_table, table_in
 
-__all__ = ["Column", "Table", "TableOptions", "read_table"]
+__all__ = ["Column", "Table", "TableOptions", "read_table", "table_in"]

@@ -57,8 +57,11 @@ class Column:
     def row_at(self, offset: int) -> int:
         return self.joined.count(SEPARATOR, 0, offset)
 
+    def place_of(self, row: int) -> str:
+        return f"line {self.lines[row]}"
+
     def refuse(self, row: int, problem: str, suggestion: str) -> Refusal:
         """A refusal that names the file, line, column and value. `problem` follows the value, as in `is not a time`."""
         value = self._kept_cells[row].strip()[:60]
-        place = f"line {self.lines[row]}, column {self.name or self.number}"
+        place = f"{self.place_of(row)}, column {self.name or self.number}"
         return unreadable(self.source, place, f"{value!r} {problem}" if value else "is empty", suggestion, value)

@@ -120,15 +120,28 @@ def read_table(
     header_has: Sequence[str],
     max_bytes: int = MAX_BYTES,
     max_rows: int = MAX_ROWS,
+) -> Table:
+    """The table in a file, or in standard input if the path is `-`."""
+    return table_in(read_text(path, max_bytes), name_of(path), options, header_has=header_has, max_rows=max_rows)
+
+
+def table_in(
+    text: str,
+    source: str,
+    options: TableOptions,
+    *,
+    header_has: Sequence[str],
+    max_rows: int,
     skip_misfits: bool = False,
 ) -> Table:
     """The header is the line that names any of `header_has`. The first of those is the name that a refusal asks for.
 
     With `skip_misfits`, a row with too few or too many cells goes to `Table.misfits` and refuses nothing.
     """
-    source, leftovers = name_of(path), Leftovers(skip_misfits)
+    leftovers = Leftovers(skip_misfits)
     # Held as UTF-8, since a `StringIO` takes four bytes for each character.
-    data = read_text(path, max_bytes).replace(SEPARATOR, "").encode()
+    data = text.replace(SEPARATOR, "").encode()
+    del text
     # Counting lines is far quicker than parsing them. The factor leaves room for empty lines and cells of two lines.
     if max(data.count(b"\n"), data.count(b"\r")) > 2 * max_rows + 100:
         raise too_large(source, f"{max_rows:,} rows")
