@@ -18,6 +18,8 @@ from lowtide_decision_engine.placement.planner.model import Spot
 
 MOST_TRIES = 32
 """Each looks at every job. A fleet with more late jobs than this is short of room, which no order mends."""
+MOST_FAILURES, MOST_LIFTED_IN_VAIN = 4, 256
+"""The tries end once both are reached. So among many jobs, where each try is dear, only a few may fail."""
 
 
 def is_late(fleet: Fleet, draft: Draft, entry: Entry) -> bool:
@@ -33,11 +35,17 @@ def rescue_late(fleet: Fleet, draft: Draft, *, in_turn: bool = False) -> Draft:
     """With `in_turn`, no job takes the room of another team's that waits only for room and has an earlier turn."""
     late = in_order_of_need(fleet, late_for_room(fleet, draft))
     tries = ((each, region) for each in late for region in _regions_of(each))
+    failures = lifted_in_vain = 0
     for entry, region in islice(tries, MOST_TRIES):
-        if is_late(fleet, draft, entry) and (others := _in_the_way(fleet, draft, entry, region, in_turn)):
-            trial = draft.copy()
-            if _put_first(fleet, trial, entry, region, others):
-                draft = trial
+        if not (is_late(fleet, draft, entry) and (others := _in_the_way(fleet, draft, entry, region, in_turn))):
+            continue
+        spot = _on_time_without(fleet, draft, entry, region, others)
+        if spot and _put_first(fleet, trial := draft.copy(), entry, spot, others):
+            draft = trial
+            continue
+        failures, lifted_in_vain = failures + 1, lifted_in_vain + len(others)
+        if failures >= MOST_FAILURES and lifted_in_vain >= MOST_LIFTED_IN_VAIN:
+            break
     return draft
 
 
@@ -54,29 +62,39 @@ def _in_the_way(fleet: Fleet, draft: Draft, entry: Entry, region: int, in_turn: 
         return other.waiting.hurried or other.waiting.is_moving or (is_ahead and (in_turn or fleet.is_overdue(other)))
 
     first, stop = fleet.timeline.touched(entry.earliest, entry.waiting.deadline or fleet.timeline.end)
-    others = (
+    return [
         other
         for other in fleet.entries
         if (spot := draft.spots.get(other.job))
         and (spot.region == region or (other.job.team == job.team and job.team in draft.quotas))
-        and spot.slot < stop
-        and other.job.slots_from(spot.slot).stop > first
+        and _overlaps(other, spot, first, stop)
         and other is not entry
         and not has_right_of_way(other)
-    )
-    return in_order_of_need(fleet, others)
+    ]
 
 
-def _put_first(fleet: Fleet, draft: Draft, entry: Entry, region: int, others: Sequence[Entry]) -> bool:
-    """Whether it is now on time, and the others still have a place and are on time if they were."""
-    were = {other: (draft.spots[other.job], draft.costs[other.job]) for other in others}
-    on_time = {other for other in others if not is_late(fleet, draft, other)}
+def _overlaps(entry: Entry, spot: Spot, first: int, stop: int) -> bool:
+    return spot.slot < stop and entry.job.slots_from(spot.slot).stop > first
+
+
+def _on_time_without(fleet: Fleet, draft: Draft, entry: Entry, region: int, others: Sequence[Entry]) -> Spot | None:
+    """Its first spot there if they were gone, unless it would be late even so."""
+    emptied = draft.copy()
     for each in (entry, *others):
+        emptied.lift(each.job)
+    slot = earliest_slots(entry, emptied).get(region)
+    return None if slot is None or entry.is_late(fleet.start(entry, slot)) else Spot(region, slot)
+
+
+def _put_first(fleet: Fleet, draft: Draft, entry: Entry, wanted: Spot, others: Sequence[Entry]) -> bool:
+    """Give it that spot. Returns whether the others still have a place, and are on time if they were."""
+    span = entry.job.slots_from(wanted.slot)
+    there = (other for other in others if _overlaps(other, draft.spots[other.job], span.start, span.stop))
+    were = {other: (draft.spots[other.job], draft.costs[other.job]) for other in in_order_of_need(fleet, there)}
+    on_time = {other for other in were if not is_late(fleet, draft, other)}
+    for each in (entry, *were):
         draft.lift(each.job)
-    slot = earliest_slots(entry, draft).get(region)
-    if slot is None or entry.is_late(fleet.start(entry, slot)):
-        return False
-    put(fleet, draft, entry, Spot(region, slot))
+    put(fleet, draft, entry, wanted)
     displaced = []
     for other, (spot, cost) in were.items():
         if draft.has_room(other.job, spot):
