@@ -1,12 +1,13 @@
 """Five teams on one fleet: each one's share beside its due, and the carbon that fairness costs.
 
-LOWTIDE_TEST_DATA=FOLDER python -m benchmarks.fairness [CASE ...]
+LOWTIDE_TEST_DATA=FOLDER python -m benchmarks.fairness [--seed N] [CASE ...]
 
 Arrivals, runtimes and CPU counts are from the Alibaba PAI trace. Stretches of it are laid over each other, so that the
 fleet is many times as large as one job. The smallest jobs are left out, to save time. Each job's team and home are
 drawn. Every case is replayed through the production cycle twice: with the teams, and with the same jobs as one team.
 """
 
+import argparse
 import math
 import os
 import random
@@ -83,8 +84,8 @@ class Backlog:
     """Its due if the fleet were only as large as the room in use."""
 
 
-def jobs_for(trace: Path, case: Case) -> list[TraceJob]:
-    week, draw, span = week_of(trace, MONDAY, ZONES), random.Random(1), timedelta(days=case.days)
+def jobs_for(trace: Path, case: Case, seed: int) -> list[TraceJob]:
+    week, draw, span = week_of(trace, MONDAY, ZONES), random.Random(seed), timedelta(days=case.days)
     first, jobs = week[0].submitted_at, []
     for job in (each for each in week if each.submitted_at < first + TAKEN):
         [team] = draw.choices(list(TEAMS), [each.jobs_percent for each in TEAMS.values()])
@@ -146,8 +147,8 @@ def team_cells(jobs: Sequence[TraceJob], score: Score, team: str) -> tuple[str, 
     return wait(sum(run.delay_minutes for run in runs) / len(runs)), f"{sum(run.co2_g for run in runs) / kwh:.0f}"
 
 
-def measure(case: Case, trace: Path, carbon: Mapping[str, ZoneHistory]) -> None:
-    jobs, began = jobs_for(trace, case), time.process_time()
+def measure(case: Case, seed: int, trace: Path, carbon: Mapping[str, ZoneHistory]) -> None:
+    jobs, began = jobs_for(trace, case, seed), time.process_time()
     fleet, teams = fleet_for(jobs, case), [TeamSpec(name=name, weight=each) for name, each in WEIGHTS.items()]
     capacity = Resources(cpu=1, mem_gb=GIB_PER_CPU).times(sum(each.resources.cpu_total for each in fleet))
     fair, alone = (
@@ -177,14 +178,18 @@ def measure(case: Case, trace: Path, carbon: Mapping[str, ZoneHistory]) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description="Five teams on one fleet: each one's share beside its due.")
+    parser.add_argument("cases", nargs="*", default=USUAL_CASES, metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("--seed", type=int, default=1, help="for drawing each job's team")
+    asked = parser.parse_args()
     if not (folder := os.environ.get("LOWTIDE_TEST_DATA")):
         sys.exit("Set LOWTIDE_TEST_DATA to the folder of real carbon and workload data.")
-    if unknown := set(sys.argv[1:]) - CASES.keys():
+    if unknown := set(asked.cases) - CASES.keys():
         sys.exit(f"There is no case {', '.join(unknown)}. Choose among {', '.join(CASES)}.")
     data = Path(folder)
     carbon = read_carbon([data / "carbon" / "emaps_2023_hourly_lifecycle.csv"])
-    for name in sys.argv[1:] or USUAL_CASES:
-        measure(CASES[name], data / "workloads" / "gaia_alibaba_pai_100k.csv", carbon)
+    for name in asked.cases:
+        measure(CASES[name], asked.seed, data / "workloads" / "gaia_alibaba_pai_100k.csv", carbon)
 
 
 if __name__ == "__main__":

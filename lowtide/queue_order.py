@@ -1,14 +1,18 @@
 """The one order in which waiting jobs get room, in the plan and at the gates.
 
 `rank_of` orders one team's jobs. Where several teams wait, each job also has a turn: the hours of the fleet that its
-team will have had before it, by dominant resource and over the team's weight. `fair_rank` then orders them all.
+team will have had before it, by dominant resource and over the team's weight, plus the team's delay for having had
+more than its due. `fair_rank` then orders them all.
 """
 
 import math
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from enum import IntEnum
+from typing import Protocol
 
 from lowtide.messages.planning import WaitingJob
+from lowtide.resources import RESOURCE_UNITS, Resources
 
 
 class Tier(IntEnum):
@@ -55,6 +59,25 @@ def fair_rank(rank: Rank, turn: float, *, goes_first: bool) -> tuple[float, ...]
 
 
 def overdue_at(job: WaitingJob) -> float:
-    """As a Unix time. It counts only for a job that is late or has no deadline, and that no quota or budget holds."""
+    """The Unix time after which it has waited too long, and is late or has no deadline.
+
+    It does not count while the job's own team's quota or budget holds it.
+    """
+    if job.hurried or job.is_moving:
+        return math.inf
     since = max(job.arrival[0], job.requeued_at, job.not_before.timestamp() if job.not_before else 0)
-    return since + OVERDUE_AFTER.total_seconds()
+    late_at = job.deadline.timestamp() - job.runtime_seconds if job.deadline else 0
+    return max(since + OVERDUE_AFTER.total_seconds(), late_at)
+
+
+class _Cluster(Protocol):
+    @property
+    def capacity(self) -> Resources: ...
+    @property
+    def reserved(self) -> Resources: ...
+
+
+def whole_fleet(clusters: Iterable[_Cluster]) -> Resources:
+    """What turns, shares and dues are parts of: all clusters' CPUs, memory and GPUs, with their ensembles' nodes."""
+    whole = Resources.total(each.capacity + each.reserved for each in clusters)
+    return Resources.of({name: whole[name] for name in RESOURCE_UNITS})

@@ -37,6 +37,8 @@ class Offer(Value):
     """Of the jobs that are past their gates. Their amounts are those of `counted_in(capacity)`."""
     gpu_sites: dict[str, Site] = {}
     """The site as each named type of its GPUs makes it."""
+    reserved: Resources = Resources()
+    """Its ensembles' nodes, which `capacity` leaves out."""
 
     def site_for(self, gpu_type: str | None) -> Site:
         return self.gpu_sites.get(gpu_type, self.site) if gpu_type else self.site
@@ -48,6 +50,8 @@ class TeamTerms(Value):
     weight: float = 1
     used: Resources = Resources()
     """In hours of each resource: what it has used lately, and what its running jobs still will."""
+    delay: float = 0
+    """Added to its turns, for what it has had beyond its due while other teams waited for room."""
     quota: dict[str, float] = {}
     """By resource."""
     holds: tuple[Hold, ...] = ()

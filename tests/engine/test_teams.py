@@ -103,6 +103,15 @@ def test_priority_decides_between_jobs_that_would_otherwise_be_late(winner):
     assert [name for name, plan in hub.plans.items() if not plan.is_late] == [f"{winner}0"]
 
 
+@pytest.mark.parametrize(("delay", "is_at_once"), [(0, True), (9, False)])
+def test_a_teams_delay_puts_back_its_plans_and_its_quotes(delay, is_at_once):
+    hub = Hub(wide(busy_until=60))
+    hub.tell(*sweep("red", 1), *sweep("blue", 30), teams={"red": TeamTerms(delay=delay)})
+    asked = QuoteJob(now=NOON, offers=hub.offers, job=job("more", minutes=60, cpu=1, team="red"))
+    assert (hub.start("red0") == 60) is is_at_once
+    assert (hub.planner.quote(asked, hub.carbon).place.start == at(60)) is is_at_once
+
+
 def test_a_team_goes_out_of_turn_to_keep_all_its_deadlines_until_another_is_overdue():
     hub = Hub(wide(cpu=1, busy_until=800))
     hub.tell(*sweep("blue", 1), *sweep("red", 1, due=875), teams={"red": TeamTerms(used=Resources(cpu=9))})

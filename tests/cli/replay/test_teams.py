@@ -121,6 +121,17 @@ def test_the_team_with_more_weight_waits_less_for_contended_room(files):
     assert [teams[name]["delay_minutes"]["max"] for name in ("heavy", "light")] == [180, 300]
 
 
+def test_a_light_team_of_large_jobs_gets_its_due_and_no_more(files, tmp_path):
+    large = {"team": "light", "cpu": 8, "runtime_minutes": 720, "deadline_minutes": 720}
+    small = large | {"team": "heavy", "cpu": 4, "runtime_minutes": 240, "deadline_minutes": 240}
+    given = files(*[large] * 6, *[small] * 64, teams=[{"name": "heavy", "weight": 3}], clusters=CLUSTERS[:1])
+    replay(*given, "--schedule-out", tmp_path / "out.csv")
+
+    rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    started = [row["job_id"] for row in rows if datetime.fromisoformat(row["start"]) < AT + timedelta(days=3)]
+    assert sum(int(name[1:]) < 6 for name in started) * 8 * 12 == 16 * 72 / 4
+
+
 def test_a_job_runs_on_the_type_of_gpu_that_it_names_at_that_types_watts(files, tmp_path):
     a100, t4 = {"a100": {"count": 1, "watts": 400}}, {"t4": {"count": 1, "watts": 70}}
     clusters = [CLUSTERS[0] | {"gpus": t4}, CLUSTERS[1] | {"gpus": a100 | t4}]

@@ -3,9 +3,9 @@
 import time
 from datetime import datetime
 
+from lowtide.queue_order import whole_fleet
 from lowtide.resources import Resources
 from lowtide.store.database import Connection
-from lowtide_hub.clusters.model import whole_fleet
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.scheduling.room import quota_taken
@@ -29,10 +29,7 @@ async def state_of(connection: Connection, team: str, now: datetime) -> TeamStat
     """As the cycle sees it, but for the last minute's use."""
     spec, used = await catalog.TEAMS.find(connection, team), await catalog.RECENT_USE.find(connection, team)
     recent = faded(used.hours, used.at, now) if used else Resources()
-    if not spec:
-        return TeamState(recent=recent)
-    nodes = await teams.nodes(connection, team) if spec.quota.at_once else {}
-    return TeamState(spec.weight, spec.quota.left_beside(nodes.get(team, Resources())), recent)
+    return TeamState.of(spec, recent, (await teams.nodes(connection, team)).get(team, Resources()))
 
 
 class ShareReader:

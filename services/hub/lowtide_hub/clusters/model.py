@@ -1,6 +1,6 @@
 """A cluster as its admin declared it, and as its dispatcher finds it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -11,7 +11,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 from lowtide.figures import stamp
 from lowtide.messages.runs import Access, Executor, Survey
 from lowtide.pods import GpuSelector, NodeKind, Placement, Taint, is_whole_nvidia, without_others
-from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources, shortfall
+from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide.sites import DEFAULT_PUE, DEFAULT_WATT_CPU, DEFAULT_WATT_GPU, PowerFigure, Site
 from lowtide.values import Amount, Count, Gpus, Input, Instant, Positive, Text, Value
 from lowtide_hub.clusters.gpus import (
@@ -395,9 +395,3 @@ class Cluster(Value):
         if self.trouble(now):
             return "unreachable"
         return "ready" if self.survey else "unknown"
-
-
-def whole_fleet(clusters: Iterable[Cluster]) -> Resources:
-    """What shares and dues are parts of: the CPUs, memory and GPUs of all clusters, with their ensembles' nodes."""
-    whole = Resources.total(each.capacity + each.reserved for each in clusters)
-    return Resources.of({name: whole[name] for name in RESOURCE_UNITS})

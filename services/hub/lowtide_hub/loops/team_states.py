@@ -33,12 +33,10 @@ class TeamStates:
         self._use.note(live, now, nodes)
         if not self._made or abs(now - self._made[0]) >= FRESH_FOR or (specs, nodes) != self._made[1]:
             hours, nothing = self._use.hours(now), Resources()
-            self._states = {ADMIN: TeamState(recent=hours.get(ADMIN, nothing), nodes=nodes.get(ADMIN, nothing))}
-            for name, spec in specs.items():
-                held = nodes.get(name, nothing)
-                self._states[name] = TeamState(
-                    spec.weight, spec.quota.left_beside(held), hours.get(name, nothing), held
-                )
+            self._states = {
+                name: TeamState.of(specs.get(name), hours.get(name, nothing), nodes.get(name, nothing))
+                for name in (ADMIN, *specs)
+            }
             self._made = now, (specs, nodes)
         return self._states
 

@@ -32,6 +32,8 @@ class FleetState:
     carbon: Mapping[str, Series] = field(default_factory=dict)
     """By zone, for pricing the runs that a budget must allow."""
     teams: Mapping[str, TeamState] = field(default_factory=dict)
+    delays: Mapping[str, float] = field(default_factory=dict)
+    """Of teams' turns, as `Leads` has them."""
     over_quota: Mapping[str, str] = field(default_factory=dict)
     """By id, why an adopted Job is one too many for its team's quota of jobs."""
     is_doubted: Callable[[QueuedJob], bool] = lambda _: False

@@ -1,6 +1,7 @@
 """The scheduling cycle. The hub's leader runs it at every change and tick, and a replay runs it on a virtual clock."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -45,6 +46,8 @@ class Cycle:
         self.queue.follow(changes.gone, changes.clusters, now := self._clock())
         async for job in self._with_pauses(changes.jobs):
             self.queue.take_in(job, now)
+        fleet = FleetState(now, changes.clusters, changes.live, teams=changes.teams)
+        self.queue.leads.note(fleet, self.queue.lines.waiting_for_room)
         # 3. Plan only that. Every other job keeps its plan.
         is_planning = await self._plan(changes)
         # 4. Release what is due. With no engine, that is whatever cannot wait for one.
@@ -85,7 +88,7 @@ class Cycle:
         async with self._store.gates(due, mode) as (fleet, open_gates):
             if self.queue.is_outdated_by(fleet.clusters, fleet.now):
                 return True
-            decisions = decide_gates(due, fleet, mode, self.queue.rules)
+            decisions = decide_gates(due, replace(fleet, delays=self.queue.leads.delays), mode, self.queue.rules)
             await open_gates(decisions.opened)
         self.queue.note(decisions, fleet.now)
         return bool(decisions.opened)

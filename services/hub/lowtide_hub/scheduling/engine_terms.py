@@ -17,17 +17,24 @@ MOST_RULED_OUT = 10
 
 def offer_of(cluster: Cluster, live_there: Iterable[Job], now: datetime) -> Offer:
     holds = holds_on(cluster, live_there, now)
-    return Offer(site=cluster.site, capacity=cluster.capacity, holds=holds, gpu_sites=cluster.gpu_sites)
+    return Offer(
+        site=cluster.site,
+        capacity=cluster.capacity,
+        holds=holds,
+        gpu_sites=cluster.gpu_sites,
+        reserved=cluster.reserved,
+    )
 
 
-def team_terms(state: TeamState, its_live: Sequence[Job], clusters: Mapping[str, Cluster], now: datetime) -> TeamTerms:
+def team_terms(
+    state: TeamState, its_live: Sequence[Job], clusters: Mapping[str, Cluster], now: datetime, delay: float = 0
+) -> TeamTerms:
     """What its runs will still use fades as past use does, so that one long run does not cost it a day of turns."""
     to_come = (faded(Resources(), now, expected_end(job, now), job.spec.demand) for job in its_live)
     limited = its_live if state.quota else ()
     holds = tuple(hold(quota_taken(job, clusters), now, expected_end(job, now), state.quota) for job in limited)
-    return TeamTerms(
-        weight=state.weight, used=Resources.total((state.recent, *to_come)), quota=dict(state.quota), holds=holds
-    )
+    used = Resources.total((state.recent, *to_come))
+    return TeamTerms(weight=state.weight, used=used, delay=delay, quota=dict(state.quota), holds=holds)
 
 
 def offers(clusters: Mapping[str, Cluster], live: Iterable[Job], now: datetime) -> tuple[Offer, ...]:

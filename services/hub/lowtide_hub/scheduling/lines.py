@@ -1,11 +1,13 @@
 """Keeps the jobs that are due, or soon will be, in lines for the gates. All the others sleep on a timer."""
 
 import heapq
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import count
 
 from lowtide.queue_order import rank_of
+from lowtide.resources import Resources
 from lowtide_hub.scheduling.queued_jobs import JobClass, Line, QueuedJob
 from lowtide_hub.scheduling.timing import GateMode, GateRules, planned_due_at, unplanned_due_at
 
@@ -16,6 +18,9 @@ _INSTANT = timedelta(milliseconds=1)
 class Lines:
     def __init__(self, rules: GateRules) -> None:
         self.mode = GateMode()
+        self.waiting_for_room: dict[str, Resources] = {}
+        """By team, the sum of the jobs that could start now and are late or have no deadline."""
+        self._counted = Counter[str]()
         self._all_filed_for: GateMode | None = self.mode
         self._rules = rules
         self._lines: dict[tuple[str | None, JobClass | None, str], Line] = {}
@@ -43,8 +48,10 @@ class Lines:
         keeps_all = (place and not self.mode.follows_plan) or (latest and self.mode.engine_lost_at)
         soon_at = now if keeps_all else place and place.start - rules.slot
         was_timed_for = job.looked_at_next
-        self.drop(job)
-        moments = [due_at, soon_at]
+        self._leave_line(job)
+        is_eager = (job.is_late or not latest) and bool(job.job_class.eligibility.usable) and not job.is_held_by_budget
+        self._count(job, waits_for_room=is_eager and job.earliest_start <= now)
+        moments = [due_at, soon_at, job.earliest_start if is_eager else None]
         if (is_due := bool(due_at and due_at <= now)) or (soon_at and soon_at <= now):
             key = place.cluster if place else None, job.job_class if is_due else None, job.job_class.team
             job.line = line = self._lines.get(key) or self._lines.setdefault(key, Line(*key))
@@ -57,6 +64,19 @@ class Lines:
             heapq.heappush(self._timers, (job.looked_at_next, next(self._numbers), job))
 
     def drop(self, job: QueuedJob) -> None:
+        self._leave_line(job)
+        self._count(job, waits_for_room=False)
+
+    def _count(self, job: QueuedJob, *, waits_for_room: bool) -> None:
+        if waits_for_room == job.waits_for_room:
+            return
+        team, demand, job.waits_for_room = job.job_class.team, job.job_class.demand, waits_for_room
+        self._counted[team] += 1 if waits_for_room else -1
+        before = self.waiting_for_room.pop(team, None) or Resources()
+        if self._counted[team]:
+            self.waiting_for_room[team] = before + demand if waits_for_room else before - demand
+
+    def _leave_line(self, job: QueuedJob) -> None:
         if line := job.line:
             del line.jobs[job.id]
             if not line.jobs:

@@ -12,6 +12,7 @@ from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import likeness_of, terms_of
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.scheduling.gates import Decisions
+from lowtide_hub.scheduling.leads import Leads
 from lowtide_hub.scheduling.lines import Lines
 from lowtide_hub.scheduling.preemption import Askers
 from lowtide_hub.scheduling.pressed import Pressed
@@ -40,6 +41,7 @@ class Queue:
         self.tolerating: dict[JobClass, None] = {}
         """The classes that may use tainted Nodes."""
         self.lines = Lines(rules)
+        self.leads = Leads()
         self.pressed = Pressed(self.jobs, rules.margin)
         self._demands: tuple[dict[str, Resources], datetime] | None = None
         self._held: dict[str, int] = {}

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from math import isclose
 from operator import attrgetter
 
+from lowtide.budgets import BECAUSE_OF_BUDGET
 from lowtide.messages.planning import Place, WaitingJob
 from lowtide.queue_order import Rank, Tier
 from lowtide.resources import Resources
@@ -93,6 +94,8 @@ class QueuedJob:
     rank: Rank = (Tier.NO_DEADLINE, 0, 0, 0, 0)
     line: "Line | None" = None
     looked_at_next: datetime | None = None
+    waits_for_room: bool = False
+    """Whether it is counted in `Lines.waiting_for_room`."""
 
     @classmethod
     def of(cls, job: Job, job_class: JobClass, number: int = 0) -> "QueuedJob":
@@ -110,6 +113,10 @@ class QueuedJob:
     @property
     def latest_start(self) -> datetime | None:
         return self.terms.deadline and self.terms.deadline - self.runtime
+
+    @property
+    def is_held_by_budget(self) -> bool:
+        return BECAUSE_OF_BUDGET in self.why_no_place
 
     def keep(self, plan: Plan) -> None:
         self.has_plan, self.place, self.planned_g, self.is_late = True, plan.place, plan.estimated_co2_g, plan.is_late

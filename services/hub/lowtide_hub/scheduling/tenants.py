@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from lowtide.queue_order import whole_fleet
 from lowtide.resources import TOLERANCE, Resources
-from lowtide_hub.clusters.model import Cluster, whole_fleet
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.work import Work
 from lowtide_hub.runs.kept_room import is_stuck
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.room import by_cluster, due_end, is_leaving, quota_taken, room_taken
-from lowtide_hub.teams.shares import TeamState, dominant_share, dues, within_quota
+from lowtide_hub.teams.shares import TeamState, dominant_share, dues
 
 EARLY_SHARE = 0.5
 """A runtime is only an estimate, so a job may well end once it has run this share of it."""
@@ -122,5 +123,5 @@ class Tenants:
         waiting, wanted = self._waiting(), {}
         for team in {*waiting, *self.of_team, *self._fleet.teams}:
             state, held = self.state_of(team), Resources.total(each.demand for each in self.of_team[team] if each.job)
-            wanted[team] = state.nodes + within_quota(held + waiting.get(team, Resources()), state.quota)
+            wanted[team] = state.wanted(held + waiting.get(team, Resources()))
         return dues(wanted, {team: self.state_of(team).weight for team in wanted}, self._capacity)

@@ -7,10 +7,9 @@ from datetime import timedelta
 from functools import cached_property
 from operator import attrgetter
 
-from lowtide.budgets import BECAUSE_OF_BUDGET
 from lowtide.messages.planning import TeamTerms
-from lowtide.queue_order import Tier, fair_rank, overdue_at
-from lowtide.resources import RESOURCE_UNITS, Resources, unit_of
+from lowtide.queue_order import Tier, fair_rank, overdue_at, whole_fleet
+from lowtide.resources import Resources, unit_of
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.engine_terms import team_terms
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
@@ -73,21 +72,21 @@ class TeamTurns:
 
     def _turn(self, team: str) -> float:
         terms = self._terms_of(team)
-        return dominant_share(terms.used + self._started[team], self._whole) / terms.weight
+        return dominant_share(terms.used + self._started[team], self._whole) / terms.weight + terms.delay
 
     def _terms_of(self, team: str) -> TeamTerms:
         if team not in self._terms:
-            state = self._fleet.teams.get(team) or TeamState()
-            self._terms[team] = team_terms(state, self._live[team], self._fleet.clusters, self._fleet.now)
+            fleet = self._fleet
+            state, delay = fleet.teams.get(team) or TeamState(), fleet.delays.get(team, 0)
+            self._terms[team] = team_terms(state, self._live[team], fleet.clusters, fleet.now, delay)
         return self._terms[team]
 
     def _is_overdue(self, job: QueuedJob) -> bool:
-        if job.rank[0] not in (Tier.LATE, Tier.NO_DEADLINE) or overdue_at(job.terms) >= self._fleet.now.timestamp():
+        if overdue_at(job.terms) >= self._fleet.now.timestamp() or job.is_held_by_budget:
             return False
         quota = self.quota(job.job_class.team)
-        return BECAUSE_OF_BUDGET not in job.why_no_place and (not quota or quota.fits_now(job.terms.demand))
+        return not quota or quota.fits_now(job.terms.demand)
 
     @cached_property
     def _whole(self) -> Resources:
-        total = Resources.total(each.capacity for each in self._fleet.clusters.values())
-        return Resources.of({name: total[name] for name in RESOURCE_UNITS})
+        return whole_fleet(self._fleet.clusters.values())

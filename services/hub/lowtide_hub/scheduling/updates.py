@@ -114,7 +114,7 @@ class Updates:
             if (last := described.get(team)) and last[0] == made_from and now.timestamp() < last[1]:
                 self._described[team] = last
                 continue
-            terms = team_terms(state, live[team], changes.clusters, now)
+            terms = team_terms(state, live[team], changes.clusters, now, self._queue.leads.delays.get(team, 0))
             self._described[team] = made_from, min((hold[1] for hold in terms.holds), default=math.inf)
             yield team, terms
 

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from operator import is_
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 from lowtide.resources import TOLERANCE, Resources
+from lowtide_hub.teams.model import TeamSpec
 
 HALF_LIFE = timedelta(hours=6)
 """Use counts half as much after this long."""
@@ -29,6 +30,15 @@ class TeamState:
     """The hours of each resource that it has used, each fading by `HALF_LIFE`."""
     nodes: Resources = field(default_factory=Resources)
     """What its ensembles hold."""
+
+    @classmethod
+    def of(cls, spec: TeamSpec | None, recent: Resources, nodes: Resources) -> Self:
+        """One with no spec, as the admin, has a weight of 1 and no quota."""
+        return cls(spec.weight, spec.quota.left_beside(nodes), recent, nodes) if spec else cls(1, {}, recent, nodes)
+
+    def wanted(self, jobs: Resources) -> Resources:
+        """What it would hold with these jobs if room were no limit."""
+        return self.nodes + within_quota(jobs, self.quota)
 
 
 class _Work(Protocol):

@@ -82,9 +82,7 @@ class Backlog:
     def is_overdue(self) -> Mask:
         """The jobs that have waited too long for room, and not for their team's quota or budget."""
         found: Mask = self.is_used & (self._overdue_at < self.fleet.now.timestamp()) & ~self.is_denied
-        rows = np.flatnonzero(found)
-        found[rows] = (self.tier[rows] == Tier.LATE) | (self.tier[rows] == Tier.NO_DEADLINE)
-        if self.quotas and (rows := rows[found[rows]]).size:
+        if self.quotas and (rows := np.flatnonzero(found)).size:
             found[rows] = (self.demand[rows] <= self.quota_left_now(rows) + TOLERANCE).all(axis=1)
         return found
 

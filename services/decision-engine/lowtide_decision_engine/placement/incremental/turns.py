@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from lowtide.messages.planning import TeamTerms, WaitingJob, amounts_of
-from lowtide.queue_order import Tier, rank_of
-from lowtide.resources import RESOURCE_UNITS, TOLERANCE, Resources
+from lowtide.queue_order import Tier, rank_of, whole_fleet
+from lowtide.resources import RESOURCE_UNITS, TOLERANCE
 from lowtide_decision_engine.placement.fleet.slotting import Ints
 from lowtide_decision_engine.placement.incremental.backlog import Backlog, Mask
 from lowtide_decision_engine.placement.planner.model import Floats
@@ -89,7 +89,9 @@ def _may_start(backlog: Backlog, team: str | None, rows: Ints) -> Mask:
 
 
 def turn_of(backlog: Backlog, job: WaitingJob, terms: TeamTerms) -> float:
-    """The turn that one more job would get."""
+    """The turn that one more job would get. Only the cycle knows a team's delay, so that is as it last said."""
+    if job.team in backlog.counts and (told := backlog.teams.get(job.team or "")):
+        terms = terms.model_copy(update={"delay": told.delay})
     rank = rank_of(job, backlog.fleet.now, backlog.fleet.rules.margin)
     rows = backlog.in_order.get(job.team, np.zeros(0, np.intp))
     rows = rows[: bisect(rows, rank, key=lambda row: tuple(backlog.rank[row].tolist()))]
@@ -115,10 +117,10 @@ def is_behind_already(backlog: Backlog, but_for: int) -> Mask:
 
 
 def _turns(hours_ahead: Floats, terms: TeamTerms, whole: Floats) -> Floats:
-    turns: Floats = ((hours_ahead + amounts_of(terms.used)) / whole).max(axis=1) / terms.weight
+    turns: Floats = ((hours_ahead + amounts_of(terms.used)) / whole).max(axis=1) / terms.weight + terms.delay
     return turns.round(12)
 
 
 def _whole_fleet(backlog: Backlog) -> Floats:
-    amounts = np.array(amounts_of(Resources.total(offer.capacity for offer in backlog.fleet.offers)))
+    amounts = np.array(amounts_of(whole_fleet(backlog.fleet.offers)))
     return np.where(amounts > 0, amounts, np.inf)
