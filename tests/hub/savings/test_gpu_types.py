@@ -211,3 +211,13 @@ async def test_a_run_that_was_kept_to_gpus_of_no_type_leaves_its_teams_quota_of_
     await fleet.submit_as(token, "typed", gpu=2, gpu_type="t4")
 
     assert (await fleet.order("typed")).workload.gpu_type == "t4"
+
+
+async def test_a_baselines_stated_watts_are_not_called_assumed_because_the_runs_are(fleet):
+    await fleet.cluster("home", 400, gpus=A100, **STATED)
+    await fleet.cluster("other", 100, gpus={"t4": {"count": 4}}, **STATED)
+    await fleet.orders()
+
+    receipt = await fleet.run(cpu=1, gpu=1, home_cluster="home")
+
+    assert "The watts of other are assumed, so the saving is counted at equal watts." in receipt["notes"]

@@ -25,7 +25,7 @@ def price(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Move, 
     rivals = [each for each in homes if _may_be_baseline(each, runs, bill.home)] or homes
     baseline = tuple(sorted(rivals, key=lambda each: _rank(each, runs, bill.home))[:1])
     counted = (*runs, *baseline)
-    compared = [*(run.site for run in runs), *(each.site.on_gpus_of(run.site) for each in baseline for run in runs)]
+    compared = [*(run.site for run in runs), *(_own_part(each.site, run.site) for each in baseline for run in runs)]
     co2_g, move_g = sum(each.co2_g for each in runs), sum(each.co2_g or 0 for each in moves)
     why_none = _why_no_saving(runs, baseline, moves)
     is_settled = not bill.unpriced_moves - prices.keys() and all(each.basis == "actual" for each in (*runs, *rivals))
@@ -141,6 +141,11 @@ def _kind_notes(runs: Sequence[Line]) -> Iterator[str]:
             f"Of its carbon, {average:g} g rest on average values and {marginal:g} g on marginal ones. "
             "Reports total the two apart."
         )
+
+
+def _own_part(site: Site, run: Site) -> Site:
+    """A baseline's site with only its own guesses. GPUs of another type than the run's do not enter the comparison."""
+    return site if site.gpu_type == run.gpu_type else site.with_gpus(run.gpu_type, run.watt_gpu, is_assumed=False)
 
 
 def _watts_beside(site: Site, runs: Sequence[Stretch], demand: Resources) -> float:
