@@ -33,6 +33,11 @@ OVERDUE_AFTER = timedelta(hours=12)
 """Once a job has waited this long only for room, no other team's deadline or priority goes ahead of its turn."""
 
 
+def margin_of(job: WaitingJob, margin: timedelta) -> timedelta:
+    """The margin that all jobs keep, with the job's own."""
+    return margin + timedelta(seconds=job.margin_seconds) if job.margin_seconds else margin
+
+
 def rank_of(job: WaitingJob, soonest: datetime, margin: timedelta) -> Rank:
     """The job's place in the queue if it could start at `soonest`: by tier, priority, deadline and arrival.
 
@@ -42,7 +47,7 @@ def rank_of(job: WaitingJob, soonest: datetime, margin: timedelta) -> Rank:
     spare = round(deadline - max(soonest, job.not_before or soonest).timestamp() - job.runtime_seconds, 5)
     if job.is_moving:
         tier = Tier.MOVING
-    elif job.hurried or 0 <= spare < margin.total_seconds():
+    elif job.hurried or 0 <= spare < margin.total_seconds() + job.margin_seconds:
         tier = Tier.URGENT
     elif spare < 0:
         tier = Tier.LATE

@@ -78,6 +78,8 @@ class WaitingJob:
     not_before: Instant | None = None
     deadline: Instant | None = None
     """When it must have ended. Without one, it starts as soon as it can."""
+    margin_seconds: float = 0
+    """Kept in hand before its deadline, beside the margin that all jobs keep. It may use that for room, not carbon."""
     hurried: bool = False
     """A user asked for it to start now."""
     is_moving: bool = False

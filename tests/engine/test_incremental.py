@@ -215,3 +215,10 @@ def test_jobs_that_fit_now_but_have_no_place_leave_the_planner_at_rest():
     planner, jobs = FleetPlanner(RULES, NOON), [job("all", 20_000, cpu=100, priority=1), *queue(64, cpu=1)]
     planner.update(update([wide], [replace(each, runtime_seconds=each.runtime_seconds * 2) for each in jobs]), {})
     assert not planner.has_more
+
+
+@pytest.mark.parametrize(("margin_minutes", "waits"), [(0, True), (180, False)])
+def test_a_job_does_not_wait_for_a_cleaner_hour_into_its_own_margin(margin_minutes, waits):
+    hub = Hub(offer("a"))
+    hub.tell(replace(job("j", minutes=30, due=240), margin_seconds=margin_minutes * 60))
+    assert (hub.start("j") > 0, hub.plans["j"].is_late) == (waits, False)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import count
 
-from lowtide.queue_order import rank_of
+from lowtide.queue_order import margin_of, rank_of
 from lowtide.resources import Resources
 from lowtide_hub.scheduling.queued_jobs import JobClass, Line, QueuedJob
 from lowtide_hub.scheduling.timing import GateMode, GateRules, planned_due_at, unplanned_due_at
@@ -58,7 +58,7 @@ class Lines:
             job.rank = rank_of(job.terms, now, rules.margin)
             line.is_sorted &= not line.jobs or next(reversed(line.jobs.values())).rank <= job.rank
             line.jobs[job.id] = job
-            moments += [latest - rules.margin + _INSTANT, latest + _INSTANT] if latest else []
+            moments += [latest - margin_of(job.terms, rules.margin) + _INSTANT, latest + _INSTANT] if latest else []
         job.looked_at_next = min([each for each in moments if each and each > now], default=None)
         if job.looked_at_next and job.looked_at_next != was_timed_for:
             heapq.heappush(self._timers, (job.looked_at_next, next(self._numbers), job))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from lowtide.queue_order import margin_of
 from lowtide_hub.scheduling.queued_jobs import QueuedJob
 
 SHORTEST_PLAN_WAIT, LONGEST_PLAN_WAIT = timedelta(seconds=2), timedelta(seconds=10)
@@ -30,7 +31,7 @@ class GateMode:
 def no_delay_from(job: QueuedJob, rules: GateRules) -> datetime | None:
     """The time from which it waits only for room. None if it always has."""
     latest = None if job.terms.hurried or job.terms.is_moving else job.latest_start
-    return latest and latest - rules.margin
+    return latest and latest - margin_of(job.terms, rules.margin)
 
 
 def planned_due_at(job: QueuedJob, rules: GateRules) -> datetime | None:
@@ -52,7 +53,7 @@ def unplanned_due_at(job: QueuedJob, mode: GateMode, rules: GateRules) -> dateti
     if job.has_plan or not latest:
         return None
     wait = min(LONGEST_PLAN_WAIT, max(SHORTEST_PLAN_WAIT, latest - job.waiting_since))
-    return max(earliest, latest - rules.margin, job.waiting_since + wait)
+    return max(earliest, latest - margin_of(job.terms, rules.margin), job.waiting_since + wait)
 
 
 def why_unplanned(mode: GateMode) -> str:

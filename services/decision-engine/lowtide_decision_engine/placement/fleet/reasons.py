@@ -5,6 +5,7 @@ import math
 from lowtide.durations import format_duration
 from lowtide.figures import grams, stamp
 from lowtide.messages.planning import Alternative
+from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE, Resources, shortfall, unit_of
 from lowtide_decision_engine.carbon.curve import FIXED, NO_SOURCE, Origin
 from lowtide_decision_engine.placement.fleet.budgets import Unaffordable
@@ -132,8 +133,8 @@ def _why_in_haste(fleet: Fleet, entry: Entry, chosen: Option) -> str:
     spare = deadline - chosen.start - entry.runtime
     if entry.is_late(chosen.start):
         return f", and will be {format_duration(spare)} late for its deadline of {stamp(deadline)}"
-    if spare < fleet.rules.margin:
-        margin = format_duration(fleet.rules.margin)
+    if spare < (kept := margin_of(entry.waiting, fleet.rules.margin)):
+        margin = format_duration(kept)
         return f", which eats into its {margin} margin and ends {format_duration(spare)} before its deadline"
     if entry.runtime > fleet.rules.horizon:
         return f", since it runs for longer than the {format_duration(fleet.rules.horizon)} that plans look ahead"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowtide.messages.planning import GpuChoice, Hold, Inflow, Offer, Place, WaitingJob, amounts_of, counted_in
-from lowtide.queue_order import Rank, Tier, rank_of
+from lowtide.queue_order import Rank, Tier, margin_of, rank_of
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
 from lowtide.sites import Site, SpotCarbon, spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve
@@ -323,7 +323,7 @@ def entry_of(
     may_wait = rank[0] is Tier.FLEXIBLE and runtime <= rules.horizon
     ready, last_slot = (earliest - timeline.origin) / rules.slot, timeline.slots - 1
     if waiting.deadline and may_wait:
-        latest = min(waiting.deadline - rules.margin, timeline.end) - runtime
+        latest = min(waiting.deadline - margin_of(waiting, rules.margin), timeline.end) - runtime
         last_slot = min(last_slot, max(int(ready), timeline.slot_of(latest)))
     demand = np.array(amounts_of(waiting.demand.with_gpu_type(choice[0]), fleet.resources))
     head, tail = (waiting.job_id, demand, ready, runtime / rules.slot), (waiting.priority, hint, waiting.team, turn)

@@ -56,6 +56,7 @@ class Backlog:
         self.demand, self.rank = np.zeros((0, len(fleet.resources))), np.zeros((0, 5))
         self.runtime, self.ready, self.latest_start, self._rerank_at = (np.zeros(0) for _ in range(4))
         self.turn, self._overdue_at = np.zeros(0), np.zeros(0)
+        self.own_margin = np.zeros(0)
         self.is_hurried, self.has_choice = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
         self._cluster_set, self.team, self.edit = (np.zeros(0, np.intp) for _ in range(3))
         self.is_used, self.is_pending, self.is_booked = (np.zeros(0, np.bool_) for _ in range(3))
@@ -106,6 +107,7 @@ class Backlog:
         self.jobs[row], self.is_used[row] = replace(job, planned=None, planned_g=0, demand=demand), True
         self.runtime[row], self._overdue_at[row] = job.runtime_seconds, overdue_at(job)
         self.is_hurried[row], self.has_choice[row] = job.hurried, len(job.gpu_choices) > 1
+        self.own_margin[row] = job.margin_seconds
         self.counts[job.team] += 1
         gpu_type, clusters = planned_choice(job, job.planned.gpu_type if job.planned else None)
         self._set_gpu_type(row, gpu_type)
@@ -304,7 +306,7 @@ class Backlog:
         self.reordered[self.jobs[row].team].add(row)
         now, margin = self.fleet.now, self.fleet.rules.margin
         self.rank[row] = rank = rank_of(self.jobs[row], now, margin)
-        ahead = margin.total_seconds() if rank[0] is Tier.FLEXIBLE else 0
+        ahead = margin.total_seconds() + self.own_margin[row] if rank[0] is Tier.FLEXIBLE else 0
         changes_at = self.latest_start[row] - ahead
         self._rerank_at[row] = changes_at if rank[0] is not Tier.LATE and changes_at >= now.timestamp() else math.inf
 
