@@ -13,10 +13,14 @@ STATE, PLAN, RECEIPT, WOULD_SAVE = (f"{PREFIX}{name}" for name in ("state", "pla
 WARNING = f"{PREFIX}warning"
 """These five are written by the operator."""
 ANYWHERE = "*"
+DEFAULT_RUNTIME_MINUTES = 60
+"""What the hub allows for a job that states no runtime."""
 RUN_ID = "lowtide/run-id"
 """The label on every Job of the dispatcher's, which the operator must therefore not adopt."""
 LET_GO = "Its Job went, or was let go, before it started."
 """The hub's message for an adopted job that ended with no user's cancelling it."""
+NO_PLAN_YET = "Waiting for a plan."
+"""The hub's reason for a job that the engine has not looked at yet."""
 STARTED_OVER_LIMIT = "It started over its team's limits, and is counted all the same"
 """How the hub's reason begins for an adopted Job that did not wait for room in its team's quota or budget."""
 

@@ -15,6 +15,8 @@ TOLERANCE = 1e-9
 
 GPU_TYPE = "gpu/"
 """Begins the name of one type of GPU, as in `gpu/a100`. Alone, it names those of no type. `gpu` counts them all."""
+QUEUE = "queue/"
+"""Begins the name of one resource of a ClusterQueue's quota in Kueue, as in `queue/main/cpu`."""
 IN_GIB = ("ephemeral-storage", "hugepages-")
 """Begin the names of the other resources that are sizes."""
 
@@ -146,6 +148,9 @@ def unit_of(name: str) -> str:
     """As in `CPUs` or `a100 GPUs`."""
     if name.startswith(GPU_TYPE):
         return f"{name.removeprefix(GPU_TYPE) or 'untyped'} GPUs"
+    if name.startswith(QUEUE):
+        queue, _, resource = name.removeprefix(QUEUE).rpartition("/")
+        return f"{RESOURCE_UNITS.get(resource, resource)} of the ClusterQueue {queue}"
     return f"GiB of {name}" if name.startswith(IN_GIB) else RESOURCE_UNITS.get(name, name)
 
 

@@ -4,7 +4,8 @@ import asyncio
 import json
 import random
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, Generic, TypeVar
 
@@ -38,19 +39,23 @@ class Informer(Generic[T]):
         labels: str = "",
         fields: str = "",
         on_change: Callable[[], None] = lambda: None,
-        on_object: Callable[[T, bool], None] = lambda _object, _is_deleted: None,
+        on_object: Callable[[T, bool], object] = lambda _object, _is_deleted: None,
+        on_listed: Callable[[Collection[str]], None] = lambda _uids: None,
         is_cached: bool = True,
     ) -> None:
         """`on_object` gets each state that is seen, and whether the object was deleted or has left the selectors.
+
+        `on_listed` then gets the uids of each whole list. Any other object was deleted while nobody watched.
 
         One that is not cached only calls back. It logs its failures, since nobody asks it for `objects`.
         """
         self._api, self._path, self._parse = api, kind.path(namespace), parse
         self._selectors = {"labelSelector": labels, "fieldSelector": fields}
         self._on_change, self._on_object, self._is_cached = on_change, on_object, is_cached
+        self._on_listed = on_listed
         self._objects: dict[str, T] = {}
         self._failure = self._logged = ""
-        self._tried = asyncio.Event()
+        self._tried, self._woken = asyncio.Event(), asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._pause_seconds = 0.0
 
@@ -64,6 +69,10 @@ class Informer(Generic[T]):
         if self._failure:
             raise Unavailable(self._failure)
         return list(self._objects.values())
+
+    def wake(self) -> None:
+        """Cut short the pause after a failure, as when its kind may just have been installed."""
+        self._woken.set()
 
     async def aclose(self) -> None:
         if self._task:
@@ -99,6 +108,7 @@ class Informer(Generic[T]):
         self._objects, self._failure = listed if self._is_cached else {}, ""
         for each in listed.values():
             self._call_back(each, is_deleted=False)
+        self._on_listed(listed.keys())
         self._tried.set()
         self._on_change()
         return str(page["metadata"]["resourceVersion"])
@@ -146,7 +156,10 @@ class Informer(Generic[T]):
     async def _back_off(self, least_seconds: float) -> None:
         """Pause twice as long each time, with jitter, so that a cluster's watches do not return together."""
         self._pause_seconds = min(max(least_seconds, 2 * self._pause_seconds), LAST_PAUSE_SECONDS)
-        await asyncio.sleep(self._pause_seconds * random.uniform(0.75, 1))
+        self._woken.clear()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._woken.wait(), self._pause_seconds * random.uniform(0.75, 1))
+            self._pause_seconds = 0
 
 
 async def _changes(reply: ClientResponse) -> AsyncIterator[Any]:

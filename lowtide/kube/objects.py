@@ -27,6 +27,11 @@ class Metadata(Fragment):
     deletion_timestamp: Time = None
     """When the grace for its deletion runs out."""
 
+    def is_older_than(self, other: "Metadata") -> bool:
+        """Compare two resource versions, which are decimal numbers of any length."""
+        ours, theirs = self.resource_version, other.resource_version
+        return (len(ours), ours) < (len(theirs), theirs)
+
 
 class Resource(Fragment):
     metadata: Metadata

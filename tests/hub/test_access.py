@@ -52,6 +52,8 @@ MATRIX = {
     "GET /hub/clusters": (None, 401, 200, 200),
     "GET /hub/clusters/{name}": (None, 401, 404, 200),
     "GET /hub/clusters/{name}/adopted": (None, 401, 403, 200),
+    "PUT /hub/clusters/{name}/queues": ({"queues": {}}, 401, 403, 204),
+    "GET /hub/workloads": (None, 401, 403, 200),
     "PUT /hub/clusters/{name}": (cluster_body("red"), 401, 403, 200),
     "PATCH /hub/clusters/{name}": ({}, 401, 403, 200),
     "DELETE /hub/clusters/{name}": (None, 401, 403, 204),

@@ -25,6 +25,7 @@ ROUTES = {
         ("post", "/hub/batches", ""),
         ("patch", "/hub/appwrappers/{job_id}", "waiting"),
         ("put", "/hub/appwrappers/{job_id}/sighting", "adopted"),
+        ("put", "/hub/clusters/{name}/queues", "away"),
         ("post", "/hub/ensembles", ""),
         ("post", "/hub/ensembles/{name}/jobs", "sweep"),
         ("post", "/hub/release", ""),

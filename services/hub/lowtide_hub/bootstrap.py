@@ -193,7 +193,7 @@ async def _wire(
         cluster_routes(hub, cluster_actions),
         planning_routes(hub, cycle),
         ensemble_routes(hub, ensemble_actions),
-        adopted_routes(hub, job_actions),
+        adopted_routes(hub, job_actions, cluster_actions),
         dashboard_routes(hub, carbon),
         restore_routes(hub, RestoreActions(hub, job_actions, conducting.nudge)),
         report_routes(hub),

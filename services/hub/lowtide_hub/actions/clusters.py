@@ -1,10 +1,11 @@
 """Adding, changing and removing clusters, and hearing what dispatchers find on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from lowtide.carbon import UNKNOWN_INTENSITY, ZoneWarnings, warnings_key
 from lowtide.errors import Conflict, Unavailable
+from lowtide.kueue import QueueState
 from lowtide.messages.carbon import CheckZone
 from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import ClusterSurveyed, SurveyCluster
@@ -114,6 +115,12 @@ class ClusterActions:
                     update={"survey": survey, "surveyed_at": event.at, "seen_gpu_types": stored.surveyed_gpu_types}
                 )
                 await (clusters.put if survey == stored.survey else self._put)(connection, surveyed)
+
+    async def note_queues(self, name: str, queues: Mapping[str, QueueState]) -> None:
+        async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+            stored = named("cluster", name, await clusters.load_all(connection))
+            if stored.queues != queues:
+                await self._put(connection, stored.model_copy(update={"queues": dict(queues)}))
 
     async def _put(self, connection: Connection, cluster: Cluster) -> None:
         await clusters.put(connection, cluster)

@@ -17,9 +17,10 @@ from lowtide_hub.admission.validators.shape import too_soon
 from lowtide_hub.context import Context
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.in_place import Sighted, catch_up
-from lowtide_hub.jobs.kinds import AsAdopted
+from lowtide_hub.jobs.kinds import AsAdopted, AsWorkload
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.jobs.workloads import catch_up_with_kueue
 from lowtide_hub.keys import name_in, the_one
 from lowtide_hub.store import jobs
 
@@ -77,7 +78,7 @@ class JobActions:
 
         def step(job: Job, now: datetime) -> Change:
             moment = job.submitted_at + timedelta(minutes=minutes) if minutes else deadline
-            if moment and isinstance(job.spec.runs_as, AsAdopted):
+            if moment and isinstance(job.spec.runs_as, AsAdopted | AsWorkload):
                 moment = job.spec.runs_as.in_place.capped(moment)
             change, end = lifecycle.change_deadline(job, moment, now), max(now, job.earliest_start) + job.runtime
             if moment and (faults := list(too_soon(moment, end, job.runtime, job.submitted_at if minutes else None))):
@@ -90,6 +91,8 @@ class JobActions:
         known, run_id = await self._hub.clusters(), secrets.token_hex(8)
         held = await self.get(job_id)
         over_limits = await why_over_limits(self._hub, held) if held.state is State.WAITING else ""
+        if isinstance(held.spec.runs_as, AsWorkload):
+            return await self._update(job_id, lambda job, now: catch_up_with_kueue(job, seen, known, now, over_limits))
         return await self._update(job_id, lambda job, now: catch_up(job, seen, known, run_id, now, over_limits))
 
     async def write_off(self, job_id: str) -> None:

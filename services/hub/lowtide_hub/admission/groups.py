@@ -58,9 +58,9 @@ def choose_group(request: JobRequest, team: TeamSpec | None, catalog: Catalog, n
     for name, verdict in verdicts.items():
         if not isinstance(verdict, Unfit) and request.scaling_group in (None, name):
             return GroupChoice(catalog.groups[name], verdict, unfit)
-    if request.is_only_counted and (home := catalog.clusters.get(request.home_cluster or "")):
-        holding = (group for group in groups.values() if group.holds(home.name))
-        return GroupChoice(next(holding, catalog.groups[DEFAULT_GROUP]), {home.name: home}, unfit)
+    if request.is_only_counted and (own := _only(catalog.clusters, request.affinity_clusters)):
+        holding = (group for group in groups.values() if all(map(group.holds, own)))
+        return GroupChoice(next(holding, catalog.groups[DEFAULT_GROUP]), own, unfit)
     return GroupChoice(None, {}, unfit)
 
 

@@ -57,6 +57,9 @@ def mounts(spec: JobSpec, submission: Submission) -> JobSpec:
 
 def manifest(spec: JobSpec, submission: Submission) -> JobSpec:
     request, team = submission.request, submission.team
+    if request.in_place and (workload := request.in_place.workload):
+        known = {"in_place": request.in_place, "namespace": workload.namespace, "may_run_locally": False}
+        return spec.model_copy(update=known)
     if not (found := request.read_manifest):
         return spec
     pod = found.job["spec"]["template"]["spec"]

@@ -74,7 +74,7 @@ class Submission:
     @cached_property
     def _like(self) -> "Submission | None":
         """An earlier job for which a look at every cluster comes out the same."""
-        if self.known_places is None or self.request.read_manifest:
+        if self.known_places is None or self.request.read_manifest or self.request.in_place:
             return None
         first = self.known_places.setdefault(
             (self.team and self.team.name, _BEARING_ON_PLACE(self.request), *self.request.node_selector.items()), self

@@ -1,10 +1,15 @@
-"""Routes by which an operator runs the Jobs that it has adopted, in place of a dispatcher."""
+"""Routes by which an operator runs the Jobs and Workloads that it has adopted, in place of a dispatcher."""
 
-from fastapi import APIRouter, Request
+from typing import Annotated
 
+from fastapi import APIRouter, Query, Request
+from pydantic import Field
+
+from lowtide.kueue import QueueState
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Text, Value
+from lowtide.values import Input, Text, Value
+from lowtide_hub.actions.clusters import ClusterActions
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY
@@ -13,6 +18,7 @@ from lowtide_hub.api.jobs import Whose
 from lowtide_hub.api.records import JobRecord, job_record
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.in_place import Sighted
+from lowtide_hub.names import KubernetesName
 from lowtide_hub.store import jobs
 
 
@@ -20,7 +26,15 @@ class Adopted(Value):
     appwrappers: tuple[JobRecord, ...]
 
 
-def adopted_routes(hub: Context, actions: JobActions) -> APIRouter:
+class WorkloadMarks(Value):
+    marks: dict[str, str] = Field(description="By job id. A mark changes whenever its job or its planned start does")
+
+
+class Queues(Input):
+    queues: dict[KubernetesName, QueueState] = Field(max_length=1000)
+
+
+def adopted_routes(hub: Context, actions: JobActions, cluster_actions: ClusterActions) -> APIRouter:
     router = APIRouter(tags=["adopted jobs"], dependencies=ADMIN_ONLY)
 
     @router.get("/clusters/{name}/adopted")
@@ -30,6 +44,17 @@ def adopted_routes(hub: Context, actions: JobActions) -> APIRouter:
             return Adopted(
                 appwrappers=tuple(job_record(job, hub.clock()) for job in await jobs.adopted(connection, name))
             )
+
+    @router.get("/workloads")
+    async def list_workloads(source: Annotated[Text, Query(description="Their cluster's UID")] = "") -> WorkloadMarks:
+        """Those of Kueue's Workloads that have not ended, with just enough to tell which to read again."""
+        async with hub.database.read() as connection:
+            return WorkloadMarks(marks=await jobs.workload_marks(connection, source))
+
+    @router.put("/clusters/{name}/queues", status_code=204, openapi_extra=documented_body(Queues, examples.QUEUES))
+    async def report_queues(name: Text, request: Request) -> None:
+        """Its ClusterQueues in Kueue. Workloads are planned within their quotas, and early enough for their waits."""
+        await cluster_actions.note_queues(name, parse(Queues, await body_of(request, hub)).queues)
 
     @router.put("/appwrappers/{job_id}/sighting", openapi_extra=documented_body(Sighted, examples.SIGHTING))
     async def report_adopted_job(job_id: Text, team: Whose, request: Request) -> JobRecord:

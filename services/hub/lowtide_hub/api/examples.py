@@ -22,5 +22,6 @@ BATCH = {
 }
 NEW_DEADLINE = {"deadline_minutes": 240}
 SIGHTING = {"message": "The Job is suspended"}
+QUEUES = {"queues": {"main": {"quota": {"cpu": 64, "mem_gb": 256}, "wait_seconds": 300}}}
 MORE_JOBS = {"jobs": [{"name": "nap", "count": 10}]}
 RELEASE = {"minutes": 60, "reason": "incident 4711"}

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from lowtide.annotations import NO_PLAN_YET
 from lowtide.budgets import BECAUSE_OF_BUDGET
 from lowtide.messages.planning import Alternative
 from lowtide.messages.runs import SshKeys
@@ -74,7 +75,7 @@ _BLANK_SPEC = RecordSpec.model_construct(**_REQUIRED)
 def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord:
     plan, place = job.plan, job.place
     attempt = job.attempts[-1] if job.cluster else None
-    reason = job.blocked or (plan.reason if plan else "Waiting for a plan." if job.state is State.WAITING else "")
+    reason = job.blocked or (plan.reason if plan else NO_PLAN_YET if job.state is State.WAITING else "")
     is_held = job.held and not job.result
     reason = HELD if is_held and job.state is State.WAITING else reason
     shown = flat_fields(job.spec)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from lowtide.figures import stamp
+from lowtide.kueue import QueueState, without_queues
 from lowtide.messages.runs import Access, Executor, Survey
 from lowtide.pods import GpuSelector, NodeKind, Placement, Taint, is_whole_nvidia, without_others
 from lowtide.resources import GPU_TYPE, Resources, shortfall
@@ -169,6 +170,8 @@ class Cluster(Value):
     dispatcher: str | None = None
     """The one dispatcher that gets this cluster's orders."""
     dispatcher_seen_at: Instant | None = None
+    queues: dict[str, QueueState] = {}
+    """Its ClusterQueues in Kueue in which Workloads have been held, as its operator reports them."""
     groups: frozenset[str] = Field(frozenset({DEFAULT_GROUP}), exclude=True)
     """The scaling groups that hold it. The groups store this, and it is filled in on loading."""
     reserved: Resources = Field(Resources(), exclude=True)
@@ -300,7 +303,7 @@ class Cluster(Value):
         room = self._with_usable_gpus(self.declared.capped_at(could_be) if could_be else self.declared)
         if could_be and not self.spec.pools:  # a pool does not say what other resources it adds
             room += could_be - without_others(could_be)
-        return room - self.reserved
+        return Resources.total((room - self.reserved, *(each.as_room(name) for name, each in self.queues.items())))
 
     @cached_property
     def most_room(self) -> Resources:
@@ -355,8 +358,12 @@ class Cluster(Value):
         ]
 
     def counted_part(self, demand: Resources) -> Resources:
-        """Other resources than CPUs, memory and GPUs count only where its present Nodes are all that it has."""
-        return demand if self.survey and self.survey.capacity and not self.spec.pools else without_others(demand)
+        """Other resources than CPUs, memory and GPUs count only where its present Nodes are all that it has.
+
+        A ClusterQueue's quota rules no cluster out, since Kueue may let a Workload borrow.
+        """
+        is_whole = self.survey and self.survey.capacity and not self.spec.pools
+        return without_queues(demand) if is_whole else without_others(demand)
 
     def pools_for(self, pod: Placement) -> list[Pool]:
         return [pool for pool in self.spec.pools if not pod.misfit(pool.kind)]

@@ -10,7 +10,7 @@ from lowtide.messages.runs import Fit
 from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.gpu_types import keeps_to_whole_nvidia, kept_type, types_on, why_no_type
-from lowtide_hub.jobs.kinds import AsManifest, Containers
+from lowtide_hub.jobs.kinds import AsManifest, AsWorkload, Containers
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
@@ -85,6 +85,8 @@ def likeness_of(job: Job) -> Hashable:
     key = spec.scaling_group, spec.affinity_clusters, spec.may_run_locally, spec.pod_sets, spec.gpu_type, how.kind
     if isinstance(how, Containers):
         key += how.image, bool(how.command), how.needs_kubernetes
+    elif isinstance(how, AsWorkload):
+        key += (how.of_its_queue,)
     if spec.picks_nodes or how.needs:
         key += spec.home_cluster, spec.namespace, how.needs, spec.placement.model_dump_json(), *job.fits.items()
     return key
@@ -94,7 +96,8 @@ def terms_of(cluster: Cluster, now: datetime) -> object:
     """All that the rules in this file read of a cluster, but for its capacity."""
     survey = cluster.survey and (cluster.survey.node_shapes, cluster.survey.tainted_capacity)
     gpus = cluster.gpu_types, cluster.special_gpus
-    return cluster.spec, cluster.groups, cluster.trouble(now), survey, gpus, bool(cluster.dispatcher)
+    waits = {name: each.wait_seconds for name, each in cluster.queues.items()}
+    return cluster.spec, cluster.groups, cluster.trouble(now), survey, gpus, bool(cluster.dispatcher), waits
 
 
 def needs_checks(job: Job) -> bool:

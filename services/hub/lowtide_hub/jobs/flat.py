@@ -4,15 +4,25 @@ from dataclasses import fields
 from typing import Any
 
 from lowtide.resources import Resources
-from lowtide_hub.jobs.kinds import AsAdopted, AsCommand, AsManifest, AsTask, Containers, RunsAs
+from lowtide_hub.jobs.kinds import AsAdopted, AsCommand, AsManifest, AsTask, AsWorkload, Containers, RunsAs
 from lowtide_hub.jobs.spec import DEFAULT_IMAGE, JobSpec, config_for
-from lowtide_hub.jobs.work import PodSet, Work
+from lowtide_hub.jobs.work import PodSet, Work, total_of
 
 _OF_WORK = [each.name for each in fields(Work) if each.name in JobSpec.model_fields]
 _OF_CONTAINERS = [each.name for each in fields(Containers) if each.name in JobSpec.model_fields]
 
 
 def work_of(spec: JobSpec) -> Work:
+    if (in_place := spec.in_place) and (terms := in_place.workload):
+        how = AsWorkload(
+            kind="workload",
+            in_place=in_place.model_copy(update={"workload": None}),
+            terms=terms,
+            image=spec.image,
+            node_selector=spec.node_selector,
+        )
+        pod_sets = tuple(PodSet(_with_overhead(each.size, spec), each.count) for each in terms.pod_sets)
+        return Work(**{name: getattr(spec, name) for name in _OF_WORK}, pod_sets=pod_sets, runs_as=how)
     asked = Resources.of(dict(spec.per_container) | {"cpu": spec.cpu, "mem_gb": spec.mem_gb, "gpu": spec.gpu})
     pods = PodSet(spec.per_container, spec.cluster_size) if spec.cluster_mode == "multi-node" else PodSet(spec.total)
     return Work(
@@ -21,6 +31,12 @@ def work_of(spec: JobSpec) -> Work:
         runs_as=_runs_as(spec, per_pod=spec.cluster_size // pods.count),
         asked=None if asked == spec.per_container else asked,
     )
+
+
+def _with_overhead(size: Resources, spec: JobSpec) -> Resources:
+    """One Pod of a Workload, with the overhead that its scaling group added to the sum of them all."""
+    asked = {name: amount for name in ("cpu", "mem_gb") if (amount := getattr(spec, name))}
+    return Resources.of(dict(size) | {name: round(size[name] * spec.total[name] / asked[name], 9) for name in asked})
 
 
 def _runs_as(spec: JobSpec, per_pod: int) -> RunsAs:
@@ -44,8 +60,11 @@ def flat_fields(work: Work) -> dict[str, Any]:
         flat.update({name: getattr(how, name) for name in _OF_CONTAINERS}, ssh=bool(how.ssh_keys))
         flat.update(cluster_size=size, cluster_mode=how.mode, cluster_config=config_for(how.mode, size, key))
     else:
-        flat.update(manifest=how.manifest, image=how.manifest.images[0] or DEFAULT_IMAGE)
         flat.update(cluster_size=pods, cluster_mode="multi-node" if pods > 1 else "single-node")
+        if isinstance(how, AsWorkload):
+            flat.update(image=how.image, node_selector=how.node_selector, total=total_of(work.pod_sets))
+            return flat | {"in_place": how.in_place.model_copy(update={"workload": how.terms})}
+        flat.update(manifest=how.manifest, image=how.manifest.images[0] or DEFAULT_IMAGE)
     flat["task"] = how.of if isinstance(how, AsTask) else None
     flat["in_place"] = how.in_place if isinstance(how, AsAdopted) else None
     return flat

@@ -28,7 +28,7 @@ def keeps_to_whole_nvidia(job: Job, clusters: Collection[Cluster]) -> bool:
     Those need not be free or reachable now, since a job that was written for them may fail on any other.
     """
     spec = job.spec
-    if not spec.demand.gpu or spec.gpu_type or spec.manifest or any(kept_type(job)):
+    if not spec.demand.gpu or spec.gpu_type or spec.manifest or spec.is_adopted or any(kept_type(job)):
         return False
     return any(each.special_gpus for each in clusters) and any(_has_whole_nvidia(job, each) for each in clusters)
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from lowtide.annotations import LET_GO, STARTED_OVER_LIMIT
 from lowtide.errors import Conflict
+from lowtide.kueue import MOST_ADMISSIONS, Admission
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import RunObserved
 from lowtide.stretches import MOST_STRETCHES, Stretches
@@ -17,7 +18,7 @@ from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.gpu_types import presumed_site
-from lowtide_hub.jobs.kinds import AsAdopted
+from lowtide_hub.jobs.kinds import AsAdopted, AsWorkload
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, Plan, State
 
@@ -35,6 +36,10 @@ class Sighted(Input):
         None, description="Given once it has ended"
     )
     message: Annotated[Text, Field(max_length=1000)] = ""
+    admissions: tuple[Admission, ...] = Field(
+        (), max_length=MOST_ADMISSIONS, description="A Workload's latest ones, in place of `started_at` and `ran`"
+    )
+    is_inactive: bool = Field(False, description="Someone other than Lowtide has deactivated the Workload")
 
 
 def catch_up(
@@ -53,13 +58,9 @@ def catch_up(
         return lifecycle.cancel(lifecycle.recall(job, LET_GO, now).job, now, LET_GO)
     if job.state is State.WAITING:
         if not let_go_at or not home:
-            return lifecycle.cancel(job, now, LET_GO) if seen.outcome else _follow_terms(job, adopted, seen, now)
-        at = max(let_go_at, job.submitted_at)
-        early = STARTED_CORDONED if home.spec.cordoned else "It started before its gate opened."
-        reason = f"{STARTED_OVER_LIMIT}: {over_limits}." if over_limits else early
-        site = presumed_site(job, home)
-        plan = Plan(place=Place(cluster=home.name, start=at, gpu_type=site.gpu_type), made_at=now, reason=reason)
-        change = lifecycle.open_gate(job, plan, site, baseline_for(job, clusters, now), run_id, at)
+            return lifecycle.cancel(job, now, LET_GO) if seen.outcome else follow_terms(job, adopted, seen, now)
+        at, why = max(let_go_at, job.submitted_at), "It started before its gate opened."
+        change = opened_unasked(job, home, clusters, run_id, at, now, why, over_limits)
     change, attempt = change.amend(awaits=()), change.job.attempts[-1]
     if seen.started_at and not attempt.started_at:  # its hold may have lapsed while the hub was away
         change = change.amend_attempt(opened_at=min(attempt.opened_at, max(seen.started_at, job.submitted_at)))
@@ -70,7 +71,24 @@ def catch_up(
     return Change(then.job, change.events + then.events)
 
 
-def _follow_terms(job: Job, adopted: AsAdopted, seen: Sighted, now: datetime) -> Change:
+def opened_unasked(
+    job: Job,
+    cluster: Cluster,
+    clusters: Mapping[str, Cluster],
+    run_id: str,
+    at: datetime,
+    now: datetime,
+    why: str,
+    over_limits: str,
+) -> Change:
+    """Open the gate of a job that was let go on that cluster without the hub's word."""
+    why = STARTED_CORDONED if cluster.spec.cordoned else why
+    reason, site = f"{STARTED_OVER_LIMIT}: {over_limits}." if over_limits else why, presumed_site(job, cluster)
+    plan = Plan(place=Place(cluster=cluster.name, start=at, gpu_type=site.gpu_type), made_at=now, reason=reason)
+    return lifecycle.open_gate(job, plan, site, baseline_for(job, clusters, now), run_id, at)
+
+
+def follow_terms(job: Job, adopted: AsAdopted | AsWorkload, seen: Sighted, now: datetime) -> Change:
     """Follow an edit of its annotation or its CronJob. Of that and `lowtide deadline`, the later one stands."""
     was = adopted.in_place
     terms = was.model_copy(update={"deadline": seen.deadline, "next_run_at": seen.next_run_at})

@@ -1,11 +1,12 @@
 """The ways in which a job runs, as a union that is tagged by `kind`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from lowtide.kueue import WorkloadTerms, in_queue
 from lowtide.messages.runs import ClusterMode, Needed, SshKeys
 from lowtide.resources import Resources
 from lowtide_hub.jobs.spec import InPlace, JobToleration, Manifest, PreparedMount, TaskOf
@@ -83,7 +84,36 @@ class AsAdopted(OwnJob):
     in_place: InPlace
 
 
-RunsAs = Annotated[AsCommand | AsTask | AsManifest | AsAdopted, Field(discriminator="kind")]
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AsWorkload:
+    """A Workload of Kueue's. Its operator holds and releases it, and Kueue then admits it."""
+
+    kind: Literal["workload"]
+    in_place: InPlace
+    """Without its `workload`, which is `terms`."""
+    terms: WorkloadTerms
+    image: str | None
+    node_selector: dict[str, str]
+    """Only the labels that choose a type of GPU."""
+
+    @property
+    def needs(self) -> tuple[Needed, ...]:
+        return ()
+
+    @property
+    def tolerations(self) -> tuple[JobToleration, ...]:
+        return ()
+
+    @property
+    def of_its_queue(self) -> Resources:
+        """What it takes of its ClusterQueue's quota."""
+        return in_queue(self.terms.queue, self.terms.takes) if self.terms.queue else Resources()
+
+    def let_go(self) -> "AsWorkload":
+        return replace(self, terms=self.terms.model_copy(update={"is_held": False}))
+
+
+RunsAs = Annotated[AsCommand | AsTask | AsManifest | AsAdopted | AsWorkload, Field(discriminator="kind")]
 
 
 def as_task(command: RunsAs, of: TaskOf) -> AsTask:

@@ -7,6 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from lowtide.annotations import DEFAULT_RUNTIME_MINUTES
+from lowtide.kueue import WorkloadTerms
 from lowtide.messages.runs import ClusterMode, ManifestObjects, Needed, SshKeys, Volume, roles_for
 from lowtide.pods import Placement, Toleration
 from lowtide.resources import Resources
@@ -74,7 +76,9 @@ class JobToleration(Toleration):
 class JobOptions(Value):
     """What admission passes on as the user wrote it."""
 
-    runtime_minutes: Minutes = Field(60, description="An estimate. A job that overruns it is flagged, not stopped")
+    runtime_minutes: Minutes = Field(
+        DEFAULT_RUNTIME_MINUTES, description="An estimate. A job that overruns it is flagged, not stopped"
+    )
     max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
     not_before: Instant | None = None
     image: Image | None = None
@@ -142,7 +146,7 @@ class Manifest(ManifestObjects):
 
 
 class InPlace(Input):
-    """A Job that exists already. Its cluster's operator resumes it and reports on it, and no dispatcher hears of it."""
+    """A Job or a Workload that exists already. Its operator resumes it and reports on it, and no dispatcher does."""
 
     uid: ShortText
     created_at: Instant
@@ -151,6 +155,7 @@ class InPlace(Input):
     refusal: Annotated[Text, Field(max_length=1000)] = Field(
         "", description="Why it was refused before. It runs all the same, so it is now taken in only to be counted"
     )
+    workload: WorkloadTerms | None = Field(None, description="Given in place of a manifest, for a Workload of Kueue's")
 
     def capped(self, deadline: datetime) -> datetime:
         return min(deadline, self.next_run_at or deadline)

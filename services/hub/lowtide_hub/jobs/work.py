@@ -9,7 +9,7 @@ from lowtide.pods import Placement
 from lowtide.resources import Resources
 from lowtide.values import Instant
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.kinds import AsAdopted, AsTask, Containers, OwnJob, RunsAs
+from lowtide_hub.jobs.kinds import AsAdopted, AsTask, AsWorkload, Containers, OwnJob, RunsAs
 from lowtide_hub.jobs.spec import Manifest
 
 KUBERNETES_GRACE_SECONDS = 30
@@ -52,8 +52,10 @@ class Work:
 
     @property
     def demand(self) -> Resources:
-        """What is planned, reserved and charged: the sum of its Pods."""
+        """What is planned, reserved and charged: the sum of its Pods, and for a Workload its part of its queue."""
         sets = self.pod_sets
+        if isinstance(self.runs_as, AsWorkload):
+            return total_of(sets) + self.runs_as.of_its_queue
         return sets[0].size if len(sets) == 1 and sets[0].count == 1 else total_of(sets)
 
     @property
@@ -101,7 +103,19 @@ class Work:
     @property
     def is_adopted(self) -> bool:
         """Whether it exists already, so that an operator starts it and no dispatcher hears of it."""
-        return isinstance(self.runs_as, AsAdopted)
+        return isinstance(self.runs_as, AsAdopted | AsWorkload)
+
+    @property
+    def is_left_to_kueue(self) -> bool:
+        """Whether it is a Workload that is not held, or no longer. It is not planned, and no gate opens for it."""
+        return isinstance(self.runs_as, AsWorkload) and not self.runs_as.terms.is_held
+
+    @property
+    def adopted_on(self) -> str | None:
+        """What its operator finds it by: an adopted Job's cluster, or `workloads_of` a Workload's."""
+        if isinstance(self.runs_as, AsWorkload):
+            return workloads_of(self.runs_as.terms.source)
+        return self.home_cluster if self.is_adopted else None
 
     @property
     def ensemble(self) -> str | None:
@@ -114,6 +128,11 @@ class Work:
     def may_use(self, cluster: Cluster) -> bool:
         is_open = self.scaling_group in cluster.groups and (self.may_run_locally or cluster.spec.executor != "local")
         return is_open and (not self.affinity_clusters or cluster.name in self.affinity_clusters)
+
+
+def workloads_of(source: str) -> str:
+    """The name for the Workloads of the cluster with that UID. No cluster can have it, as it holds a slash."""
+    return f"kueue/{source}"
 
 
 @lru_cache(maxsize=4096)

@@ -9,6 +9,7 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.resources import Resources
 from lowtide.sites import Site
+from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Baseline, Line, Receipt
 
@@ -80,6 +81,8 @@ def bill_of_runs(
     duration = sum((run.end - run.start for run in runs), timedelta()) - lost
     # A job that was hurried past its `not_before` could evidently have started when it did.
     start = min(max(job.submitted_at, job.spec.not_before or job.submitted_at), runs[0].start)
+    if isinstance(job.spec.runs_as, AsWorkload) and job.attempts:
+        start += runs[0].start - job.attempts[0].opened_at  # it would have waited in Kueue's queue anyway
     at_once = tuple(Stretch(site, start, start + duration) for site in baseline.sites_on(runs[0].site.gpu_type))
     return Bill(job.spec.demand, runs, at_once, baseline.home, tuple(_moves(job, parts)))
 

@@ -7,7 +7,7 @@ from functools import partial
 from lowtide.messages.runs import LEASE_SECONDS, ListOrders, Order, Placeholders, Run, Workload
 from lowtide_hub.clusters.model import ABANDONED_AFTER, Cluster
 from lowtide_hub.jobs.eligibility import NEVER_SERVED, eligibility
-from lowtide_hub.jobs.kinds import AsTask, OwnJob
+from lowtide_hub.jobs.kinds import AsTask, AsWorkload, OwnJob
 from lowtide_hub.jobs.model import Attempt, Job, State
 from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
@@ -71,6 +71,8 @@ def order_for(job: Job, attempt: Attempt, cluster: Cluster | None = None) -> Ord
 
 def _workload(job: Job, cluster: Cluster | None) -> Workload:
     spec, how = job.spec, job.spec.runs_as
+    if isinstance(how, AsWorkload):
+        raise ValueError(f"Job {job.label} is Kueue's to start, so it has no order.")
     left = next((each.site.cluster for each in reversed(job.attempts) if each.moved), None)
     gpu_type = job.attempts[-1].site.gpu_type
     workload = partial(

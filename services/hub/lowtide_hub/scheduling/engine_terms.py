@@ -8,6 +8,7 @@ from lowtide.messages.planning import Alternative, Offer, Proposal, TeamTerms, W
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility
+from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken
 from lowtide_hub.teams.shares import TeamState, faded
@@ -72,12 +73,15 @@ def waiting_on(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) ->
 
 
 def startup_of(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) -> timedelta:
+    """How long it may take to start once its gate is open: for a Node to come, and in Kueue's queue."""
     startups = (clusters[name].startup(job.spec.placement) for name in found.usable if clusters[name].spec.pools)
-    return max(startups, default=timedelta())
+    queue = job.spec.runs_as.terms.queue if isinstance(job.spec.runs_as, AsWorkload) else ""
+    waits = (state.wait_seconds for name in found.usable if queue and (state := clusters[name].queues.get(queue)))
+    return max(startups, default=timedelta()) + timedelta(seconds=max(waits, default=0))
 
 
 def allowing_for(startup: timedelta, job: WaitingJob, waiting_since: datetime) -> WaitingJob:
-    """Plan it to end early by as long as a Node may take to come, as far as its slack allows."""
+    """Plan it to end early by as long as it may take to start, as far as its slack allows."""
     if not startup or not job.deadline:
         return job
     soonest_end = max(waiting_since, job.not_before or waiting_since) + timedelta(seconds=job.runtime_seconds)

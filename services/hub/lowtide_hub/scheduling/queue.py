@@ -45,7 +45,7 @@ class Queue:
         self.pressed = Pressed(self.jobs, rules.margin)
         self._demands: tuple[dict[str, Resources], datetime] | None = None
         self._held: dict[str, int] = {}
-        """The versions of the jobs that wait for the admin after a restore."""
+        """The versions of the jobs that are not planned: they wait for the admin after a restore, or for Kueue."""
         self._clusters: Mapping[str, Cluster] = {}
         self._cluster_terms: dict[str, object] = {}
         self._outdated: dict[JobClass, None] = {}
@@ -161,7 +161,7 @@ class Queue:
         return old != new and (plan.is_late != job.is_late or not moves_along)
 
     def _add(self, job: Job, now: datetime) -> None:
-        if job.held:
+        if job.held or job.spec.is_left_to_kueue:
             self._held[job.id] = job.version
             return
         if not (job_class := self.classes.get(key := (job.spec.team, likeness_of(job)))):

@@ -34,7 +34,7 @@ class JobClass:
     """That of one of its jobs. Only what it says of their Pods is true of all."""
     eligibility: Eligibility = _UNASSESSED
     startup: timedelta = field(init=False)
-    """How long a Node for it may take to come."""
+    """How long it may take to start once its gate is open."""
     reaches: frozenset[str] = field(init=False)
     """The clusters that it may use or has run on, open or not."""
     tolerates_on: tuple[str, ...] = field(init=False)

@@ -14,12 +14,14 @@ from lowtide.store.database import insert
 from lowtide.values import Instant, Value
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import UNFINISHED, Job, Phase, State
-from lowtide_hub.keys import SEPARATOR, key_beside
+from lowtide_hub.jobs.work import workloads_of
+from lowtide_hub.keys import SEPARATOR, key_beside, name_in
 from lowtide_hub.receipts.carbon_days import revisable_lines
 from lowtide_hub.store import job_changes, plans, totals
 from lowtide_hub.store.outbox import announce
 from lowtide_hub.store.plans import JOBS, job_in, load_jobs
 from lowtide_hub.store.schema import job_events, job_logs, jobs
+from lowtide_hub.store.schema import plans as plan_rows
 
 T = TypeVar("T")
 
@@ -164,6 +166,17 @@ async def adopted(connection: AsyncConnection, cluster: str) -> list[Job]:
     return await load_jobs(connection, JOBS.where(jobs.c.adopted_on == cluster, jobs.c.state.in_(UNFINISHED)))
 
 
+async def workload_marks(connection: AsyncConnection, source: str) -> dict[str, str]:
+    """For each unfinished Workload of that cluster, by id, a text that changes with its job and its plan."""
+    query = select(jobs.c.job_id, jobs.c.version, plan_rows.c.cluster, plan_rows.c.start, plan_rows.c.blocked != "")
+    unfinished = jobs.c.adopted_on == workloads_of(source), jobs.c.state.in_(UNFINISHED)
+    rows = await connection.execute(query.outerjoin_from(jobs, plan_rows).where(*unfinished))
+    return {
+        name_in(key): f"{version} {cluster} {start and int(start.timestamp())} {is_blocked}"
+        for key, version, cluster, start, is_blocked in rows
+    }
+
+
 async def due(connection: AsyncConnection, state: State, now: datetime, limit: int | None = None) -> list[Job]:
     query = select(jobs.c.document).where(jobs.c.state == state, jobs.c.due_at <= now)
     return list(await connection.scalars(query.order_by(jobs.c.due_at).limit(limit)))
@@ -230,7 +243,7 @@ def _columns(job: Job) -> dict[str, object]:
         "cluster": job.cluster,
         "requeued_for": job.spec.team if job.state is State.WAITING and job.attempts else None,
         "held_for": job.spec.team if job.held and not job.result else None,
-        "adopted_on": job.spec.home_cluster if job.spec.is_adopted else None,
+        "adopted_on": job.spec.adopted_on,
         "ensemble": job.spec.ensemble and key_beside(job.id, job.spec.ensemble),
         "given_name": None if job.name == job.id else job.name,
         "open_run_of": None if job.result else job.run_of,

@@ -32,7 +32,11 @@ def gpu_type(submission: Submission) -> Iterator[Fault]:
 
 def in_place(submission: Submission) -> Iterator[Fault]:
     request = submission.request
-    if request.in_place and not (request.read_manifest and request.affinity_clusters == (request.home_cluster,)):
+    if request.in_place and request.in_place.workload:
+        if request.read_manifest or not request.affinity_clusters:
+            message = "has a workload, which needs affinity_clusters and takes no manifest"
+            yield Fault.of("in-place", "in_place", message, "Leave it to the operator")
+    elif request.in_place and not (request.read_manifest and request.affinity_clusters == (request.home_cluster,)):
         message, suggestion = "needs a manifest, and its home_cluster as its only cluster", "Leave it to the operator"
         yield Fault.of("in-place", "in_place", message, suggestion)
 
