@@ -1,5 +1,7 @@
 """A test's view of one Kubernetes control plane. With no kubelet there, the test plays its part."""
 
+import base64
+import ssl
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -7,10 +9,21 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+import httpx
+import yaml
 from kubernetes.client import ApiException, AppsV1Api, BatchV1Api, CoreV1Api, V1Deployment, V1Job, V1Node, V1Pod
 from kubernetes.config import new_client_from_config
 
 from rigs.waiting import until
+
+
+def client_for(kubeconfig: Path, context: str | None = None) -> httpx.Client:
+    """Plain HTTP to one of its API servers, by default the first."""
+    config = yaml.safe_load(kubeconfig.read_text())
+    cluster = next(each["cluster"] for each in config["clusters"] if context in (None, each["name"]))
+    trust = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+    headers = {"Authorization": f"Bearer {config['users'][0]['user']['token']}"}
+    return httpx.Client(base_url=cluster["server"], verify=trust, headers=headers, timeout=60, trust_env=False)
 
 
 class ControlPlane:

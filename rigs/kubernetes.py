@@ -113,6 +113,8 @@ def _api_server(folder: Path, context: str, port: int, etcd_url: str) -> Process
         "--service-account-key-file=tls.key",
         "--service-account-signing-key-file=tls.key",
         "--kubelet-preferred-address-types=Hostname",
+        # This etcd is too old for it, so a watch that names no resource version, as MultiKueue's does, would fail.
+        "--feature-gates=WatchList=false",
         # It taints every new Node as not ready, and only the node lifecycle controller would lift that.
         "--disable-admission-plugins=TaintNodesByCondition",
     ]

@@ -1,14 +1,14 @@
 from uuid import uuid4
 
 import pytest
-import yaml
 
+from rigs.control_plane import client_for
 from rigs.fleet import open_fleet
-from rigs.helm import CHART, rendered
+from rigs.helm import CHART
 from rigs.kubernetes import running_control_planes
 from rigs.processes import scratch_folder
 from tests.operator.batch import Batch
-from tests.operator.site import Kubectl, Site, client_for
+from tests.operator.site import Kubectl, Site, operators_kubeconfig
 
 
 @pytest.fixture(scope="session")
@@ -32,16 +32,7 @@ def cluster(operator_plane):
 
 @pytest.fixture(scope="session")
 def operator_kubeconfig(operator_plane, cluster):
-    operator_plane.add_namespace("lowtide")
-    for each in rendered("--set", "operator.enabled=true", "--show-only", "templates/operator-rbac.yaml"):
-        Kubectl(cluster.http, each["metadata"].get("namespace")).apply(each)
-    path = "/api/v1/namespaces/lowtide/serviceaccounts/lowtide-operator/token"
-    token = cluster.http.post(path, json={"spec": {}}).raise_for_status().json()["status"]["token"]
-    config = yaml.safe_load(operator_plane.kubeconfig.read_text())
-    config["users"][0]["user"] = {"token": token}
-    kubeconfig = operator_plane.kubeconfig.with_name("operator.kubeconfig")
-    kubeconfig.write_text(yaml.safe_dump(config))
-    return kubeconfig
+    return operators_kubeconfig(operator_plane, cluster.http)
 
 
 @pytest.fixture

@@ -1,15 +1,14 @@
 """A real API server as kubectl sees it, and Lowtide's processes beside it."""
 
-import base64
 import re
-import ssl
 from datetime import UTC, datetime, timedelta
 
-import httpx
 import yaml
 
 from lowtide.kube.kinds import CRON_JOB, EVENT, JOB, SECRET, Kind
 from lowtide_operator import kinds
+from lowtide_operator.kueue import names
+from rigs.helm import rendered
 from rigs.waiting import until
 from tests.operator import manifests
 
@@ -23,6 +22,9 @@ KINDS = {
         CRON_JOB,
         kinds.TRAFFIC_SCHEDULE,
         kinds.ENSEMBLE,
+        *(names.WORKLOAD, names.ADMISSION_CHECK, names.LOCAL_QUEUE, names.CLUSTER_QUEUE, names.MULTIKUEUE_CONFIG),
+        Kind("ResourceFlavor", names.WORKLOAD.api_version, "resourceflavors"),
+        Kind("MultiKueueCluster", names.WORKLOAD.api_version, "multikueueclusters"),
         Kind("ServiceAccount", "v1", "serviceaccounts"),
         Kind("ClusterRole", "rbac.authorization.k8s.io/v1", "clusterroles"),
         Kind("ClusterRoleBinding", "rbac.authorization.k8s.io/v1", "clusterrolebindings"),
@@ -31,12 +33,18 @@ KINDS = {
 }
 
 
-def client_for(kubeconfig):
-    config = yaml.safe_load(kubeconfig.read_text())
-    cluster, token = config["clusters"][0]["cluster"], config["users"][0]["user"]["token"]
-    trust = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
-    headers = {"Authorization": f"Bearer {token}"}
-    return httpx.Client(base_url=cluster["server"], verify=trust, headers=headers, timeout=60, trust_env=False)
+def operators_kubeconfig(plane, http):
+    """For the chart's service account, with the chart's role."""
+    plane.add_namespace("lowtide")
+    for each in rendered("--set", "operator.enabled=true", "--show-only", "templates/operator-rbac.yaml"):
+        Kubectl(http, each["metadata"].get("namespace")).apply(each)
+    path = "/api/v1/namespaces/lowtide/serviceaccounts/lowtide-operator/token"
+    token = http.post(path, json={"spec": {}}).raise_for_status().json()["status"]["token"]
+    config = yaml.safe_load(plane.kubeconfig.read_text())
+    config["users"][0]["user"] = {"token": token}
+    kubeconfig = plane.kubeconfig.with_name("operator.kubeconfig")
+    kubeconfig.write_text(yaml.safe_dump(config))
+    return kubeconfig
 
 
 class Kubectl:
@@ -66,9 +74,10 @@ class Kubectl:
         response = self.http.get(KINDS[kind].path(self.namespace, name))
         return None if response.status_code == 404 else response.raise_for_status().json()
 
-    def patch(self, kind, name, changes):
+    def patch(self, kind, name, changes, part=""):
         headers = {"Content-Type": "application/merge-patch+json"}
-        self.http.patch(KINDS[kind].path(self.namespace, name), json=changes, headers=headers).raise_for_status()
+        path = KINDS[kind].path(self.namespace, name) + part
+        self.http.patch(path, json=changes, headers=headers).raise_for_status()
 
     def delete(self, kind, name=""):
         self.http.delete(KINDS[kind].path(self.namespace, name)).raise_for_status()

@@ -30,7 +30,7 @@ def test_a_job_that_is_not_ours_to_hold_is_left_or_let_go(batch, kubectl):
         job("dispatched", identifying_labels("site", run), deadline="1s"),
         *bad.values(),
     )
-    batch.await_state("ignored", "queued", *bad)
+    batch.await_state("ignored", *bad)
     for name in bad:
         assert batch.await_event(name, "NotAdopted")["type"] == "Warning"
         assert not batch.is_suspended(name)
@@ -38,6 +38,8 @@ def test_a_job_that_is_not_ours_to_hold_is_left_or_let_go(batch, kubectl):
     assert batch.is_suspended("queued")
     assert batch.is_suspended("dispatched")
     assert not batch.mark("dispatched", "state")
+    assert not batch.mark("queued", "state")
+    assert not batch.events("queued")
     assert not batch.recorded()
 
 

@@ -147,9 +147,9 @@ def test_a_saving_that_cannot_be_known_is_written_as_null():
 
 
 def test_a_job_on_an_unknown_cluster_is_let_go_but_still_followed():
-    note = rules.on_an_unknown_cluster(seen("held"))
+    note = rules.on_an_unknown_cluster(State.HELD)
     assert (note.state, note.suspend, note.is_warning) == (State.RESUMED, False, True)
-    assert rules.on_an_unknown_cluster(seen("resumed")) is None
+    assert rules.on_an_unknown_cluster(State.RESUMED) is None
 
 
 def test_commands_and_variables_stay_on_the_cluster():

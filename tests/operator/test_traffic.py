@@ -4,9 +4,10 @@ import signal
 
 import pytest
 
+from rigs.control_plane import client_for
 from rigs.waiting import until
 from tests.operator.manifests import PRECISIONS, flavour, schedule, service
-from tests.operator.site import KINDS, client_for
+from tests.operator.site import KINDS
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("with_add_ons")]
 

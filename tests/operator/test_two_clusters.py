@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from rigs.control_plane import client_for
 from rigs.fleet import open_fleet
 from rigs.helm import CHART
 from rigs.kubernetes import running_control_planes
@@ -15,7 +16,7 @@ from rigs.processes import scratch_folder
 from rigs.waiting import until
 from tests.operator.batch import Batch, job, now
 from tests.operator.manifests import ensemble, flavour, secret
-from tests.operator.site import Kubectl, Site, client_for
+from tests.operator.site import Kubectl, Site
 
 pytestmark = pytest.mark.slow
 

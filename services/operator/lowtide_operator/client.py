@@ -80,6 +80,25 @@ class KubeClient(Api):
         self._count("patch", kind, of.namespace, of.name)
         return await super().patch(kind, of, changes)
 
+    async def patch_status(self, kind: Kind, of: Metadata, changes: Manifest) -> Manifest:
+        """Merge changes into a status that others write too. It is refused with a 409 if `of` is out of date."""
+        self._count("status", kind, of.namespace, of.name)
+        body = {"metadata": {"resourceVersion": of.resource_version}, "status": changes}
+        return await self.send("PATCH", f"{kind.path(of.namespace, of.name)}/status", body)
+
+    async def apply_status_as(self, manager: str, kind: Kind, of: Metadata, status: Manifest) -> Manifest:
+        """Apply a status under another's name. Whatever that manager applied before and `status` lacks is removed."""
+        self._count("status", kind, of.namespace, of.name)
+        metadata = {"name": of.name, "resourceVersion": of.resource_version}
+        body = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, "status": status}
+        query = {"fieldManager": manager, "force": "true"}
+        return await self.send("PATCH", f"{kind.path(of.namespace, of.name)}/status", body, query, APPLY)
+
+    async def annotate(self, kind: Kind, of: Metadata, marks: dict[str, str]) -> None:
+        """Add annotations to any version of an object, but not to a later object of the same name."""
+        self._count("patch", kind, of.namespace, of.name)
+        await self.send("PATCH", kind.path(of.namespace, of.name), {"metadata": {"uid": of.uid, "annotations": marks}})
+
     async def record_event(
         self, kind: Kind, of: Metadata, reason: str, message: str, now: datetime, *, is_warning: bool
     ) -> None:

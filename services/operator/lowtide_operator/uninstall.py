@@ -7,7 +7,6 @@ from lowtide.clock import utc_now
 from lowtide.errors import Unavailable
 from lowtide.kube.kinds import CRON_JOB, JOB, Kind, Manifest
 from lowtide.kube.objects import Metadata
-from lowtide.pods import KUEUE_QUEUE
 from lowtide_operator.adoption import rules
 from lowtide_operator.adoption.jobs import AnnotatedJob, is_addressed_to_us
 from lowtide_operator.client import KubeClient
@@ -15,7 +14,7 @@ from lowtide_operator.client import KubeClient
 
 def _cron_job_patch(body: Manifest) -> Manifest | None:
     template = {"metadata": {}} | body["spec"]["jobTemplate"]
-    is_ours = is_addressed_to_us(template) and KUEUE_QUEUE not in template["metadata"].get("labels", ())
+    is_ours = is_addressed_to_us(template)
     return (
         {"spec": {"jobTemplate": {"spec": {"suspend": False}}}} if is_ours and template["spec"].get("suspend") else None
     )

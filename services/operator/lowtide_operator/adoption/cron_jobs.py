@@ -1,7 +1,8 @@
 """The CronJobs that own adopted Jobs."""
 
 from lowtide.kube.kinds import CRON_JOB, Manifest
-from lowtide_operator.adoption.jobs import AnnotatedJob, CronJob
+from lowtide.kube.objects import Metadata
+from lowtide_operator.adoption.jobs import AnnotatedJob, CronJob, cron_job_of
 from lowtide_operator.client import KubeClient
 
 
@@ -15,13 +16,17 @@ class CronJobs:
 
     async def added_to(self, job: AnnotatedJob) -> AnnotatedJob:
         """The Job with its CronJob, if it has one and is still suspended."""
-        if not job.is_suspended or not (owner := job.cron_job_owner):
-            return job
+        found = await self.of(job.metadata) if job.is_suspended else None
+        return job.model_copy(update={"cron_job": found}) if found else job
+
+    async def of(self, job: Metadata) -> CronJob | None:
+        if not (owner := cron_job_of(job)):
+            return None
         if owner.uid not in self._known:
             found = await self._kube.get(CRON_JOB, job.namespace, owner.name)
             is_it = found and found["metadata"]["uid"] == owner.uid
             self._known[owner.uid] = CronJob.model_validate(found["spec"]) if found and is_it else None
-        return job.model_copy(update={"cron_job": self._known.get(owner.uid)})
+        return self._known.get(owner.uid)
 
     def see(self, body: Manifest, is_deleted: bool) -> None:
         if (uid := body["metadata"]["uid"]) in self._known:

@@ -1,6 +1,5 @@
 """The loop that takes Jobs on and lets their holds lapse. It never waits for the hub."""
 
-from datetime import timedelta
 from time import monotonic
 
 from lowtide.clock import Clock
@@ -28,7 +27,7 @@ class HoldReconciler:
     ) -> None:
         self._cron_jobs = cron_jobs
         self._kube, self._jobs, self._writer, self._clock = kube, jobs, writer, clock
-        self._margin = settings.margin + timedelta(seconds=settings.adoption_seconds)  # the next pass may be too late
+        self._margin = settings.lapse_margin
         self._observe_only = settings.observe_only
         self._relist_at = 0.0
         self._failures = FailureLog()

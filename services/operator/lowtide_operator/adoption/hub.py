@@ -1,8 +1,9 @@
 """The hub's routes for adopted Jobs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from prometheus_client import Counter
@@ -24,6 +25,8 @@ class ClusterNames:
 
     names: Sequence[str]
     cordoned: Collection[str]
+    fleet: Collection[str] = ()
+    """All the hub's Kubernetes clusters."""
 
     @property
     def name(self) -> str | None:
@@ -42,66 +45,74 @@ class HubAdoptions:
 
     async def cluster_names(self) -> ClusterNames:
         """Find this cluster among the hub's by its UID. Only a name that was set can stand in for that."""
-        uid, clusters = await self._kube.cluster_uid(), (await self._call("GET", "clusters"))["clusters"]
+        uid, clusters = await self._kube.cluster_uid(), (await self.call("GET", "clusters"))["clusters"]
         known = [each for each in clusters if each["executor"] == "kubernetes"]
         if self._given_name:
             found = [each for each in known if each["name"] == self._given_name and each.get("uid") in (None, uid)]
         else:
             found = [each for each in known if each.get("uid") == uid]
         found.sort(key=lambda each: ((each["kubeconfig_context"] or each["name"]) != self._kube.context, each["name"]))
-        return ClusterNames([each["name"] for each in found], {each["name"] for each in found if each["cordoned"]})
+        cordoned = {each["name"] for each in found if each["cordoned"]}
+        return ClusterNames([each["name"] for each in found], cordoned, {each["name"] for each in known})
 
     async def open_records(self, clusters: Sequence[str]) -> dict[str, HubRecord]:
-        answers = [await self._call("GET", f"clusters/{name}/adopted") for name in clusters]
+        answers = [await self.call("GET", f"clusters/{name}/adopted") for name in clusters]
         return {each["job_id"]: HubRecord.model_validate(each) for answer in answers for each in answer["appwrappers"]}
 
     async def find(self, job: AnnotatedJob) -> HubRecord | None:
-        """Find a Job's record by its uid, since any team may give a job of its own the same id."""
+        found = await self.find_by_uid(job.id, job.metadata.uid)
+        return HubRecord.model_validate(found) if found else None
+
+    async def find_by_uid(self, job_id: str, uid: str) -> Manifest | None:
+        """Find a record, and check its uid, since any team may give a job of its own the same id."""
         with suppress(Conflict):
-            if (found := await self._find(job)) is None or _is_of(job, found):
-                return HubRecord.model_validate(found) if found else None
-        for team in (await self._call("GET", "teams"))["teams"]:
-            if (found := await self._find(job, team=team["name"])) and _is_of(job, found):
-                return HubRecord.model_validate(found)
+            if (found := await self._find(job_id)) is None or _is_of(uid, found):
+                return found
+        for team in (await self.call("GET", "teams"))["teams"]:
+            if (found := await self._find(job_id, team=team["name"])) and _is_of(uid, found):
+                return found
         return None
 
     async def submit(self, job: AnnotatedJob, cluster: str) -> HubRecord:
-        """Submit a Job. One that is refused runs all the same, so the hub is then asked only to count it."""
-        owner: Manifest = {}
-        try:
-            owner = await self._owner(job)
-            answer = await self._call("POST", "appwrappers", submission(job, cluster) | owner)
-        except (Refusal, Forbidden) as refusal:
-            answer = await self._call("POST", "appwrappers", submission(job, cluster, refusal) | owner)
+        answer = await self.submit_or_count(partial(submission, job, cluster), self.team_field(job.namespace))
         return HubRecord.model_validate(answer)
 
+    async def submit_or_count(self, body: Callable[[Exception | None], Manifest], team: Awaitable[Manifest]) -> Any:
+        """Submit a body. What is refused runs all the same, so the hub is then asked only to count it."""
+        owner: Manifest = {}
+        try:
+            owner = await team
+            return await self.call("POST", "appwrappers", body(None) | owner)
+        except (Refusal, Forbidden) as refusal:
+            return await self.call("POST", "appwrappers", body(refusal) | owner)
+
     async def quote(self, job: AnnotatedJob, cluster: str) -> Quote:
-        body = submission(job, cluster) | await self._owner(job)
-        return Quote.model_validate(await self._call("POST", "quote", body))
+        body = submission(job, cluster) | await self.team_field(job.namespace)
+        return Quote.model_validate(await self.call("POST", "quote", body))
 
     async def report(self, record: HubRecord, seen: JobReport) -> HubRecord:
         """Tell the hub of a sighting, if it is news."""
         if not record.lacks(seen):
             return record
         path = f"appwrappers/{record.job_id}/sighting"
-        return HubRecord.model_validate(await self._call("PUT", path, seen.model_dump(mode="json"), team=record.team))
+        return HubRecord.model_validate(await self.call("PUT", path, seen.model_dump(mode="json"), team=record.team))
 
-    async def _find(self, job: AnnotatedJob, **whose: str) -> Manifest | None:
+    async def _find(self, job_id: str, **whose: str) -> Manifest | None:
         with suppress(NotFound):
-            found: Manifest = await self._call("GET", f"appwrappers/{job.id}", None, **whose)
+            found: Manifest = await self.call("GET", f"appwrappers/{job_id}", None, **whose)
             return found
         return None
 
-    async def _owner(self, job: AnnotatedJob) -> Manifest:
+    async def team_field(self, namespace: str) -> Manifest:
         """The field that names its namespace's team. With none, the Job counts against no quota."""
-        if not await self._kube.secret(job.namespace, TEAM_SECRET, TEAM_KEY):
+        if not await self._kube.secret(namespace, TEAM_SECRET, TEAM_KEY):
             return {}
-        return {"team": (await team_of(job.namespace, self._kube, self._rest)).name}
+        return {"team": (await team_of(namespace, self._kube, self._rest)).name}
 
-    async def _call(self, method: str, path: str, body: object = None, **query: str) -> Any:
+    async def call(self, method: str, path: str, body: object = None, **query: str) -> Any:
         self._calls.labels(method).inc()
         return await self._rest.call(self._token, method, f"/hub/{path}", body, **query)
 
 
-def _is_of(job: AnnotatedJob, record: Manifest) -> bool:
-    return bool((record["spec"].get("in_place") or {}).get("uid") == job.metadata.uid)
+def _is_of(uid: str, record: Manifest) -> bool:
+    return bool((record["spec"].get("in_place") or {}).get("uid") == uid)

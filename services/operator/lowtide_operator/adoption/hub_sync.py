@@ -3,8 +3,6 @@
 from datetime import datetime, timedelta
 from time import monotonic
 
-from prometheus_client import CollectorRegistry, Counter
-
 from lowtide.errors import Conflict, Forbidden, Refusal
 from lowtide.kube.kinds import JOB
 from lowtide_operator.adoption import rules
@@ -13,6 +11,7 @@ from lowtide_operator.adoption.hub import ClusterNames, HubAdoptions
 from lowtide_operator.adoption.job_cache import JobCache
 from lowtide_operator.adoption.job_writer import JobWriter
 from lowtide_operator.adoption.jobs import AnnotatedJob, JobReport
+from lowtide_operator.adoption.observed import ObservedSavings
 from lowtide_operator.adoption.records import HubRecord
 from lowtide_operator.adoption.run_times import RunTimes
 from lowtide_operator.adoption.states import UNDER_WAY, State
@@ -22,7 +21,7 @@ from lowtide_operator.failures import FailureLog
 LONGEST_SWEEP_SECONDS = 600.0
 """A sweep asks for settled receipts, and finds the hub's strays even when no Job is under way."""
 HANDOVER = timedelta(hours=1)
-_REFUSALS = (Refusal, Conflict, Forbidden)
+REFUSALS = (Refusal, Conflict, Forbidden)
 
 
 class HubSync:
@@ -35,15 +34,14 @@ class HubSync:
         cron_jobs: CronJobs,
         writer: JobWriter,
         slot_seconds: float,
-        registry: CollectorRegistry,
+        savings: ObservedSavings,
     ) -> None:
         self._kube, self._hub, self._jobs, self._writer = kube, hub, jobs, writer
         self._run_times, self._cron_jobs = run_times, cron_jobs
         self._sweep_seconds, self._sweep_at = min(LONGEST_SWEEP_SECONDS, 2 * slot_seconds), 0.0
         self._has_open_records = False
         self._failures = FailureLog()
-        self._saved = Counter("lowtide_operator_would_have_saved_grams", "By holding observed Jobs", registry=registry)
-        self._added = Counter("lowtide_operator_would_have_added_grams", "By holding observed Jobs", registry=registry)
+        self._savings = savings
 
     async def reconcile(self) -> None:
         is_sweep = monotonic() >= self._sweep_at
@@ -89,13 +87,13 @@ class HubSync:
     async def _follow(self, job: AnnotatedJob, record: HubRecord | None, here: ClusterNames) -> None:
         if not (record := record or await self._hub.find(job)):
             if not here.name:
-                await self._writer.write(job, rules.on_an_unknown_cluster(job))
+                await self._writer.write(job, rules.on_an_unknown_cluster(job.state))
                 return
             if job.gone_at and not job.start_time:
                 return
             try:
                 record = await self._hub.submit(job, here.name)
-            except _REFUSALS as error:
+            except REFUSALS as error:
                 await self._writer.write(job, rules.refused(str(error)))
                 return
         record = await self._report(job, record)
@@ -110,11 +108,11 @@ class HubSync:
             return
         try:
             quote = await self._hub.quote(job, cluster)
-        except _REFUSALS as error:
+        except REFUSALS as error:
             await self._writer.write(job, rules.refused(str(error)))
         else:
-            if await self._writer.write(job, rules.by_the_quote(quote)) and quote.saved_g:
-                (self._saved if quote.saved_g > 0 else self._added).inc(abs(quote.saved_g))
+            if await self._writer.write(job, rules.by_the_quote(quote)):
+                self._savings.count(quote)
 
     async def _settle(self, job: AnnotatedJob) -> None:
         if record := await self._hub.find(job):

@@ -39,7 +39,7 @@ class JobCache:
             self._mark_gone(AnnotatedJob.model_validate(body))
         elif uid not in self._gone:
             job, known = AnnotatedJob.model_validate(body), self._present.get(uid)
-            if not known or not _is_older(job, known):
+            if not known or not job.metadata.is_older_than(known.metadata):
                 self._present[uid] = job
 
     def see_all(self, listed: Iterable[Manifest], known_before: Iterable[AnnotatedJob]) -> None:
@@ -64,9 +64,3 @@ class JobCache:
             self._gone[job.metadata.uid] = job.model_copy(update={"gone_at": self._clock()})
         if len(self._gone) > MOST_GONE:
             del self._gone[next(iter(self._gone))]
-
-
-def _is_older(job: AnnotatedJob, other: AnnotatedJob) -> bool:
-    """Compare two resource versions, which are decimal numbers of any length."""
-    ours, theirs = job.metadata.resource_version, other.metadata.resource_version
-    return (len(ours), ours) < (len(theirs), theirs)

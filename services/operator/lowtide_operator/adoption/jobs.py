@@ -1,5 +1,6 @@
 """What an annotated Job asks of the operator, and what it shows of its run. Its annotations are our only memory."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -11,9 +12,9 @@ from pydantic import AwareDatetime, ValidationError
 from lowtide import annotations
 from lowtide.errors import Refusal
 from lowtide.kube.kinds import CRON_JOB, Manifest
-from lowtide.kube.objects import BatchJob, Owner
+from lowtide.kube.objects import BatchJob, Metadata, Owner
 from lowtide.kube.pod_status import after
-from lowtide.pods import Fragment
+from lowtide.pods import KUEUE_QUEUE, Fragment
 from lowtide.stretches import Stretches
 from lowtide.values import Instant, Value
 from lowtide_operator.adoption.cron import next_tick
@@ -22,7 +23,9 @@ from lowtide_operator.adoption.states import State
 HOLD, OBSERVE = "hold", "observe"
 LONGEST_MESSAGE = 1000
 SCHEDULED_AT = "batch.kubernetes.io/cronjob-scheduled-timestamp"
-_PASSED_ON = ("runtime_minutes", "priority", "project", "scaling_group")
+PASSED_ON = ("runtime_minutes", "priority", "project", "scaling_group")
+_OF_A_WORKLOAD = (annotations.JOB_ID, annotations.RECEIPT, annotations.WOULD_SAVE)
+"""The operator puts these on a Workload's owner, so they alone ask for no adoption."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,15 @@ class CronJob(Fragment):
     time_zone: str | None = None
     concurrency_policy: str = "Allow"
 
+    def next_run_after(self, job: Metadata) -> datetime | None:
+        """When it would replace that Job of its own, or skip a run because of it."""
+        if self.concurrency_policy == "Allow":
+            return None
+        due_at = job.creation_timestamp
+        with suppress(KeyError, ValueError):
+            due_at = min(due_at, datetime.fromisoformat(job.annotations[SCHEDULED_AT]).astimezone(UTC))
+        return next_tick(self.schedule, self.time_zone, due_at)
+
 
 class HoldPlan(Value):
     """What the hub last said of a held Job, as its `plan` annotation keeps it for when the hub is away."""
@@ -49,6 +61,10 @@ class HoldPlan(Value):
     """Set if `lowtide deadline` has moved it. That stands while the Job's own is still `instead_of`."""
     instead_of: Instant | None = None
     cordoned: bool = False
+
+    def in_place_of(self, own: datetime) -> datetime:
+        """The deadline in force, given the one in the annotation."""
+        return self.deadline if self.deadline and self.instead_of == own else own
 
 
 class JobReport(Value):
@@ -107,27 +123,15 @@ class AnnotatedJob(BatchJob):
         return HoldPlan()
 
     @property
-    def cron_job_owner(self) -> Owner | None:
-        kind = (CRON_JOB.api_version, CRON_JOB.name)
-        return next((each for each in self.metadata.owner_references if (each.api_version, each.kind) == kind), None)
-
-    @property
     def next_run_at(self) -> datetime | None:
-        """When its CronJob would replace it, or skip a run because of it."""
-        if not (owner := self.cron_job) or owner.concurrency_policy == "Allow":
-            return None
-        due_at = self.metadata.creation_timestamp
-        with suppress(KeyError, ValueError):
-            due_at = min(due_at, datetime.fromisoformat(self.metadata.annotations[SCHEDULED_AT]).astimezone(UTC))
-        return next_tick(owner.schedule, owner.time_zone, due_at)
+        return self.cron_job.next_run_after(self.metadata) if self.cron_job else None
 
     def capped(self, deadline: datetime) -> datetime:
         return min(deadline, self.next_run_at or deadline)
 
     def deadline(self, terms: Terms) -> datetime:
         """When it must have ended: by its annotation or `lowtide deadline`, and before its CronJob's next run."""
-        plan = self.plan
-        return self.capped(plan.deadline if plan.deadline and plan.instead_of == terms.deadline else terms.deadline)
+        return self.capped(self.plan.in_place_of(terms.deadline))
 
     @cached_property
     def terms(self) -> Terms | Refusal:
@@ -135,8 +139,6 @@ class AnnotatedJob(BatchJob):
             return self._read_terms()
         except Refusal as refusal:
             return refusal
-        except OverflowError:
-            return _refusal(annotations.DEADLINE, "or the runtime is out of range", "Write durations such as 8h")
 
     @property
     def sighting(self) -> JobReport:
@@ -160,25 +162,44 @@ class AnnotatedJob(BatchJob):
             raise _refusal(annotations.DEADLINE, "is missing", "Say when it must have ended, as in 8h")
         if "runtime_minutes" not in fields:
             raise _refusal(annotations.RUNTIME, "is missing", "Say how long it runs, as in 30m")
-        if (mode := found.get(annotations.MODE, HOLD)) not in (HOLD, OBSERVE):
-            raise _refusal(annotations.MODE, "is not a mode", f"Write {HOLD} or {OBSERVE}")
-        created_at = self.metadata.creation_timestamp
-        deadline = fields.get("deadline") or created_at + timedelta(minutes=fields["deadline_minutes"])
-        if deadline.astimezone(UTC).year not in range(1970, 3000):
-            raise OverflowError
         return Terms(
-            deadline=deadline.replace(microsecond=0),
+            is_observed=is_observed(found),
+            deadline=deadline_in(fields, self.metadata.creation_timestamp),
             runtime=timedelta(minutes=fields["runtime_minutes"]),
-            is_observed=mode == OBSERVE,
-            fields={name: fields[name] for name in _PASSED_ON if name in fields},
+            fields={name: fields[name] for name in PASSED_ON if name in fields},
         )
 
 
+def is_observed(found: Mapping[str, str]) -> bool:
+    if (mode := found.get(annotations.MODE, HOLD)) not in (HOLD, OBSERVE):
+        raise _refusal(annotations.MODE, "is not a mode", f"Write {HOLD} or {OBSERVE}")
+    return mode == OBSERVE
+
+
+def deadline_in(fields: Manifest, created_at: datetime) -> datetime:
+    """The deadline among the fields that annotations set. It and the runtime must lie within the calendar."""
+    with suppress(OverflowError):
+        deadline: datetime = fields.get("deadline") or created_at + timedelta(minutes=fields["deadline_minutes"])
+        latest_start = deadline - timedelta(minutes=fields.get("runtime_minutes", 0))
+        if all(each.astimezone(UTC).year in range(1970, 3000) for each in (deadline, latest_start)):
+            return deadline.replace(microsecond=0)
+    raise _refusal(annotations.DEADLINE, "or the runtime is out of range", "Write durations such as 8h")
+
+
+def cron_job_of(job: Metadata) -> Owner | None:
+    kind = (CRON_JOB.api_version, CRON_JOB.name)
+    return next((each for each in job.owner_references if (each.api_version, each.kind) == kind), None)
+
+
 def is_addressed_to_us(body: Manifest) -> bool:
-    """Whether it has any of our annotations, so that a Job with a misspelt one is not left suspended."""
+    """Whether it has any of our annotations, so that a Job with a misspelt one is not left suspended.
+
+    One that Kueue manages is taken on as a Workload instead.
+    """
     metadata = body["metadata"]
-    is_annotated = any(key.startswith(annotations.PREFIX) for key in metadata.get("annotations", ()))
-    return is_annotated and annotations.RUN_ID not in metadata.get("labels", ())
+    keys = metadata.get("annotations", {}).keys() - _OF_A_WORKLOAD
+    is_annotated = any(key.startswith(annotations.PREFIX) for key in keys)
+    return is_annotated and {annotations.RUN_ID, KUEUE_QUEUE}.isdisjoint(metadata.get("labels", ()))
 
 
 def _refusal(key: str, message: str, fix: str) -> Refusal:

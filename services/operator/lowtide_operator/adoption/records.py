@@ -39,9 +39,9 @@ class _Attempt(Value):
 class HubRecord(Value):
     job_id: str
     team: str = Field(validation_alias=AliasPath("metadata", "team"))
-    cluster: str = Field(validation_alias=AliasPath("spec", "home_cluster"))
-    namespace: str = Field(validation_alias=AliasPath("spec", "manifest", "job", "metadata", "namespace"))
-    name: str = Field(validation_alias=AliasPath("spec", "manifest", "job", "metadata", "name"))
+    cluster: str | None = Field(validation_alias=AliasPath("spec", "home_cluster"))
+    namespace: str = Field("", validation_alias=AliasPath("spec", "manifest", "job", "metadata", "namespace"))
+    name: str = Field("", validation_alias=AliasPath("spec", "manifest", "job", "metadata", "name"))
     uid: str = Field(validation_alias=AliasPath("spec", "in_place", "uid"))
     refusal: str = Field("", validation_alias=AliasPath("spec", "in_place", "refusal"))
     deadline: Instant | None = Field(None, validation_alias=AliasPath("spec", "deadline"))
@@ -92,8 +92,7 @@ def submission(job: AnnotatedJob, cluster: str, refusal: Exception | None = None
     else:
         raise Refusal(*terms.faults)
     if refusal:
-        at_fault = {fault.field for fault in refusal.faults} if isinstance(refusal, Refusal) else set()
-        fields = _only(fields, *fields.keys() - at_fault - {"priority", "scaling_group"})
+        fields = fit_for_counting(fields, refusal)
         in_place["refusal"] = one_line(str(refusal))
     pod = job.spec["template"]["spec"]
     shape = _only(pod, "restartPolicy", "resources", "overhead", "resourceClaims", "runtimeClassName")
@@ -116,6 +115,12 @@ def submission(job: AnnotatedJob, cluster: str, refusal: Exception | None = None
             "spec": _only(job.spec, "parallelism", "completions") | {"template": {"spec": shape}},
         },
     }
+
+
+def fit_for_counting(fields: Manifest, refusal: Exception) -> Manifest:
+    """The fields less those that were at fault, or could be."""
+    at_fault = {fault.field for fault in refusal.faults} if isinstance(refusal, Refusal) else set()
+    return _only(fields, *fields.keys() - at_fault - {"priority", "scaling_group"})
 
 
 def _only(found: Manifest, *keys: str) -> Manifest:

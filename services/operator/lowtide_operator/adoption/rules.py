@@ -1,6 +1,7 @@
 """What to do with an annotated Job. Whatever goes wrong, it is let go in time."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -9,11 +10,12 @@ from lowtide.errors import Refusal
 from lowtide.figures import stamp
 from lowtide.kube.evictions import SPARED
 from lowtide.kube.kinds import Manifest
+from lowtide.kube.objects import Metadata
 from lowtide_operator.adoption.jobs import AnnotatedJob, HoldPlan, JobReport
 from lowtide_operator.adoption.records import HubRecord, Quote
 from lowtide_operator.adoption.states import OURS_TO_RESUME, State
 
-_WRITTEN = (annotations.PLAN, annotations.RECEIPT, annotations.WOULD_SAVE, annotations.WARNING)
+WRITTEN = (annotations.PLAN, annotations.RECEIPT, annotations.WOULD_SAVE, annotations.WARNING)
 REMOVED = "Lowtide's operator is being removed."
 UNKNOWN_CLUSTER = (
     "The hub does not know this cluster. Add it, and if no dispatcher can read its namespace kube-system, "
@@ -43,8 +45,6 @@ def without_the_hub(job: AnnotatedJob, now: datetime, margin: timedelta, *, obse
         return Note(State.CANCELLED, "Ended", "It is ended, or its CronJob would never run again.", ends_it=True)
     if job.state not in OURS_TO_RESUME or (is_new and job.sighting.outcome):
         return None
-    if job.queue:
-        return Note(State.IGNORED, "NotAdopted", "Kueue decides when it starts. To shift it, use `lowtide submit`.")
     if isinstance(terms, Refusal):
         state = State.IGNORED if is_new else State.RESUMED
         return Note(state, "NotAdopted", f"It is not held: {terms}", suspend=False, is_warning=True)
@@ -71,15 +71,15 @@ def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = F
         return Note(state, "Cancelled", "It was cancelled in Lowtide, and stays suspended.", suspend=True)
     if is_cordoned and job.state is State.HELD and not record.is_over:
         said = "Its cluster is cordoned. It waits until that is lifted, or until it must start to meet its deadline."
-        return _planned(job, HoldPlan(cordoned=True, **_moved(job, record)), "Cordoned", said)
-    if warning := _warning(job, record):
+        return _planned(job, HoldPlan(cordoned=True, **moved_by_hand(record, job.capped)), "Cordoned", said)
+    if warning := warning_for(job.state, job.metadata, record):
         return warning
     if record.is_over:
-        return _closing(job, record)
+        return closing(job.state, record)
     if job.state is not State.HELD:
         return None
     start = record.planned_start and record.planned_start.replace(microsecond=0)
-    plan = HoldPlan(start=start, **_moved(job, record))
+    plan = HoldPlan(start=start, **moved_by_hand(record, job.capped))
     if record.gate == "open":
         return Note(State.RESUMED, "Resumed", record.reason, _annotating(plan) if start else {}, suspend=False)
     if not start and plan == job.plan.model_copy(update={"start": None}):
@@ -87,10 +87,10 @@ def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = F
     return _planned(job, plan, "Planned", f"Planned for {stamp(start)}. {record.reason}" if start else record.reason)
 
 
-def _moved(job: AnnotatedJob, record: HubRecord) -> Manifest:
+def moved_by_hand(record: HubRecord, capped: Callable[[datetime], datetime]) -> Manifest:
     """The fields of a plan that keep what `lowtide deadline` did."""
     own, moved = record.own_deadline, record.deadline and record.deadline.replace(microsecond=0)
-    return {"deadline": moved, "instead_of": own} if own and moved and moved != job.capped(own) else {}
+    return {"deadline": moved, "instead_of": own} if own and moved and moved != capped(own) else {}
 
 
 def _planned(job: AnnotatedJob, plan: HoldPlan, reason: str, said: str) -> Note:
@@ -103,20 +103,20 @@ def _annotating(plan: HoldPlan) -> dict[str, Manifest]:
     return {annotations.PLAN: plan.model_dump(mode="json", exclude_defaults=True)}
 
 
-def _warning(job: AnnotatedJob, record: HubRecord) -> Note | None:
+def warning_for(state: State, of: Metadata, record: HubRecord) -> Note | None:
     """Tell once of a Job that runs although the hub refused it, or its team had no room for it."""
-    if annotations.WARNING in job.metadata.annotations or not (record.refusal or record.started_over_limit):
+    if annotations.WARNING in of.annotations or not (record.refusal or record.started_over_limit):
         return None
     reason, said = "OverLimit", record.reason
     if record.refusal:
         reason, said = "Refused", f"It is counted, but not held: {record.refusal}"
-    state = State.RESUMED if job.state is State.HELD else job.state  # nothing is gained by waiting
+    state = State.RESUMED if state is State.HELD else state  # nothing is gained by waiting
     figures = {annotations.WARNING: {"reason": reason, "message": said}}
     return Note(state, reason, said, figures, suspend=False, is_warning=True)
 
 
-def _closing(job: AnnotatedJob, record: HubRecord) -> Note:
-    state = State.CANCELLED if job.state in (State.STOPPING, State.CANCELLED) else State.ENDED
+def closing(state: State, record: HubRecord) -> Note:
+    state = State.CANCELLED if state in (State.STOPPING, State.CANCELLED) else State.ENDED
     if not (receipt := record.receipt):
         return Note(state, "Ended", "It has no receipt, as Lowtide never saw it run.", suspend=False)
     unheld_g = receipt.baseline_co2_g
@@ -135,9 +135,9 @@ def by_the_quote(quote: Quote) -> Note:
     return Note(State.OBSERVED, "WouldHaveSaved", said, {annotations.WOULD_SAVE: {"start": start} | figures})
 
 
-def on_an_unknown_cluster(job: AnnotatedJob) -> Note | None:
+def on_an_unknown_cluster(state: State) -> Note | None:
     """Let the Job go, but keep following it, so that it is counted once the cluster has been added."""
-    if job.state is not State.HELD:
+    if state is not State.HELD:
         return None
     said = f"It is not held, and cannot be counted yet. {UNKNOWN_CLUSTER}"
     return Note(State.RESUMED, "Refused", said, suspend=False, is_warning=True)
@@ -145,7 +145,7 @@ def on_an_unknown_cluster(job: AnnotatedJob) -> Note | None:
 
 def on_removal(job: AnnotatedJob) -> Note | None:
     """Let go of a Job that is held, or that would be. An operator that comes later still counts it."""
-    if job.state not in OURS_TO_RESUME or job.queue or not job.is_suspended:
+    if job.state not in OURS_TO_RESUME or not job.is_suspended:
         return None
     return Note(State.RESUMED, "Released", REMOVED, suspend=False)
 
@@ -157,10 +157,11 @@ def refused(why: str) -> Note:
 
 def to_report(job: AnnotatedJob) -> JobReport:
     """What to tell the hub: a held Job's present terms, or the end of one that we will never resume."""
-    if job.state is State.HELD and job.is_suspended and not isinstance(job.terms, Refusal):
+    if job.state is State.HELD and job.is_suspended and not job.queue and not isinstance(job.terms, Refusal):
         return job.sighting.model_copy(update={"deadline": job.terms.deadline, "next_run_at": job.next_run_at})
     is_given_up = job.state in (State.STOPPING, State.IGNORED) or (job.state is State.NEW and job.is_suspended)
-    return job.sighting.or_else("stopped", "its Job is no longer Lowtide's to run") if is_given_up else job.sighting
+    why = "its Job is no longer Lowtide's to run"
+    return job.sighting.or_else("stopped", why) if is_given_up or job.queue else job.sighting
 
 
 def sparing(job: AnnotatedJob, note: Note) -> Manifest:
@@ -175,7 +176,7 @@ def sparing(job: AnnotatedJob, note: Note) -> Manifest:
 
 def patch_for(job: AnnotatedJob, note: Note) -> Manifest | None:
     """The patch that a note needs, or None. Every change to `suspend` passes these guards."""
-    marks: dict[str, str | None] = dict.fromkeys(_WRITTEN) if job.state is State.NEW else {}  # a copy's are not its own
+    marks: dict[str, str | None] = dict.fromkeys(WRITTEN) if job.state is State.NEW else {}  # a copy's are not its own
     marks |= {annotations.JOB_ID: job.id, annotations.STATE: note.state}
     marks |= {key: json.dumps(figures) for key, figures in note.figures.items()}
     changed = {key: text for key, text in marks.items() if job.metadata.annotations.get(key) != text}

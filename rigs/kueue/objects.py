@@ -1,0 +1,54 @@
+"""Kueue's objects on one API server."""
+
+from pathlib import Path
+from typing import Any
+
+import httpx
+import yaml
+
+from rigs.waiting import until
+
+GROUP, VERSION = "kueue.x-k8s.io", "v1beta2"
+API = f"{GROUP}/{VERSION}"
+NAMESPACE = "kueue-system"
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
+Object = dict[str, Any]
+
+_WITHOUT_A_SCHEMA = {
+    "Cohort": "cohorts",
+    "MultiKueueCluster": "multikueueclusters",
+    "MultiKueueConfig": "multikueueconfigs",
+    "ProvisioningRequestConfig": "provisioningrequestconfigs",
+    "Topology": "topologies",
+    "WorkloadPriorityClass": "workloadpriorityclasses",
+}
+"""The kinds that Kueue needs and the test data lacks. Lowtide writes none of them."""
+
+
+def path_of(plural: str, namespace: str = "", name: str = "") -> str:
+    root = "/apis/batch/v1" if plural == "jobs" else f"/apis/{API}"
+    return "/".join(filter(None, (root, namespace and f"namespaces/{namespace}", plural, name)))
+
+
+def install_crds(http: httpx.Client, file: Path) -> None:
+    """Kueue's own definitions from that file, and loose ones for its other kinds."""
+    found = [each for each in yaml.load_all(file.read_text(), yaml.CSafeLoader) if each]
+    given = {each["spec"]["names"]["kind"] for each in found}
+    found += [_loose(kind, plural) for kind, plural in _WITHOUT_A_SCHEMA.items() if kind not in given]
+    for each in found:
+        each["spec"]["versions"] = [version for version in each["spec"]["versions"] if version["name"] == VERSION]
+        http.post(CRDS, json=each).raise_for_status()
+    for each in found:
+        until(lambda each=each: http.get(path_of(each["spec"]["names"]["plural"])).is_success)
+
+
+def _loose(kind: str, plural: str) -> Object:
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    version = {"name": VERSION, "served": True, "storage": True, "schema": schema, "subresources": {"status": {}}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{GROUP}"},
+        "spec": {"group": GROUP, "scope": "Cluster", "names": {"kind": kind, "plural": plural}, "versions": [version]},
+    }

@@ -1,0 +1,15 @@
+"""Adds up what holding the observed Jobs and Workloads would have saved."""
+
+from prometheus_client import CollectorRegistry, Counter
+
+from lowtide_operator.adoption.records import Quote
+
+
+class ObservedSavings:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self._saved = Counter("lowtide_operator_would_have_saved_grams", "By holding observed Jobs", registry=registry)
+        self._added = Counter("lowtide_operator_would_have_added_grams", "By holding observed Jobs", registry=registry)
+
+    def count(self, quote: Quote) -> None:
+        if quote.saved_g:
+            (self._saved if quote.saved_g > 0 else self._added).inc(abs(quote.saved_g))

@@ -1,0 +1,61 @@
+"""The hub's routes for Workloads."""
+
+from collections.abc import Awaitable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from lowtide.errors import NotFound, Unavailable
+from lowtide.kube.kinds import Manifest
+from lowtide.kueue import QueueState
+from lowtide_operator.adoption.hub import HubAdoptions
+from lowtide_operator.adoption.hub_sync import REFUSALS
+from lowtide_operator.adoption.records import Quote
+from lowtide_operator.kueue.records import Place, WorkloadRecord, WorkloadReport, submission
+from lowtide_operator.kueue.workloads import Workload
+
+
+class HubWorkloads:
+    def __init__(self, hub: HubAdoptions) -> None:
+        self._hub = hub
+        self.cluster_names, self.team_field = hub.cluster_names, hub.team_field
+
+    async def marks(self, source: str) -> dict[str, str]:
+        """By the id of each unfinished job, a text that changes with it."""
+        return dict((await self._hub.call("GET", "workloads", source=source))["marks"])
+
+    async def find(self, workload: Workload) -> WorkloadRecord | None:
+        found = await self._hub.find_by_uid(workload.id, workload.uid)
+        return WorkloadRecord.model_validate(found) if found else None
+
+    async def submit(self, workload: Workload, place: Place, team: Awaitable[Manifest]) -> WorkloadRecord:
+        return WorkloadRecord.model_validate(
+            await self._hub.submit_or_count(partial(submission, workload, place), team)
+        )
+
+    async def quote(self, workload: Workload, place: Place, team: Manifest) -> Quote:
+        return Quote.model_validate(await self._hub.call("POST", "quote", submission(workload, place) | team))
+
+    async def ranked(self, workload: Workload, place: Place, first: str) -> Sequence[str]:
+        """The planned worker, and then the others that fit, the best for a start now first."""
+        others = tuple(name for name in place.clusters if name != first)
+        if len(others) > 1:
+            body = submission(workload, place.model_copy(update={"clusters": others})) | {"deadline": None}
+            with suppress(Unavailable, *REFUSALS):
+                quote = await self._hub.call("POST", "quote", body)
+                priced = [each for each in quote["alternatives"] if each["co2_g"] is not None]
+                best = (quote["cluster"], *(each["cluster"] for each in sorted(priced, key=lambda each: each["co2_g"])))
+                others = tuple(dict.fromkeys(filter(None, best)))
+        return first, *others
+
+    async def report(self, record: WorkloadRecord, seen: WorkloadReport) -> WorkloadRecord:
+        path, body = f"appwrappers/{record.job_id}/sighting", seen.model_dump(mode="json")
+        return WorkloadRecord.model_validate(await self._hub.call("PUT", path, body, team=record.team))
+
+    async def report_lost(self, job_id: str) -> None:
+        with suppress(NotFound):
+            body = {"outcome": "lost", "message": "its Workload was deleted"}
+            await self._hub.call("PUT", f"appwrappers/{job_id}/sighting", body)
+
+    async def report_queues(self, cluster: str, states: Mapping[str, QueueState]) -> None:
+        body = {"queues": {name: each.model_dump() for name, each in states.items()}}
+        await self._hub.call("PUT", f"clusters/{cluster}/queues", body)
