@@ -34,6 +34,7 @@ from lowtide_cli.commands import (
     token,
     up,
     wait,
+    webhooks,
 )
 from lowtide_cli.lazy_group import Entry, lazy_group
 
@@ -57,6 +58,7 @@ _SECTIONS: dict[str, tuple[Entry, ...]] = {
         release.release,
         ("clusters", clusters.app),
         ("teams", teams.app),
+        ("webhooks", webhooks.app),
         ("groups", catalog.groups),
         ("folders", catalog.folders),
     ),

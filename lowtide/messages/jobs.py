@@ -70,6 +70,12 @@ class JobOverran(JobEvent):
     topic = "job.overran"
 
 
+class JobWillBeLate(JobEvent):
+    """It is expected to miss its deadline. This comes once for each deadline that it is given."""
+
+    topic = "job.will-be-late"
+
+
 class JobMoving(JobEvent):
     """It was asked to checkpoint and stop, so as to resume on another cluster."""
 

@@ -73,6 +73,9 @@ def add(
     allow_host_paths: Annotated[bool, typer.Option("--allow-host-paths", help="Folders on a Node.")] = False,
     allow_privileged: Annotated[bool, typer.Option("--allow-privileged", help="Privileged containers.")] = False,
     allow_start_now: Annotated[bool, typer.Option("--allow-start-now", help="Opening its own gates.")] = False,
+    webhook: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="Send it every event, and print its secret. Repeatable.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a team, and print its token, which is shown only this once.
@@ -96,6 +99,7 @@ def add(
         "allow_host_paths": allow_host_paths,
         "allow_privileged": allow_privileged,
         "allow_start_now": allow_start_now,
+        "webhooks": [{"url": url} for url in webhook] if webhook else None,
     }
     given = {key: value for key, value in body.items() if value is not None}
     _show_token(connect().post("teams", body=given), as_json)
@@ -153,6 +157,8 @@ def _show_token(record: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(record)
     else:
+        for webhook_id, secret in record["made_secrets"].items():
+            say(f"The secret of the webhook {webhook_id}, which is not shown again: {secret}", stderr=True)
         say(f"The LOWTIDE_TOKEN of {record['name']}. Keep it now: it is not shown again.", stderr=True)
         print(record["token"])
 

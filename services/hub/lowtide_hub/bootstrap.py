@@ -1,7 +1,7 @@
 """The one place where the hub is wired together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
@@ -60,10 +60,12 @@ from lowtide_hub.api.teams import team_routes
 from lowtide_hub.context import Context
 from lowtide_hub.dashboard.serving import serve_dashboard
 from lowtide_hub.loops.cycle import CycleLoop
+from lowtide_hub.loops.deadlines import watch_deadlines
 from lowtide_hub.loops.ensembles import EnsembleLoop
-from lowtide_hub.loops.live_jobs import flag_overruns, hand_over_room, recall_stranded
+from lowtide_hub.loops.live_jobs import hand_over_room, recall_stranded
 from lowtide_hub.loops.moves import MoveLoop
 from lowtide_hub.loops.revisions import Revisions
+from lowtide_hub.loops.webhooks import WebhookSender
 from lowtide_hub.metrics import Metrics
 from lowtide_hub.plugins import algorithms, rules_in_order
 from lowtide_hub.settings import HubSettings
@@ -80,8 +82,8 @@ async def running(settings: HubSettings, links: Links) -> AsyncIterator[FastAPI]
         leadership = Leadership(database, "hub.leader")
         try:
             await leadership.campaign()
-            app, loops, detector = await _wire(settings, links, database, leadership)
-            async with looping(*loops):
+            app, loops, detector, sender = await _wire(settings, links, database, leadership)
+            async with aclosing(sender), looping(*loops):
                 try:
                     yield app
                 finally:
@@ -95,7 +97,7 @@ async def running(settings: HubSettings, links: Links) -> AsyncIterator[FastAPI]
 
 async def _wire(
     settings: HubSettings, links: Links, database: Database, leadership: Leadership
-) -> tuple[FastAPI, list[Loop], RestoreDetector]:
+) -> tuple[FastAPI, list[Loop], RestoreDetector, WebhookSender]:
     bus, metrics, led, tick = links.bus, Metrics(), leadership.only, settings.tick_seconds
     relay_seconds = min(tick, 0.25) if database.is_shared else tick  # another replica's writes do not wake it
     relay = Loop("outbox", led(partial(outbox.relay, database, bus)), relay_seconds, rest_seconds=0.005)
@@ -120,7 +122,8 @@ async def _wire(
         rules_in_order("preparers", settings.preparers, preparers.BUILT_IN),
         metrics.watch_stage,
     )
-    job_actions, team_actions = JobActions(hub, settler), TeamActions(hub)
+    sender = WebhookSender(hub, lambda: leadership.leading)
+    job_actions, team_actions = JobActions(hub, settler), TeamActions(hub, sender.looks.nudge)
     cluster_actions = ClusterActions(hub, job_actions)
     snapshots, known_algorithms = FleetSnapshots(hub, carbon), algorithms()
     conducting = Loop(
@@ -154,7 +157,8 @@ async def _wire(
         Loop("revised-days", led(revisions.compare), min(settings.slot_seconds, 60)),
         Loop("unchecked-receipts", led(revisions.check), tick),
         conducting,
-        Loop("overruns", led(partial(flag_overruns, hub)), tick),
+        Loop("deadlines", led(partial(watch_deadlines, hub)), tick),
+        sender.looks,
         Loop("kept-room", led(partial(hand_over_room, hub)), tick),
         Loop("recalls", led(partial(recall_stranded, hub)), min(settings.slot_seconds, 10)),
         Loop("moves", led(MoveLoop(hub, settings.gate_rules).move_jobs), min(settings.slot_seconds, 60)),
@@ -203,4 +207,4 @@ async def _wire(
         *catalog_routes(hub, CatalogActions(hub)),
     ):
         app.include_router(router, prefix="/hub", dependencies=[Depends(guard)])
-    return app, loops, detector
+    return app, loops, detector, sender

@@ -17,7 +17,7 @@ from lowtide.store.database import Database
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Receipt
-from lowtide_hub.store import ensembles, jobs, outbox
+from lowtide_hub.store import ensembles, jobs, outbox, webhooks
 
 _BRIEF = (0.0001, 0.001, 0.01, 0.1, 1)
 _SECONDS = (0.01, 0.05, 0.25, 0.5, 1, 2, 5, 10, 30, 120, 600)
@@ -56,6 +56,9 @@ class Metrics:
         self.jobs = Gauge("lowtide_jobs", "Jobs by phase", ["phase"], registry=registry)
         self.events = Counter("lowtide_job_events", "Events in jobs' histories", ["type"], registry=registry)
         self.late = Counter("lowtide_jobs_late", "Jobs that ended after their deadline", registry=registry)
+        self.will_be_late = Gauge(
+            "lowtide_jobs_will_be_late", "Unfinished jobs that are expected to miss their deadline", registry=registry
+        )
         self.preemptions = Counter(
             "lowtide_preemptions", "Runs asked to stop for a job that would be late", ["ground"], registry=registry
         )
@@ -89,6 +92,11 @@ class Metrics:
             "lowtide_ensemble_actions", "What ensembles' steps decided", ["action"], registry=registry
         )
         self.outbox = Gauge("lowtide_outbox_events", "Events stored but not yet published", registry=registry)
+        self.webhooks_pending = Gauge("lowtide_webhooks_pending", "Deliveries that are still tried", registry=registry)
+        self.webhook_attempts = Counter(
+            "lowtide_webhook_attempts", "Attempts at deliveries: delivered or failed", ["outcome"], registry=registry
+        )
+        self.webhooks_given_up = Counter("lowtide_webhooks_given_up", "Deliveries never made", registry=registry)
         self.leading = Gauge("lowtide_hub_leading", "1 on the replica that runs the loops", registry=registry)
         self.engine_lost = Gauge("lowtide_engine_lost", "1 while gates open without a plan", registry=registry)
         self.replan = Histogram("lowtide_replan_seconds", "A turn of the cycle", buckets=_SECONDS, registry=registry)
@@ -134,6 +142,8 @@ class Metrics:
             for phase, count in (await jobs.count_by_phase(connection)).items():
                 self.jobs.labels(phase).set(count)
             self.outbox.set(await outbox.backlog(connection))
+            self.will_be_late.set(await jobs.count_at_risk(connection))
+            self.webhooks_pending.set(await webhooks.backlog(connection))
             unfinished = await ensembles.due(connection, _END_OF_TIME)
         self.ensembles.set(len(unfinished))
         self.tasks.labels("waiting").set(sum(group.waiting for each in unfinished for group in each.groups.values()))

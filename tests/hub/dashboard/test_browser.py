@@ -7,6 +7,7 @@ from playwright.async_api import expect
 from lowtide.messages.traffic import ServiceTraffic, TrafficPoint
 from lowtide.service.passes import sign_in_link
 from rigs.fleet import open_fleet
+from rigs.receiver import open_receiver
 from tests.cpu_scheduler.fakes import host_report
 from tests.hub.conftest import TOKEN
 from tests.hub.ensembles.simulation import body
@@ -135,6 +136,17 @@ async def test_each_teams_share_is_shown_beside_its_due_with_what_waits(tab):
         ["blue10%25%0%CPUs1 job: 40 CPUs · 1 GiB", "red325%75%0%CPUs2 jobs: 40 CPUs · 2 GiB"]
     )
     await tab.go("jobs/r1?team=red", "The team holds 25% (16 of the fleet's 64 CPUs)", "it is due 75%")
+
+
+async def test_the_teams_page_shows_each_webhooks_last_result(tab):
+    async with open_receiver() as receiver:
+        receiver.status = 503
+        await add_cluster(tab.hub)
+        await tab.hub.add_team("red", webhooks=[{"url": f"{receiver.url}/a-token"}])
+        await add_waiting(tab.hub, "ours", team="red")
+        await tab.hub.call("DELETE", "appwrappers/ours")
+        await tab.sign_in()
+        await tab.go("teams", f"{receiver.url}/…", "Failed. It answered 503.")
 
 
 async def test_each_empty_page_says_what_to_do_in_light_and_dark(tab):

@@ -45,6 +45,12 @@ CASES = [
         {8: [], 11: [{}], 45: []},
     ),
     (
+        "LowtideJobsWillBeLate",
+        {'lowtide_jobs_will_be_late{instance="a"}': "0x9 2x9 0x20", 'lowtide_jobs_will_be_late{instance="b"}': "0x40"},
+        {8: [], 10: [{}], 21: []},
+    ),
+    ("LowtideWebhooksGivenUp", {"lowtide_webhooks_given_up_total": "0x9 3x60"}, {8: [], 11: [{}], 45: []}),
+    (
         "LowtideLedgerAtFloor",
         {
             f'scheduler_credit_balance{{{ROUTED},instance="a"}}': "-0.5x9 -0.49 -0.6x9 0x20",

@@ -1,7 +1,7 @@
-"""Teams and their tokens."""
+"""Teams, their tokens and their webhooks."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import timedelta
 
 from lowtide.errors import Conflict, NotFound, Refusal, suggest_one_of
@@ -9,8 +9,13 @@ from lowtide.store.database import Connection
 from lowtide_hub.actions.batching import Batching
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
-from lowtide_hub.store import catalog, clusters, ensembles, teams
+from lowtide_hub.store import catalog, clusters, ensembles, teams, webhooks
 from lowtide_hub.teams.model import TeamSpec, Token, Usage, hash_token
+from lowtide_hub.webhooks.editing import edited
+from lowtide_hub.webhooks.model import WebhookRecord, WebhookSpec
+
+Wanted = Sequence[WebhookSpec] | None
+"""A team's webhooks as the admin sent them. None leaves them as they are."""
 
 
 async def _check_home(connection: Connection, spec: TeamSpec) -> None:
@@ -19,9 +24,18 @@ async def _check_home(connection: Connection, spec: TeamSpec) -> None:
         raise Refusal.of("known-cluster", "home_cluster", message, suggestion, value=home)
 
 
+async def _set_webhooks(connection: Connection, team: str, wanted: Wanted) -> dict[str, str]:
+    """Returns the secrets that were made, by webhook id."""
+    if wanted is None:
+        return {}
+    kept, made_secrets = edited(team, await webhooks.of_teams(connection, [team]), wanted)
+    await webhooks.replace_all(connection, team, kept)
+    return made_secrets
+
+
 class TeamActions:
-    def __init__(self, hub: Context) -> None:
-        self._hub = hub
+    def __init__(self, hub: Context, wake_sender: Callable[[], None]) -> None:
+        self._hub, self._wake_sender = hub, wake_sender
         self._lookups = Batching(self._look_up)
 
     async def holder_of(self, secret: str) -> TeamSpec | None:
@@ -32,8 +46,8 @@ class TeamActions:
         async with self._hub.database.read() as connection:
             return [await teams.holder_of(connection, token_hash, self._hub.clock())] * len(requests)
 
-    async def add(self, spec: TeamSpec) -> str:
-        """Returns its first token, which is never shown again."""
+    async def add(self, spec: TeamSpec, wanted: Wanted) -> tuple[str, dict[str, str]]:
+        """Returns its first token and the secrets made for its webhooks, which are never shown again."""
         async with self._hub.transaction(alone_in=teams.lock_for(spec.name)) as connection:
             if spec.name in await catalog.TEAMS.load_all(connection):
                 raise Conflict(f"Team {spec.name!r} exists. Change it with PUT or PATCH, or rotate its token.")
@@ -41,20 +55,29 @@ class TeamActions:
                 raise Conflict(f"A removed team named {spec.name!r} left work, which this one would see. Rename it.")
             await _check_home(connection, spec)
             await catalog.TEAMS.put(connection, spec)
-            return await self._issue(connection, spec.name)
+            shown_once = await self._issue(connection, spec.name), await _set_webhooks(connection, spec.name, wanted)
+        self._wake_sender()
+        return shown_once
 
-    async def change(self, name: str, edit: Callable[[TeamSpec], TeamSpec]) -> TeamSpec:
+    async def change(
+        self, name: str, edit: Callable[[TeamSpec], tuple[TeamSpec, Wanted]]
+    ) -> tuple[TeamSpec, dict[str, str]]:
         """Read and written under one lock, so that a change to its quota cannot bring back a right just taken."""
         async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
-            spec = edit(stored := await self._find(connection, name))
+            spec, wanted = edit(stored := await self._find(connection, name))
             if spec.home_cluster != stored.home_cluster:
                 await _check_home(connection, spec)
             await catalog.TEAMS.put(connection, spec)
+            made_secrets = await _set_webhooks(connection, name, wanted)
+            if (before_g := stored.carbon_budget_g) is None or (spec.carbon_budget_g or 0) > before_g:
+                await webhooks.forget_budget_warnings(connection, name)
+            await webhooks.announce(connection, [name], (), self._hub.clock())
         self._hub.wake_cycle()
-        return spec
+        self._wake_sender()
+        return spec, made_secrets
 
     async def remove(self, name: str) -> None:
-        """Its tokens go with it. Its jobs' records stay, for the admin."""
+        """Its tokens and webhooks go with it. Its jobs' records stay, for the admin."""
         async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
             await self._find(connection, name)
             if count := (await teams.usage(connection, name, self._hub.clock())).jobs:
@@ -83,6 +106,10 @@ class TeamActions:
         now = self._hub.clock()
         async with self._hub.database.read() as connection:
             return await teams.usages(connection, now), await teams.valid_tokens(connection, now)
+
+    async def webhooks_of(self, names: Collection[str]) -> Mapping[str, Sequence[WebhookRecord]]:
+        async with self._hub.database.read() as connection:
+            return await webhooks.records(connection, names)
 
     async def _find(self, connection: Connection, name: str) -> TeamSpec:
         return named("team", name, await catalog.TEAMS.load_all(connection))

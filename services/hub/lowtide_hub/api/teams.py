@@ -1,16 +1,17 @@
-"""Routes for teams and their tokens."""
+"""Routes for teams, their tokens and their webhooks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
+from lowtide.errors import Fault, Refusal
 from lowtide.service.http import documented_body, documented_patch
 from lowtide.values import Text, Value
 from lowtide_hub.actions.shares import ShareReader
-from lowtide_hub.actions.teams import TeamActions
+from lowtide_hub.actions.teams import TeamActions, Wanted
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
@@ -19,17 +20,31 @@ from lowtide_hub.names import named
 from lowtide_hub.store import catalog
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Token, Usage
 from lowtide_hub.teams.standing import Share
+from lowtide_hub.webhooks.model import MOST_WEBHOOKS, WebhookRecord, WebhookSpec
 
 LONGEST_OVERLAP_MINUTES = 7 * 24 * 60
+
+
+class TeamRequest(TeamSpec):
+    webhooks: tuple[WebhookSpec, ...] | None = Field(
+        None, max_length=MOST_WEBHOOKS, description="All that it is to have. Left out, they stay as they are"
+    )
 
 
 class TeamRecord(TeamSpec):
     usage: Usage
     share: Share
     tokens: tuple[Token, ...]
+    webhooks: tuple[WebhookRecord, ...]
 
 
-class TeamWithToken(TeamRecord):
+class ChangedTeam(TeamRecord):
+    made_secrets: dict[str, str] = Field(
+        {}, description="By id, for new webhooks that were given none. Shown this once"
+    )
+
+
+class TeamWithToken(ChangedTeam):
     token: str
     """Shown this once. Only its hash is kept."""
 
@@ -37,6 +52,26 @@ class TeamWithToken(TeamRecord):
 class TeamList(Value):
     teams: tuple[TeamRecord, ...]
     admin: Share | None = Field(None, description="For the admin: that of its own jobs, if it has any")
+
+
+def _read_team(body: object, name: str | None = None) -> tuple[TeamSpec, Wanted]:
+    """What only a webhook's record adds is dropped, so that a team that was read can be sent back as it is."""
+    if isinstance(body, dict) and isinstance(listed := body.get("webhooks"), list):
+        added = WebhookRecord.model_fields.keys() - WebhookSpec.model_fields.keys()
+        listed = [{key: x[key] for key in x.keys() - added} if isinstance(x, dict) else x for x in listed]
+        body = body | {"webhooks": listed}
+    try:
+        fields = dict(entry_from(TeamRequest, body, ChangedTeam, name))
+    except Refusal as refusal:
+        raise Refusal(*map(_without_secrets, refusal.faults)) from None
+    wanted = fields.pop("webhooks")
+    return TeamSpec(**fields), wanted
+
+
+def _without_secrets(fault: Fault) -> Fault:
+    """A fault quotes its value, which may hold a secret or a URL unless it is of one of the team's own fields."""
+    is_safe = fault.field.partition(".")[0].partition("[")[0] in TeamSpec.model_fields and fault.rule != "unknown-field"
+    return fault if is_safe else fault.model_copy(update={"value": None})
 
 
 def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 - each route counts as a branch
@@ -48,15 +83,17 @@ def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 
         async with hub.database.read() as connection:
             return await catalog.TEAMS.load_all(connection)
 
-    async def records(specs: Iterable[TeamSpec], shares: Mapping[str, Share]) -> list[TeamRecord]:
+    async def records(specs: Collection[TeamSpec], shares: Mapping[str, Share]) -> list[TeamRecord]:
         """One that has just been removed is left out."""
         usages, tokens = await actions.standing()
+        webhooks = await actions.webhooks_of([team.name for team in specs])
         return [
             TeamRecord(
                 **dict(team),
                 usage=usages[team.name],
                 share=shares[team.name],
                 tokens=tuple(each for each in tokens if each.team == team.name),
+                webhooks=tuple(webhooks[team.name]),
             )
             for team in specs
             if team.name in shares
@@ -65,11 +102,13 @@ def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 
     async def record(team: TeamSpec) -> TeamRecord:
         return named("team", team.name, {each.name: each for each in await records([team], await reader.of_all())})
 
-    @router.post("", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamSpec, examples.TEAM))
+    @router.post(
+        "", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamRequest, examples.TEAM)
+    )
     async def add_team(request: Request) -> TeamWithToken:
-        team = entry_from(TeamSpec, await body_of(request, hub), TeamRecord)
-        token = await actions.add(team)
-        return TeamWithToken(**dict(await record(team)), token=token)
+        team, wanted = _read_team(await body_of(request, hub))
+        token, made_secrets = await actions.add(team, wanted)
+        return TeamWithToken(**dict(await record(team)), token=token, made_secrets=made_secrets)
 
     @router.get("")
     async def list_teams(caller: Caller) -> TeamList:
@@ -83,20 +122,25 @@ def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 
         return await record(named("team", name, await seen_by(caller)))
 
     @router.put(
-        "/{name}", name="replace_team", dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamSpec, examples.TEAM)
+        "/{name}",
+        name="replace_team",
+        dependencies=ADMIN_ONLY,
+        openapi_extra=documented_body(TeamRequest, examples.TEAM),
     )
     @router.patch(
         "/{name}", name="patch_team", dependencies=ADMIN_ONLY, openapi_extra=documented_patch(examples.TEAM_PATCH)
     )
-    async def change_team(name: Text, request: Request) -> TeamRecord:
+    async def change_team(name: Text, request: Request) -> ChangedTeam:
         """Its weight, its quota of resources and its budget apply at once. Admitted jobs keep their other terms."""
         body = await body_of(request, hub)
+        if isinstance(body, dict) and body.get("webhooks", ()) is None:
+            body = body | {"webhooks": []}
 
-        def edit(stored: TeamSpec) -> TeamSpec:
-            whole = merged(stored.model_dump(), body) if request.method == "PATCH" else body
-            return entry_from(TeamSpec, whole, TeamRecord, name)
+        def edit(stored: TeamSpec) -> tuple[TeamSpec, Wanted]:
+            return _read_team(merged(stored.model_dump(), body) if request.method == "PATCH" else body, name)
 
-        return await record(await actions.change(name, edit))
+        team, made_secrets = await actions.change(name, edit)
+        return ChangedTeam(**dict(await record(team)), made_secrets=made_secrets)
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
     async def remove_team(name: Text) -> None:

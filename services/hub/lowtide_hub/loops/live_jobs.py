@@ -1,8 +1,8 @@
-"""Watches the jobs that are past their gates: hands them kept room, takes back the stranded, and flags overruns."""
+"""Watches the jobs that are past their gates: hands them kept room, and takes back the stranded."""
 
 from lowtide.store.database import Connection
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.lifecycle import Change, notice_overrun, recall
+from lowtide_hub.jobs.lifecycle import Change, recall
 from lowtide_hub.jobs.model import State
 from lowtide_hub.runs.kept_room import follow_kept_room
 from lowtide_hub.runs.orders import why_recall
@@ -27,13 +27,6 @@ async def hand_over_room(hub: Context) -> None:
             return
         known = await clusters.load_all(connection)
     await hub.save(follow_kept_room(live, known, hub.clock()))
-
-
-async def flag_overruns(hub: Context) -> None:
-    now = hub.clock()
-    async with hub.database.read() as connection:
-        overrunning = await jobs.due(connection, State.RUNNING, now)
-    await hub.save([notice_overrun(job, now) for job in overrunning])
 
 
 async def _recalls(hub: Context, connection: Connection) -> list[Change]:

@@ -1,35 +1,52 @@
 """Statements on jobs, their history and their logs."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import TypeVar
 
-from sqlalchemy import bindparam, func, or_, select, update
+from sqlalchemy import bindparam, exists, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from lowtide.messages.jobs import JobEvent
+from lowtide.messages.jobs import DeadlineChanged, JobEvent
 from lowtide.messages.runs import LOG_TAIL_BYTES, Run
 from lowtide.resources import RESOURCE_UNITS
 from lowtide.store.database import insert
 from lowtide.values import Instant, Value
+from lowtide_hub.jobs.lateness import danger_of, warning_of
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import UNFINISHED, Job, Phase, State
 from lowtide_hub.jobs.work import workloads_of
 from lowtide_hub.keys import SEPARATOR, key_beside, name_in
 from lowtide_hub.receipts.carbon_days import revisable_lines
-from lowtide_hub.store import job_changes, plans, totals
+from lowtide_hub.store import job_changes, plans, schema, totals, webhooks
 from lowtide_hub.store.outbox import announce
 from lowtide_hub.store.plans import JOBS, job_in, load_jobs
 from lowtide_hub.store.schema import job_events, job_logs, jobs
 from lowtide_hub.store.schema import plans as plan_rows
+from lowtide_hub.webhooks.payloads import job_payloads
 
 T = TypeVar("T")
 
 _IDS_PER_STATEMENT = 100
 """Their documents are parsed in one go, while requests wait."""
 _LOCKED_PER_STATEMENT = 500
-_LOCKED = ("number", "job_id", "version", *totals.COLUMNS)
-_LOCK = select(*jobs.c[_LOCKED]).where(jobs.c.job_id.in_(bindparam("ids"))).order_by(jobs.c.job_id).with_for_update()
+_HAS_WEBHOOKS = exists().where(schema.webhooks.c.team == jobs.c.team).label("has_webhooks")
+_IS_WATCHED = jobs.c.due_at.is_not(None).label("is_watched")
+_LOCK = (
+    select(*jobs.c[("number", "job_id", "version", "at_risk", *totals.COLUMNS)], _HAS_WEBHOOKS, _IS_WATCHED)
+    .where(jobs.c.job_id.in_(bindparam("ids")))
+    .order_by(jobs.c.job_id)
+    .with_for_update()
+)
+_LOCKED = tuple(_LOCK.selected_columns.keys())
+_UPDATE = update(jobs).where(jobs.c.job_id == bindparam("id"))
+_DUE_FOR_A_LOOK = (
+    select(jobs.c.job_id)
+    .where(jobs.c.state.in_(UNFINISHED), jobs.c.due_at <= bindparam("now"))
+    .order_by(jobs.c.state, jobs.c.due_at)  # `waiting` sorts last, so a flood of those hides no overrun
+    .limit(bindparam("most"))
+)
+_AT_ONCE = datetime(2000, 1, 1, tzinfo=UTC)
 _BY_IDS = JOBS.where(jobs.c.job_id.in_(bindparam("ids")))
 
 
@@ -62,11 +79,12 @@ async def save(connection: AsyncConnection, changes: Sequence[Change]) -> list[C
     current = (each for each in changes if stored[each.job.id]["version"] == each.job.version)
     saved = [each.amend(version=each.job.version + 1) for each in current]
     if saved:
-        rows = {change.job.id: {"id": change.job.id, **_columns(change.job)} for change in saved}
-        await connection.execute(update(jobs).where(jobs.c.job_id == bindparam("id")), list(rows.values()))
+        rows = {change.job.id: _saved_row(change, stored[change.job.id]["at_risk"]) for change in saved}
+        await connection.execute(_UPDATE, list(rows.values()))
         await totals.replace_jobs(connection, (stored[job_id] for job_id in rows), rows.values())
         await _follow_waiting(connection, [change.job for change in saved], stored)
-        await _record(connection, _events_of(saved))
+        await _record(connection, events := _events_of(saved))
+        await _tell_webhooks(connection, events, stored, saved)
     return saved
 
 
@@ -93,7 +111,52 @@ async def save_plans(connection: AsyncConnection, writes: Sequence[plans.Write])
     await plans.put_blocked(connection, reasons)
     await totals.replace_estimates(connection, estimates)
     await _record(connection, events := [(each.job_id, each.event) for each, _ in current if each.event])
+    if looks := [{"id": each.job_id, "due_at": _AT_ONCE} for each, row in current if _may_change_risk(each, row)]:
+        await connection.execute(_UPDATE, looks)
+    await _tell_webhooks(connection, events, stored)
     return len(events)
+
+
+def _may_change_risk(write: plans.Write, row: totals.JobRow) -> bool:
+    """Whether its new plan disagrees with what is known of its deadline. One with no deadline has no `due_at`."""
+    if not (plan := write.plan):
+        return False
+    is_bad = plan.is_late or not plan.place
+    return not is_bad if row["at_risk"] else is_bad and row["is_watched"]
+
+
+async def due_for_a_look(connection: AsyncConnection, now: datetime, most: int) -> list[str]:
+    """The keys of the unfinished jobs that may have overrun, or whose deadlines' risk may have changed."""
+    return list(await connection.scalars(_DUE_FOR_A_LOOK, {"now": now, "most": most}))
+
+
+async def find_locked(connection: AsyncConnection, job_ids: Collection[str]) -> list[Job]:
+    """Neither they nor their plans can change until the transaction ends."""
+    await _lock(connection, job_ids)
+    return await find_all(connection, job_ids)
+
+
+async def note_risks(connection: AsyncConnection, locked: Sequence[Job], now: datetime) -> list[Change]:
+    """Store which of these are expected to be late, and warn of each the first time. Returns those warnings.
+
+    No job gets a new version by this, so the cycle and the engine have nothing to take in.
+    """
+    stored, rows, warned = await _lock(connection, [job.id for job in locked]), [], []
+    for job in locked:
+        danger, was_warned = danger_of(job), stored[job.id]["at_risk"] is not None
+        at_risk = bool(danger and danger.since <= now)
+        if danger and at_risk and not was_warned:
+            warned.append(Change(job, (warning_of(job, danger, now),)))
+        rows.append({"id": job.id, **_watch_columns(job, at_risk if at_risk or was_warned else None)})
+    if rows:
+        await connection.execute(_UPDATE, rows)
+    await _record(connection, events := _events_of(warned))
+    await _tell_webhooks(connection, events, stored, warned)
+    return warned
+
+
+async def count_at_risk(connection: AsyncConnection) -> int:
+    return await connection.scalar(select(func.count()).where(jobs.c.at_risk.is_not(None), jobs.c.at_risk)) or 0
 
 
 async def _follow_waiting(
@@ -233,7 +296,21 @@ async def kept_logs(connection: AsyncConnection, job_id: str, run: Run) -> str:
     return output.decode(errors="ignore")  # the cut may have split a character
 
 
-def _columns(job: Job) -> dict[str, object]:
+def _saved_row(change: Change, at_risk: bool | None) -> dict[str, object]:
+    """A new deadline may be warned of again. Any other event of a job at risk may have ended that risk."""
+    job = change.job
+    if job.result or any(isinstance(event, DeadlineChanged) for event in change.events):
+        at_risk = None
+    row = {"id": job.id, **_columns(job, at_risk)}
+    return row | {"due_at": _AT_ONCE} if at_risk and change.events else row
+
+
+def _watch_columns(job: Job, at_risk: bool | None) -> dict[str, object]:
+    danger = None if at_risk else danger_of(job)
+    return {"at_risk": at_risk, "due_at": min(filter(None, (job.due_at, danger and danger.since)), default=None)}
+
+
+def _columns(job: Job, at_risk: bool | None = None) -> dict[str, object]:
     receipt = job.receipt
     return {
         "version": job.version,
@@ -249,7 +326,7 @@ def _columns(job: Job) -> dict[str, object]:
         "open_run_of": None if job.result else job.run_of,
         **{name: job.spec.demand[name] for name in RESOURCE_UNITS},
         "estimated_co2_g": job.estimate_g,
-        "due_at": job.due_at,
+        **_watch_columns(job, at_risk),
         "ended_at": job.ended_at,
         "energy_kwh": receipt and receipt.energy_kwh,
         "co2_g": receipt and receipt.co2_g,
@@ -274,6 +351,20 @@ async def _record(connection: AsyncConnection, events: Sequence[tuple[str, JobEv
         ]
         await connection.execute(job_events.insert(), rows)
         await announce(connection, [event for _, event in events])
+
+
+async def _tell_webhooks(
+    connection: AsyncConnection,
+    events: Sequence[tuple[str, JobEvent]],
+    stored: Mapping[str, totals.JobRow],
+    changes: Sequence[Change] = (),
+) -> None:
+    """Store the deliveries that these events cause. It takes no statement for a team that has no webhook."""
+    if heard := [(key, event) for key, event in events if stored[key]["has_webhooks"]]:
+        changed = {change.job.id: change.job for change in changes}
+        payloads = (payload for key, event in heard if key in changed for payload in job_payloads(changed[key], event))
+        names, now = {stored[key]["team"] for key, _ in heard}, max(event.at for _, event in heard)
+        await webhooks.announce(connection, names, payloads, now)
 
 
 def _chunks(items: Sequence[T], size: int = _IDS_PER_STATEMENT) -> Iterator[Sequence[T]]:

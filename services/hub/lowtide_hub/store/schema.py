@@ -28,6 +28,7 @@ from lowtide_hub.receipts.carbon_days import Digest
 from lowtide_hub.restores.model import Restore
 from lowtide_hub.scheduling.release import Release
 from lowtide_hub.teams.model import TeamSpec, UseRecord
+from lowtide_hub.webhooks.model import DeliveryResult, Webhook
 
 metadata = MetaData(naming_convention=NAMING)
 
@@ -62,6 +63,38 @@ tokens = Table(
     Column("expires_at", UtcTime),
 )
 
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("team", Text, ForeignKey("teams.name", ondelete="CASCADE"), nullable=False, index=True),
+    Column("position", Integer, nullable=False),
+    Column("document", Document(Webhook), nullable=False),
+    Column("given_up", BigInteger),
+    Column("last_result", Document(DeliveryResult)),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("webhook", Text, ForeignKey("webhooks.id", ondelete="CASCADE"), nullable=False),
+    Column("message_id", Text, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due_at", UtcTime, nullable=False),
+    Index(None, "webhook", "number"),
+    Index(None, "webhook", "due_at", "number"),
+)
+
+budget_warnings = Table(
+    "budget_warnings",
+    metadata,
+    Column("team", Text, ForeignKey("teams.name", ondelete="CASCADE"), primary_key=True),
+    Column("month", Text, primary_key=True),
+)
+
 sessions = Table(
     "sessions",
     metadata,
@@ -88,7 +121,7 @@ jobs = Table(
     Column("mem_gb", Double, nullable=False),
     Column("gpu", Double, nullable=False),
     Column("estimated_co2_g", Double, nullable=False),
-    Column("due_at", UtcTime),
+    Column("due_at", UtcTime),  # when to look for an overrun or a risk to its deadline, or to settle its receipt
     Column("ended_at", UtcTime),
     Column("energy_kwh", Double),
     Column("co2_g", Double),
@@ -103,6 +136,7 @@ jobs = Table(
     Column("open_run_of", Text),  # `run_of`, until it has ended
     Column("requeued_for", Text),  # its team, while it waits for another attempt
     Column("held_for", Text),  # its team, while it is held after a restore
+    Column("at_risk", Boolean),  # whether it is still expected to be late; null unless warned of for this deadline
     CheckConstraint("state IN ('waiting', 'ended') OR cluster IS NOT NULL", name="live_on_a_cluster"),
     CheckConstraint("(phase IN ('Pending', 'Running')) = (ended_at IS NULL)", name="final_phase_has_an_end"),
     Index(None, "state", "due_at"),
@@ -120,6 +154,7 @@ jobs = Table(
     _where_set("adopted_on", "state"),
     _where_set("receipt_unchecked", "number"),
     _where_set("held_for"),
+    _where_set("at_risk"),
     _where_set("given_name"),
     _where_set("requeued_for"),
     _where_set("open_run_of", "team", unique=True),

@@ -22,6 +22,22 @@ groups:
             Run `lowtide explain JOB`. If it waited for room, add capacity. If it ran for longer than it said, raise
             its runtime or LOWTIDE_MARGIN_SLOTS.
 
+      - alert: LowtideJobsWillBeLate
+        expr: max(lowtide_jobs_will_be_late) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs that have not ended are expected to miss their deadlines.
+          mend: >-
+            Find "job.will-be-late" in the hub's log, and run `lowtide explain JOB`. Add capacity, raise the team's quota
+            or budget, or move the deadline.
+
+      - alert: LowtideWebhooksGivenUp
+        expr: sum(increase(lowtide_webhooks_given_up_total[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Deliveries to a webhook were given up in the past 30 minutes.
+          mend: Run `lowtide webhooks` for each one's last result. Mend its receiver, or remove it.
+
       # A ledger that is held at its floor hovers about it, so one reading just above must not restart the wait.
       - alert: LowtideLedgerAtFloor
         expr: max by (routed_service) (min_over_time(scheduler_credit_balance[5m]) <= scheduler_credit_floor)

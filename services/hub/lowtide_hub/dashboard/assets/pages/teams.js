@@ -1,7 +1,7 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, grams, NOTHING, plural, size } from "../format.js";
-import { card, empty, meter, note, table } from "../parts.js";
+import { card, empty, meter, note, table, time } from "../parts.js";
 
 const UNITS = { cpu: "CPUs", mem_gb: "Memory", gpu: "GPUs" };
 const unitOf = (resource) => UNITS[resource] ?? resource.replace(/^gpu\/(.*)/, "$1 GPUs");
@@ -11,7 +11,7 @@ export const teams = () => ({
   title: "Teams",
   load: () => get(["teams"]),
   render: ({ teams, admin }) => teams.length
-    ? [shares(admin ? [...teams, { name: "admin", share: admin }] : teams), h("div.cards", teams.map(limits))]
+    ? [shares(admin ? [...teams, { name: "admin", share: admin }] : teams), h("div.cards", teams.map(limits)), webhooks(teams.flatMap((team) => team.webhooks.map((each) => ({ team: team.name, ...each }))))]
     : empty("No team yet", "A team has its own token, weight, quota and carbon budget.", "lowtide teams add NAME"),
 });
 
@@ -27,6 +27,18 @@ const shares = (rows) =>
       ["Waiting", ({ share }) => (share.waiting_jobs ? `${plural(share.waiting_jobs, "job")}: ${size(share.waiting)}` : NOTHING)],
     ], rows, ({ name }) => name),
     note("A share is the largest part that a team holds of any one resource. Its due is what it would get, by weight and within its quota, if all unfinished work could start now."));
+
+const webhooks = (rows) =>
+  rows.length > 0 && card("Webhooks",
+    table([
+      ["Team", ({ team }) => team],
+      ["URL", ({ url }) => url],
+      ["Events", ({ events }) => events?.join(", ") ?? "All"],
+      ["Last attempt", ({ last_result }) => time(last_result?.at)],
+      ["Result", ({ last_result }) => (last_result ? `${last_result.delivered ? "Delivered" : "Failed"}. ${last_result.message}` : NOTHING)],
+      ["Pending", ({ pending }) => count(pending), "number"],
+      ["Given up", ({ given_up }) => count(given_up), "number"],
+    ], rows, ({ id }) => id));
 
 function limits({ name, home_cluster, allowed_taints, allowed_node_labels, quota, carbon_budget_g, usage, share: { running } }) {
   const limit = (label, used, most, format = count) =>
