@@ -37,10 +37,10 @@ def _deadline(text: str) -> dict[str, object]:
     return {"deadline": moment}
 
 
-def _preemptible(text: str) -> dict[str, object]:
+def _is_true(text: str) -> bool:
     if text not in ("true", "false"):
         raise ValueError
-    return {"preemptible": text == "true"}
+    return text == "true"
 
 
 _DURATION = "a duration such as 30m"
@@ -53,7 +53,8 @@ _READERS: dict[str, tuple[Callable[[str], dict[str, object]], str]] = {
     f"{PREFIX}home-cluster": (lambda text: {"home_cluster": text}, "a name"),
     f"{PREFIX}scaling-group": (lambda text: {"scaling_group": text}, "a name"),
     PRIORITY: (lambda text: {"priority": int(text)}, "a whole number"),
-    f"{PREFIX}preemptible": (_preemptible, '"true" or "false"'),
+    f"{PREFIX}preemptible": (lambda text: {"preemptible": _is_true(text)}, '"true" or "false"'),
+    f"{PREFIX}pausable": (lambda text: {"pausable": _is_true(text)}, '"true" or "false"'),
     f"{PREFIX}data-gb": (lambda text: {"data_gb": float(text)}, "a number"),
     f"{PREFIX}project": (lambda text: {"project": text}, "a label"),
 }

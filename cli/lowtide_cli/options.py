@@ -14,6 +14,9 @@ INTERRUPTED = 130
 GpuTypes = Annotated[
     list[str] | None, typer.Option("--gpu-type", help="A type of GPU that it may have, such as a100. Repeatable.")
 ]
+Pausable = Annotated[
+    bool, typer.Option("--pausable", help="It checkpoints on SIGTERM, so may sit out dirty hours or be preempted.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]
 JobId = Annotated[str, typer.Argument(help="The job's id.", show_default=False, autocompletion=job_ids)]
 Team = Annotated[str | None, typer.Option(help="For the admin: whose, where teams share an id or a name.")]

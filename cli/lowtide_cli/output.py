@@ -157,6 +157,10 @@ def at(stamp: str | None) -> str:
     return f"{datetime.fromisoformat(stamp):%Y-%m-%d %H:%M:%S} UTC ({when(stamp)})" if stamp else NOTHING
 
 
+def part_line(part: Mapping[str, Any]) -> str:
+    return f"from {at(part['start'])} until {at(part['end'])}, about {grams(part['co2_g'])}"
+
+
 def receipt_line(receipt: Mapping[str, Any]) -> str:
     """With its notes, and no full stop at the end."""
     said = f"{emitted_by(receipt)} of CO2"

@@ -57,7 +57,7 @@ class JobStarted(JobEvent):
 
 
 class JobPaused(JobEvent):
-    """Its Job was suspended after it had started, as when Kueue preempts it."""
+    """Its Job was suspended after it had started: to sit out dirty hours, or as when Kueue preempts it."""
 
     topic = "job.paused"
 
@@ -80,6 +80,12 @@ class JobMoving(JobEvent):
     """It was asked to checkpoint and stop, so as to resume on another cluster."""
 
     topic = "job.moving"
+
+
+class JobPausing(JobEvent):
+    """It was asked to checkpoint and stop, so as to resume at a cleaner time."""
+
+    topic = "job.pausing"
 
 
 class JobPreempted(JobEvent):

@@ -11,6 +11,9 @@ from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
 
+MOST_PAUSES = 16
+"""Of one job."""
+
 Hold = tuple[float, ...]
 """Room that is taken, in bare numbers since there may be thousands: start and end as Unix times, then the amounts."""
 
@@ -80,10 +83,12 @@ class WaitingJob:
     """When it must have ended. Without one, it starts as soon as it can."""
     margin_seconds: float = 0
     """Kept in hand before its deadline, beside the margin that all jobs keep. It may use that for room, not carbon."""
+    checkpoint_seconds: float = 0
+    """Set if it may pause once it runs: the time that it takes to save, and again to load."""
     hurried: bool = False
     """A user asked for it to start now."""
     is_moving: bool = False
-    """It was stopped in order to resume on another cluster, where room was kept for it."""
+    """It was stopped in order to resume on another cluster or at a later time, and room was kept for it."""
     priority: int = 0
     arrival: tuple[float, int] = (0, 0)
     """Its submission as a Unix time, and a number that orders those submitted together."""
@@ -134,6 +139,14 @@ class Alternative(Value):
     reason: str
 
 
+class Part(Value):
+    """A time in which a job that pauses is planned to run."""
+
+    start: Instant
+    end: Instant
+    co2_g: float
+
+
 class Proposal(Value):
     job_id: str
     place: Place | None
@@ -144,6 +157,8 @@ class Proposal(Value):
     alternatives: tuple[Alternative, ...] = ()
     is_brief: bool = False
     """It was not compared with what else the job could have had. `ExplainPlan` does that."""
+    parts: tuple[Part, ...] = ()
+    """Given if it is expected to pause. `estimated_co2_g` is still that of the unbroken run, which is booked."""
 
 
 class PlanUpdated(Value):
@@ -210,6 +225,34 @@ class QuoteJob(Call[Proposal]):
     """By team."""
     teams: dict[str, TeamTerms] = {}
     """Its own team's."""
+
+
+class StartedJob(Value):
+    """A job that can pause, and that runs or is paused."""
+
+    rest: WaitingJob
+    """What is left of it, on its one cluster."""
+    resumes_at: Instant | None = None
+    keeps_room: bool = False
+    """It holds its room while it is paused too."""
+    pauses_left: int
+
+
+class PartsPlanned(Value):
+    parts: dict[str, tuple[Part, ...]]
+    """By job. One that should go on now has a first part that starts now."""
+
+
+class PlanParts(Call[PartsPlanned]):
+    """The cleanest parts for the rest of each job, in room that no plan has booked."""
+
+    topic = "engine.plan-parts"
+
+    now: Instant
+    offers: tuple[Offer, ...]
+    teams: dict[str, TeamTerms] = {}
+    """The holds of both include those of every paused job."""
+    jobs: tuple[StartedJob, ...]
 
 
 class Move(Value):

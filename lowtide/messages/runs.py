@@ -120,6 +120,8 @@ class Order(Value):
     workload: Workload | None = None
     """Given only while the run is `ordered` and not to be stopped."""
     stop: bool = False
+    paused_until: Instant | None = None
+    """A user's own Job is suspended until then. It is resumed on time even if no further order comes."""
 
 
 class Access(Value):

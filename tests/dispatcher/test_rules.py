@@ -16,7 +16,7 @@ from lowtide_dispatcher.kube.runs.history import RunHistory, history_of
 from lowtide_dispatcher.kube.runs.manifest import verbatim
 from lowtide_dispatcher.kube.runs.parts import RunObjects
 from lowtide_dispatcher.kube.runs.status import Patience, sight
-from lowtide_dispatcher.reconcile import Case, Create, Remove, next_action
+from lowtide_dispatcher.reconcile import Case, Create, Remove, Suspend, next_action
 from lowtide_dispatcher.sightings import Sighting
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
@@ -139,3 +139,12 @@ def test_an_old_suspension_does_not_pause_a_job_again_once_its_new_pod_has_run(p
     later = history_of(RunObjects(RUN, RunJob.model_validate(job), [Pod.model_validate(pod)]), resumed_at)
 
     assert (history.paused_at, history.resumed_at, bool(later.paused_at)) == (None, resumed_at, is_paused)
+
+
+def test_a_job_is_suspended_for_its_pause_and_resumed_on_time_by_an_order_that_is_long_stale():
+    order, running = Order(run=RUN, progress="running", paused_until=NOON + MINUTE), Sighting(RUN, "running")
+    paused = Case(order, order_is_fresh=False, sighting=Sighting(RUN, "running", paused_until=NOON + MINUTE))
+
+    assert next_action(Case(order, sighting=running), NOON, MINUTE) == Suspend(NOON + MINUTE)
+    assert [next_action(paused, now, MINUTE) for now in (NOON, NOON + MINUTE)] == [None, Suspend(None)]
+    assert next_action(Case(order, sighting=running), NOON + MINUTE, MINUTE) is None

@@ -49,7 +49,7 @@ def body_for(stage: Stage, work: Work) -> dict[str, object]:
 
 
 def submit(stage: Stage, work: Work, first_hub: int) -> None:
-    record = _post(stage, "appwrappers", body_for(stage, work), work.job_id, first_hub, GIVE_UP_SECONDS)
+    record = post(stage, "appwrappers", body_for(stage, work), work.job_id, first_hub, GIVE_UP_SECONDS)
     _note_accepted(stage, work, record)
 
 
@@ -58,13 +58,13 @@ def submit_in_batches(stage: Stage, jobs: Sequence[Work]) -> None:
         batch = jobs[first : first + BATCH]
         body, what = {"appwrappers": [body_for(stage, work) for work in batch]}, f"the batch of {batch[0].job_id}"
         with stage.turns:
-            results = _post(stage, "batches", body, what, turn, GIVE_UP_BATCH_SECONDS)["results"]
+            results = post(stage, "batches", body, what, turn, GIVE_UP_BATCH_SECONDS)["results"]
         for work, result in zip(batch, results, strict=True):
             assert result["status"] in (200, 201), f"{work.job_id} was refused: {result}"
             _note_accepted(stage, work, result["record"])
 
 
-def _post(stage: Stage, path: str, body: object, what: str, first_hub: int, within_seconds: float) -> Record:
+def post(stage: Stage, path: str, body: object, what: str, first_hub: int, within_seconds: float) -> Record:
     """Send the same body to each hub in turn, until one answers 200 or 201, and give that answer."""
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     for hub in itertools.islice(itertools.cycle(HUBS), first_hub % len(HUBS), None):

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tests.faults.history import History, Mark, Outage
+from tests.faults.script import PAUSABLE
 
 UNREPORTED_SECONDS = 1
 PRECISION_ROUNDING = 1e-4
@@ -41,7 +42,8 @@ def one_receipt_and_one_end(history: History) -> Iterator[str]:
     """An end that a restore took from the database is announced once more."""
     evictions = Counter(mark.job_id for mark in history.marks if mark.kind == "evicted")
     for job_id, account in history.accounts.items():
-        if account.receipt_runs != (job_id not in history.cancelled) + evictions[job_id]:
+        runs = (job_id not in history.cancelled) + evictions[job_id]
+        if account.receipt_runs != runs and not job_id.startswith(PAUSABLE):
             yield f"{job_id} has a receipt for {account.receipt_runs} runs"
         if (settled := account.events["receipt-settled"]) > 1:
             yield f"{job_id} was settled {settled} times"

@@ -4,7 +4,9 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-CPUS = {"wind": 36, "coal": 36, "kube": 4}
+CPUS = {"wind": 36, "coal": 36, "kube": 4, "demo": 0.5}
+PAUSING_CLUSTER, PAUSABLE = "demo", "pausable-"
+"""The cluster that only the jobs which pause fit, and how their ids begin."""
 LOCAL_CLUSTERS = ("wind", "coal")
 BACKLOG = "backlog-"
 """How the ids of the backlog's jobs begin."""

@@ -22,7 +22,7 @@ from rigs.relay import Relay
 from rigs.waiting import until
 from tests.faults.history import History
 from tests.faults.noise import Tap
-from tests.faults.script import CPUS, LOCAL_CLUSTERS, Script
+from tests.faults.script import CPUS, LOCAL_CLUSTERS, PAUSING_CLUSTER, Script
 from tests.faults.stand_ins import counting_target, kubelet
 
 HUBS = ("hub", "hub-2")
@@ -121,6 +121,7 @@ def _furnish(stage: Stage) -> None:
     fleet, plane = stage.fleet, stage.servers.plane
     for name, carbon in zip(LOCAL_CLUSTERS, ({"geolocation": "GB"}, {"carbon_intensity": 400}), strict=True):
         fleet.hub.add_cluster(name, CPUS[name], **carbon)
+    fleet.hub.add_cluster(PAUSING_CLUSTER, CPUS[PAUSING_CLUSTER], geolocation="DEMO-WIND")
     if plane:
         plane.add_node("roomy", cpu=100, mem_gb=400)  # so that only Lowtide keeps the cluster within its capacity
         fields = {"executor": "kubernetes", "kubeconfig_context": plane.context, "namespace": stage.servers.namespace}

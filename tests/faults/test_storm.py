@@ -13,6 +13,7 @@ from tests.faults.clients import routed_traffic, submit_in_batches, submit_over
 from tests.faults.evidence import cut_backlog_short, gather
 from tests.faults.faults import FAULTS
 from tests.faults.history import History, Outage
+from tests.faults.pausing import broken_by_pauses, run_until_one_is_paused
 from tests.faults.promises import broken_promises, late_ends, peak_cpus
 from tests.faults.script import BACKLOG, Act, Script, full_script, short_script
 from tests.faults.stage import Servers, Stage, open_stage
@@ -48,7 +49,8 @@ def test_a_backlog_makes_up_the_number_of_jobs_and_leaves_the_faults_as_they_wer
 
 def check(servers: Servers, script: Script, drain_seconds: str | None = None) -> None:
     print(f"\nSEED={script.seed}, with {'one spool' if script.shares_spool else 'a spool for each dispatcher'}.")
-    with open_stage(servers, script) as stage, ThreadPoolExecutor(2) as users:
+    with open_stage(servers, script) as stage, ThreadPoolExecutor(3) as users:
+        pausing = users.submit(run_until_one_is_paused, stage)
         with routed_traffic(stage):
             batches = users.submit(submit_in_batches, stage, script.backlog)
             for act in script.acts:
@@ -58,10 +60,12 @@ def check(servers: Servers, script: Script, drain_seconds: str | None = None) ->
                 play(stage, act)
                 submitting.result()
             batches.result()
+        paused = pausing.result()
         began = time.monotonic()
         if drain_seconds:
             cut_backlog_short(stage, float(drain_seconds))
         gather(stage)
+        assert not list(broken_by_pauses(stage, paused))
         print(f"The last jobs ended and all were checked {time.monotonic() - began:.0f} s after the last fault.")
     history = stage.history
     print(summary(history))

@@ -203,3 +203,32 @@ def test_the_hub_hears_which_type_of_gpu_a_job_selects():
     found["spec"]["template"]["spec"] |= {"nodeSelector": t4 | {"disk": "ssd"}, "runtimeClassName": "kata"}
     pod = submission(AnnotatedJob.model_validate(found), "gb")["manifest"]["spec"]["template"]["spec"]
     assert (pod["nodeSelector"], pod["runtimeClassName"]) == (t4, "kata")
+
+
+def test_a_pause_suspends_a_running_job_once_and_ends_on_time_without_the_hub():
+    pausing = record(gate="open", paused_until=LAPSE, message="It is paused.")
+    patch = rules.patch_for(running := seen("resumed", spec={"suspend": False}), rules.by_the_record(running, pausing))
+    plan = patch["metadata"]["annotations"]["lowtide.dev/plan"]
+    paused = seen("paused", plan=plan)
+
+    assert (patch["spec"], patch["metadata"]["annotations"]["lowtide.dev/state"]) == ({"suspend": True}, "paused")
+    assert (decided(paused, LAPSE - timedelta(seconds=1)), rules.by_the_record(paused, pausing)) == (None, None)
+    for note in (decided(paused, LAPSE), rules.by_the_record(paused, record(gate="open")), rules.on_removal(paused)):
+        assert (note.state, rules.patch_for(paused, note)["spec"]) == (State.RESUMED, {"suspend": False})
+    assert rules.by_the_record(seen("resumed", plan=plan, spec={"suspend": False}), pausing) is None
+
+
+def test_a_job_that_its_owner_has_suspended_is_not_taken_over_by_a_pause():
+    assert rules.by_the_record(seen("resumed"), record(gate="open", paused_until=LAPSE)) is None
+
+
+def test_the_hub_is_told_that_a_job_may_pause_and_how_long_it_takes_to_stop():
+    found = body(pausable="true")
+    found["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 90
+
+    sent = submission(AnnotatedJob.model_validate(found), "site")
+
+    assert (sent["pausable"], sent["manifest"]["spec"]["template"]["spec"]["terminationGracePeriodSeconds"]) == (
+        True,
+        90,
+    )

@@ -8,7 +8,19 @@ from typing import Any
 from lowtide.durations import format_duration
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, JobId, Team
-from lowtide_cli.output import at, coloured, grams, place, print_json, print_table, receipt_line, say, size, when
+from lowtide_cli.output import (
+    at,
+    coloured,
+    grams,
+    part_line,
+    place,
+    print_json,
+    print_table,
+    receipt_line,
+    say,
+    size,
+    when,
+)
 
 
 def explain(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
@@ -54,6 +66,7 @@ def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if cluster := spec["target_cluster"]:
         where = place(cluster, metadata.get("planned_gpu_type"))
         yield "Plan", f"{where} at {at(metadata['planned_start'])}, about {grams(metadata['estimated_co2_g'])}"
+    yield from (("Part", part_line(each)) for each in metadata.get("planned_parts", ()))
     yield "Gate", f"{gate['status']}. {gate['reason']}"
     if share := metadata.get("share"):
         yield "Share", share["summary"]
@@ -71,10 +84,12 @@ def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _stops(attempts: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     for attempt, following in zip_longest(attempts, attempts[1:]):
+        for pause in attempt.get("sat_out", ()):
+            yield "Paused", f"on {attempt['site']['cluster']} at {at(pause['start'])}"
         if cause := attempt.get("preemption"):
             why = "for a job of higher priority" if cause["ground"] == "priority" else "as its team was over its share"
             yield "Preempted", f"on {attempt['site']['cluster']} at {at(cause['at'])}, {why}"
-        elif attempt["moved"]:
+        elif attempt["moved"] and not attempt.get("sat_out"):
             target = f" to {following['site']['cluster']}" if following else ""
             yield "Moved", f"from {attempt['site']['cluster']}{target} at {at(attempt['ended_at'])}"
 

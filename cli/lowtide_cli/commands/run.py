@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lowtide_cli.commands import connect
-from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, GpuTypes, Runtime, minutes, timing
+from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, minutes, timing
 from lowtide_cli.output import print_json, receipt_line, say
 
 
@@ -34,6 +34,7 @@ def run(
         typer.Option(help="KEY[=VALUE][:EFFECT], a taint that they may have. Repeatable."),
     ] = None,
     migratable: Annotated[bool, typer.Option("--migratable", help="It checkpoints on SIGTERM, so may move.")] = False,
+    pausable: Pausable = False,
     priority: Annotated[int, typer.Option(help="Who gets room first when there is too little.")] = 0,
     preemptible: Annotated[
         bool, typer.Option("--preemptible", help="It may be stopped for more urgent work, and then runs again.")
@@ -75,6 +76,7 @@ def run(
         "node_selector": dict(_pair(each, "--node-selector") for each in node_selector or ()),
         "tolerations": [_toleration(each) for each in toleration or ()],
         "migratable": migratable,
+        "pausable": pausable,
         "priority": priority,
         "preemptible": preemptible,
         "max_runtime_minutes": max_runtime and minutes(max_runtime, "--max-runtime"),

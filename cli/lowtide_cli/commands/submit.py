@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from lowtide_cli.commands import connect
-from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, GpuTypes, Runtime, timing
-from lowtide_cli.output import NOTHING, at, grams, place, print_json, print_table, saving, say
+from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, timing
+from lowtide_cli.output import NOTHING, at, grams, part_line, place, print_json, print_table, saving, say
 
 JobFile = Annotated[
     Path, typer.Argument(help="Jobs, or Kubernetes Job manifests, in JSON or YAML; `-` is standard input.")
@@ -41,6 +41,7 @@ def submit(
     home: Home = None,
     clusters: Clusters = None,
     gpu_types: GpuTypes = None,
+    pausable: Pausable = False,
     job_id: Id = None,
     team: ForTeam = None,
     all_or_nothing: Annotated[
@@ -61,7 +62,8 @@ def submit(
     from lowtide_cli.client import ReplyLost
     from lowtide_cli.job_files import read_jobs
 
-    jobs = read_jobs(file, timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team))
+    given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
+    jobs = read_jobs(file, given | {"pausable": True} if pausable else given)
     hub = connect()
     if all_or_nothing and not dry_run:
         checked = list(send_in_batches(hub, jobs.bodies, dry_run=True))
@@ -94,6 +96,7 @@ def quote(
     home: Home = None,
     clusters: Clusters = None,
     gpu_types: GpuTypes = None,
+    pausable: Pausable = False,
     job_id: Id = None,
     team: ForTeam = None,
     as_json: AsJson = False,
@@ -106,7 +109,8 @@ def quote(
     from lowtide_cli.job_files import read_jobs
     from lowtide_cli.manifest_files import name_in
 
-    jobs = read_jobs(file, timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team))
+    given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
+    jobs = read_jobs(file, given | {"pausable": True} if pausable else given)
     hub = connect()
     quotes = jobs.send(lambda body: hub.post("quote", body=body))
     if as_json:
@@ -128,6 +132,8 @@ def quote(
     print_table(("Job", "Cluster", "Start", "CO2", *["Move"] * has_moves, "Baseline", "Saving"), rows)
     for name, body, each in zip(names, jobs.bodies, quotes, strict=True):
         say(f"{name}: {each['reason']}" if jobs.is_list else f"\n{each['reason']}")
+        for part in each.get("parts", ()):
+            say(f"  Runs {part_line(part)}.")
         say(f"  {each['home_rule']}")
         if body.get("manifest"):
             say_how_read(each["resources"], each["notes"])

@@ -26,6 +26,8 @@ WORK_SECONDS_PER_JOB, LEAST_WORK_SECONDS = 0.001, 0.5
 
 def why_no_bound(arrivals: Sequence[Job], clusters: Mapping[str, Cluster], actual: Mapping[str, Curve]) -> str:
     """Why one sum over all the places that the jobs could take would rest on a guess or on unlike values, if so."""
+    if any(job.spec.pausable for job in arrivals):
+        return "some jobs may pause"
     usable = [each for each in clusters.values() if not each.spec.cordoned]
     zones = [each.spec.followed_zone for each in clusters.values()]
     if len({bool(zone and actual[zone].kind.is_marginal) for zone in zones}) > 1:

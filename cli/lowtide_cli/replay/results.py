@@ -12,6 +12,9 @@ GREEDY = "greedy"
 LOWTIDE = "lowtide"
 STRATEGIES = (RUN_NOW, CLEANEST_NOW, GREEDY, LOWTIDE)
 
+Parts = tuple[tuple[datetime, datetime], ...]
+"""The starts and ends of the times in which a job ran."""
+
 
 @dataclass(frozen=True)
 class TraceJob:
@@ -30,6 +33,7 @@ class TraceJob:
     affinity_clusters: tuple[str, ...] = ()
     data_gb: float = 0
     gpu_type: tuple[str, ...] = ()
+    pausable: bool = False
 
     @property
     def demand(self) -> Resources:
@@ -59,6 +63,12 @@ class SettledJob:
     watts_assumed: bool
     delay_minutes: float
     late: bool
+    parts: Parts = ()
+    """When it ran, if it was paused."""
+
+    @property
+    def stretches(self) -> Parts:
+        return self.parts or ((self.start, self.end),)
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Place
 from lowtide.sites import Site
 from lowtide_cli.replay.grids import as_settled
-from lowtide_cli.replay.results import RUN_NOW, RunTotals, Score, SettledJob
+from lowtide_cli.replay.results import RUN_NOW, Parts, RunTotals, Score, SettledJob
 from lowtide_decision_engine.carbon.curve import Curve, Origin
 from lowtide_decision_engine.placement.planner.problem import Migration
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Receipt
-from lowtide_hub.receipts.bills import bill_of_one_run
+from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
 from lowtide_hub.receipts.pricing import price
 from lowtide_hub.teams.model import ADMIN
 
@@ -36,15 +36,18 @@ class Books:
         self.is_marginal = all(zone and actual[zone].kind.is_marginal for zone in zones)
         """Every cluster's values are marginal, so the main totals are too."""
 
-    def settle(self, jobs: Sequence[Job], started: Mapping[str, Mapping[str, Place]]) -> dict[str, Score]:
-        """Score running at once, and each strategy in `started`, which gives its places by job id."""
+    def settle(
+        self, jobs: Sequence[Job], started: Mapping[str, Mapping[str, Place]], parts: Mapping[str, Mapping[str, Parts]]
+    ) -> dict[str, Score]:
+        """Score running at once, and each strategy, which gives its places and its paused jobs' parts by job id."""
         runs: dict[str, list[SettledJob]] = {name: [] for name in (RUN_NOW, *started)}
         for job in jobs:
             receipts = _Receipts(job, self._clusters, self._actual, self._migration)
             runs[RUN_NOW].append(receipts.run_now())
             for name, places in started.items():
                 place = places[job.id]
-                runs[name].append(receipts.run(self._clusters[place.cluster].site_for(place.gpu_type), place.start))
+                site = self._clusters[place.cluster].site_for(place.gpu_type)
+                runs[name].append(receipts.run(site, place.start, parts[name].get(job.id, ())))
         return {name: self._score(name, each, self._by_team(name, each)) for name, each in runs.items()}
 
     def doubts(self, outcomes: Iterable[Score]) -> Iterator[str]:
@@ -94,7 +97,7 @@ class _Receipts:
         self._actual = actual
         self._baseline = baseline_for(job, clusters, job.submitted_at)
         self._carbon: dict[Span, Series] = {}
-        self._receipts: dict[tuple[str, str | None, datetime], Receipt] = {}
+        self._receipts: dict[tuple[str, str | None, datetime, Parts], Receipt] = {}
 
     def run_now(self) -> SettledJob:
         """The job run as its baseline, which saves nothing."""
@@ -104,16 +107,17 @@ class _Receipts:
         run = self.run(line.site, at)
         return replace(run, baseline_co2_g=None if run.baseline_co2_g is None else run.co2_g, saved_by_place_g=0)
 
-    def run(self, site: Site, start: datetime) -> SettledJob:
-        job, receipt = self._job, self._receipt(site, start)
+    def run(self, site: Site, start: datetime, parts: Parts = ()) -> SettledJob:
+        job, receipt = self._job, self._receipt(site, start, parts)
         at_once = self._receipt(site, job.submitted_at)
+        end = parts[-1][1] if parts else start + job.spec.runtime
         return SettledJob(
             job_id=job.id,
             team=job.spec.team,
             cluster=site.cluster,
             gpu_type=site.gpu_type,
             start=start,
-            end=start + job.spec.runtime,
+            end=end,
             watts=receipt.runs[0].watts,
             co2_g=receipt.co2_g + receipt.move_g,
             move_g=receipt.move_g,
@@ -122,13 +126,16 @@ class _Receipts:
             is_marginal=receipt.runs[0].kind.is_marginal,
             watts_assumed=receipt.watts_assumed,
             delay_minutes=(start - job.submitted_at) / timedelta(minutes=1),
-            late=job.is_late(start),
+            late=job.is_late(end - job.spec.runtime),
+            parts=parts,
         )
 
-    def _receipt(self, site: Site, start: datetime) -> Receipt:
-        if known := self._receipts.get(key := (site.cluster, site.gpu_type, start)):
+    def _receipt(self, site: Site, start: datetime, parts: Parts = ()) -> Receipt:
+        if known := self._receipts.get(key := (site.cluster, site.gpu_type, start, parts)):
             return known
         bill = bill_of_one_run(self._job, site, start, self._baseline)
+        if parts:
+            bill = bill_of_parts(self._job, site, parts, self._baseline)
         for span in bill.spans - self._carbon.keys():
             self._carbon[span] = as_settled(self._actual[span.zone], span.zone, span.start, span.end)
         moves = {each: self._price_g(each.origin, each.target, each.data_gb) for each in bill.moves}

@@ -49,7 +49,8 @@ def compare(
     asyncio.run(_play(arrivals, list(strategies.values()), lambda share: progress(share * (0.9 if hindsight else 1))))
 
     books = Books(fleet, grids.actual, rules.migration)
-    outcomes = books.settle(admitted, {name: each.hub.started for name, each in strategies.items()})
+    parts = {name: each.hub.parts for name, each in strategies.items()}
+    outcomes = books.settle(admitted, {name: each.hub.started for name, each in strategies.items()}, parts)
     notes = [*_method_notes(jobs, perfect_forecast), *_home_notes(jobs, stay_home), *_saving_notes(outcomes[LOWTIDE])]
     notes += books.doubts(outcomes.values())
     bound_g = None
@@ -93,6 +94,8 @@ async def _play(arrivals: Sequence[Job], strategies: Sequence[Strategy], progres
 def _method_notes(jobs: Sequence[TraceJob], perfect_forecast: bool) -> Iterator[str]:
     if perfect_forecast:
         yield "A what-if: the forecast is perfect, which no real one is."
+    if pausable := sum(job.pausable for job in jobs):
+        yield f"Pausable jobs ({pausable:,}) lose no time to a pause here, though each pause must be worth its cost."
     yield "Lowtide runs its own scheduling cycle here. Only its search for a better plan is shorter than in a fleet."
     yield "Each job's runtime is taken as known when it is submitted."
 

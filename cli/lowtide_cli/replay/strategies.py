@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from lowtide.files.text import unreadable
-from lowtide.messages.planning import PlanUpdated, UpdatePlan
+from lowtide.messages.planning import PartsPlanned, PlanParts, PlanUpdated, UpdatePlan
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.virtual_hub import VirtualHub
 from lowtide_decision_engine.carbon.curve import EPOCH
@@ -17,6 +17,7 @@ from lowtide_decision_engine.placement.planner.search.anytime import repeatable_
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.scheduling.cycle import Cycle
+from lowtide_hub.scheduling.pauses import Reviews
 from lowtide_hub.scheduling.timing import GateRules
 from lowtide_hub.teams.model import TeamSpec
 
@@ -42,6 +43,9 @@ class VirtualEngine:
         proposals = self.planner.update(update, self._grids.seen_at(update.now))
         self._reply = PlanUpdated(cursor="replay", proposals=tuple(proposals), has_more=self.planner.has_more)
 
+    def plan_parts(self, question: PlanParts) -> PartsPlanned:
+        return self.planner.plan_parts(question, self._grids.seen_at(question.now))
+
     async def reply(self) -> PlanUpdated | None:
         reply, self._reply = self._reply, None
         return reply
@@ -58,25 +62,39 @@ class Strategy:
         self.hub = VirtualHub(clusters, teams, grids, lambda: self._now, is_released=planning == "none")
         self._engine = VirtualEngine(grids, rules, is_silent=planning == "none")
         self._cycle = Cycle(self.hub, self._engine, GateRules(rules.slot, rules.margin, timedelta()), lambda: self._now)
+        self._reviews: Reviews | None = None
 
     async def step(self, new: Sequence[Job], now: datetime) -> datetime | None:
         """Run until there is nothing more to do now. Returns when something next happens to a job that waits."""
         self._now, planner = now, self._engine.planner
         for job in new:
             self.hub.submit(job)
+            if job.spec.pausable and self._planning != "none":
+                self._reviews = self._reviews or Reviews(self._cycle.queue.rules)
         await self._settle()
         if self._planning == "updates and passes" and planner.wants_pass:
             for part in planner.pass_parts():
                 planner.adopt(part, solve(part.problem, repeatable_search, PASS_WORK_SECONDS))
             await self._settle()
+        review_at = await self._pause_jobs(self._reviews, now) if self._reviews else None
         if not self.hub.waiting:
-            return None
+            return review_at
         if next_end := self.hub.next_end():
             self._busy_until = next_end
         else:
             self._check_not_stuck(now)
         next_tick = slot_start(now, self._tick) + self._tick
-        return min(filter(None, (next_tick, self.hub.next_end(), self._cycle.queue.lines.next_change_at)))
+        return min(filter(None, (next_tick, review_at, self.hub.next_end(), self._cycle.queue.lines.next_change_at)))
+
+    async def _pause_jobs(self, reviews: Reviews, now: datetime) -> datetime | None:
+        """Returns when a job's parts are next looked at."""
+        while True:
+            fleet, paused = self.hub.fleet(), [self.hub.waiting[key] for key in self._cycle.queue.resuming]
+            if not (due := reviews.due((*fleet.live, *paused), now)):
+                return reviews.next_at
+            if question := reviews.question(due, fleet, paused):
+                self.hub.save(reviews.decide(due, self._engine.plan_parts(question).parts, fleet, paused))
+                await self._settle()
 
     def _check_not_stuck(self, now: datetime) -> None:
         """Refuse a job that an idle fleet leaves waiting long after it was due, or the replay would never end."""

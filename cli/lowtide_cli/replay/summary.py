@@ -99,10 +99,14 @@ def as_schedule(replay: Replay) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     has_types = any(run.gpu_type for run in replay.lowtide.runs)
-    writer.writerow(("job_id", "cluster", "start", *["gpu_type"] * has_types))
+    has_parts = any(job.pausable for job in replay.inputs.jobs)
+    writer.writerow(("job_id", "cluster", "start", *["gpu_type"] * has_types, *["minutes"] * has_parts))
     for run in replay.lowtide.runs:
-        start = run.start.astimezone(UTC).isoformat().replace("+00:00", "Z")
-        writer.writerow((run.job_id, run.cluster, start, *[run.gpu_type] * has_types))
+        for start, end in run.stretches:
+            at, minutes = start.astimezone(UTC).isoformat().replace("+00:00", "Z"), (end - start).total_seconds() / 60
+            writer.writerow(
+                (run.job_id, run.cluster, at, *[run.gpu_type] * has_types, *[f"{minutes:.14g}"] * has_parts)
+            )
     return text.getvalue()
 
 

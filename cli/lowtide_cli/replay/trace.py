@@ -43,7 +43,8 @@ _UNITS["data_gb"] = {"b|bytes?": 1e-9, "kb?": 1e-6, "mb?": 1e-3, "gb?|gigabytes?
 _UNITS["data_gb"] |= {f"{prefix}ib?": 1024**power / 1e9 for power, prefix in enumerate("kmgt", start=1)}
 _UNITS["cpu"] = {"v?cpus?|v?cores?|count": 1, "m|millicores?": 1e-3}
 _OPTIONAL = {"deadline_minutes": (), "gpu": ("gpus",), "home_cluster": (), "team": (), "priority": ()}
-_OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": ()}
+_OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": (), "pausable": ()}
+_IS_TRUE = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _NAME_IN_LIST = re.compile(r"[^\s,;|\[\]'\"]+")
 
 
@@ -113,6 +114,7 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
     homes, teams, affinities, gpu_types = map(texts, ("home_cluster", "team", "affinity_clusters", "gpu_type"))
     priorities, data = ([0.0 if math.isnan(n) else n for n in numbers(field)] for field in ("priority", "data_gb"))
     amounts = map(numbers, ("runtime_minutes", "deadline_minutes", "cpu", "mem_gb", "gpu"))
+    pausable = [_IS_TRUE.get(cell.lower()) for cell in texts("pausable")]
     jobs = {}
     for row, (at, runtime, deadline, cpu, mem_gb, gpu) in enumerate(zip(submitted, *amounts, strict=True)):
         if math.isnan(deadline):
@@ -127,6 +129,8 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
             raise columns["data_gb"].refuse(row, "is negative", "Give the job's data in GB, or leave the cell empty")
         if priorities[row] % 1 or abs(priorities[row]) >= 2**31:
             raise columns["priority"].refuse(row, "is not a priority", "Give a whole number; the higher goes first")
+        if pausable[row] is None:
+            raise columns["pausable"].refuse(row, "is neither true nor false", "Write true or false")
         jobs[row] = TraceJob(
             *(ids[row], at, runtime, deadline, cpu, mem_gb, int(gpu)),
             home_cluster=homes[row] or None,
@@ -135,6 +139,7 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
             affinity_clusters=_names_in(affinities[row]),
             data_gb=data[row],
             gpu_type=_names_in(gpu_types[row].lower()),
+            pausable=bool(pausable[row]),
         )
     unread = [column.name for column in table.columns if column.name and column not in columns.values()]
     return Listing(jobs, columns, {}, (f"These columns were not read: {', '.join(unread[:20])}",) if unread else ())

@@ -12,11 +12,11 @@ from lowtide.clock import Clock
 from lowtide.messages.planning import Inflow, Place
 from lowtide.messages.runs import RunObserved
 from lowtide_cli.replay.grids import Grids
-from lowtide_cli.replay.results import TraceJob
+from lowtide_cli.replay.results import Parts, TraceJob
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.kinds import AsCommand
-from lowtide_hub.jobs.lifecycle import observe
-from lowtide_hub.jobs.model import Job
+from lowtide_hub.jobs.lifecycle import Change, observe
+from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.work import PodSet, Work
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate, opened
@@ -40,6 +40,7 @@ def as_admitted(job: TraceJob) -> Job:
         deadline=job.submitted_at + timedelta(minutes=job.deadline_minutes) if has_deadline else None,
         deadline_minutes=job.deadline_minutes if has_deadline else None,
         priority=job.priority,
+        pausable=job.pausable,
         gpu_type=job.gpu_type,
         affinity_clusters=job.affinity_clusters,
         home_cluster=job.home_cluster,
@@ -60,6 +61,8 @@ class VirtualHub:
     ) -> None:
         self.waiting: dict[str, Job] = {}
         self.started: dict[str, Place] = {}
+        self.parts: dict[str, Parts] = {}
+        """Of the jobs that have been paused."""
         self._clusters, self._grids, self._clock, self._is_released = clusters, grids, clock, is_released
         self._new: list[Job] = []
         self._arrivals = Arrivals(clusters)
@@ -75,6 +78,26 @@ class VirtualHub:
 
     def next_end(self) -> datetime | None:
         return self._live[0][0] if self._live else None
+
+    def fleet(self) -> FleetState:
+        return FleetState(self._clock(), self._clusters, self._running(), teams=self._teams())
+
+    def save(self, changes: Sequence[Change]) -> None:
+        """Store the steps of pauses. A job that is asked to stop does so at once."""
+        now = self._clock()
+        for job in (each.amend(version=each.job.version + 1).job for each in changes):
+            if job.state is State.RUNNING:
+                self._live = [(end, key, job if key == job.id else each) for end, key, each in self._live]
+                continue
+            if job.state is State.MOVING:
+                attempt = job.attempts[-1]
+                self._live = sorted(each for each in self._live if each[1] != job.id)
+                self._use.note(self._running(), now)
+                self.parts[job.id] = (*self.parts.get(job.id, ())[:-1], (attempt.opened_at, now))
+                stopped = RunObserved(run=attempt.run, progress="ended", ended_at=now, outcome="stopped")
+                job = observe(job, stopped, now).job
+            self._new.append(job)
+            self.waiting[job.id] = job
 
     async def changes(self, queue: Queue) -> Changes:
         while self._live and self._live[0][0] <= self._clock():
@@ -111,8 +134,13 @@ class VirtualHub:
         for gate in gates:
             job = opened(self.waiting.pop(gate.job.id), gate, self._clusters, "0" * 16, now).job
             job = observe(job, RunObserved(run=job.attempts[-1].run, progress="running", started_at=now), now).job
-            heapq.heappush(self._live, (now + job.spec.runtime, job.id, job))
-            self.started[job.id] = Place(cluster=gate.site.cluster, start=now, gpu_type=gate.site.gpu_type)
+            end = now + job.spec.runtime
+            if earlier := self.parts.get(job.id):
+                end -= sum((until - since for since, until in earlier), timedelta())
+                self.parts[job.id] = (*earlier, (now, end))
+            else:
+                self.started[job.id] = Place(cluster=gate.site.cluster, start=now, gpu_type=gate.site.gpu_type)
+            heapq.heappush(self._live, (end, job.id, job))
         if gates:
             self._use.note(self._running(), now)
 

@@ -40,7 +40,8 @@ def zone_views(replay: Replay, period: Period) -> list[ZoneView]:
     after, before = ({spec.name: np.zeros(period.bins) for spec in replay.inputs.clusters} for _ in range(2))
     for loads, score in ((after, replay.lowtide), (before, replay.comparison.outcomes[RUN_NOW])):
         for run in score.runs:
-            _add(loads[run.cluster], period, run.start, run.end - run.start, run.watts)
+            for start, end in run.stretches:
+                _add(loads[run.cluster], period, start, end - start, run.watts)
 
     members, intensities = defaultdict[str, list[str]](list), dict[str, Floats]()
     for spec in replay.inputs.clusters:

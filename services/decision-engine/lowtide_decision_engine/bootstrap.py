@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry
 
 from lowtide.errors import Refusal
 from lowtide.messages.carbon import CheckZone, ReadCarbon
-from lowtide.messages.planning import ExplainPlan, ImprovePlan, PriceMoves, QuoteJob, UpdatePlan
+from lowtide.messages.planning import ExplainPlan, ImprovePlan, PlanParts, PriceMoves, QuoteJob, UpdatePlan
 from lowtide.messages.traffic import ReadTraffic, RequestsServed
 from lowtide.proxies import ProxyingTransport
 from lowtide.service.http import create_app, require_token
@@ -69,6 +69,7 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
             await links.bus.serve(ImprovePlan, planning.improve_plan, address=address)
             await links.bus.serve(ExplainPlan, planning.explain_plan, address=address)
             await links.bus.serve(QuoteJob, planning.quote_job, address=address)
+            await links.bus.serve(PlanParts, planning.plan_parts, address=address)
             await links.bus.serve(UpdatePlan, planning.update_plan, address=address)
         await links.bus.serve(PriceMoves, planning.price_moves)
         await links.bus.serve(ReadCarbon, forecasts.read)

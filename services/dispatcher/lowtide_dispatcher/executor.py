@@ -1,6 +1,7 @@
 """What the dispatcher needs of a cluster, whether it is Kubernetes or this host."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Protocol
 
 from lowtide.errors import Unavailable
@@ -53,6 +54,9 @@ class Executor(Protocol):
 
     async def stop(self, run: Run, outcome: Outcome, message: str) -> None:
         """Begin to end a run. It stays held, with its logs, until it is removed."""
+
+    async def suspend(self, run: Run, until: datetime | None) -> None:
+        """Suspend a user's own Job and note until when, or with None resume it."""
 
     async def remove(self, run: Run) -> None: ...
 

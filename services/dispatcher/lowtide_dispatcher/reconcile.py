@@ -54,7 +54,13 @@ class Remove:
     pass
 
 
-Action = Create | Report | Stop | Remove
+@dataclass(frozen=True)
+class Suspend:
+    until: datetime | None
+    """None resumes it."""
+
+
+Action = Create | Report | Stop | Suspend | Remove
 
 
 def next_action(case: Case, now: datetime, keep_ended: timedelta) -> Action | None:
@@ -92,7 +98,13 @@ def _follow(order: Order, sighting: Sighting, now: datetime) -> Action | None:
         return (_news(order, sighting) if slow_to_die else None) or Stop("stopped", "stopped on request")
     if limit := _passed(sighting, now):
         return Stop(limit.outcome, limit.message)
-    return _news(order, sighting)
+    return _news(order, sighting) or _pause_or_resume(order, sighting, now)
+
+
+def _pause_or_resume(order: Order, sighting: Sighting, now: datetime) -> Action | None:
+    """Our own clock ends a pause, so the last order that was heard will do while the hub is away."""
+    until = order.paused_until if order.paused_until and order.paused_until > now else None
+    return None if until == sighting.paused_until else Suspend(until)
 
 
 def _when_absent(order: Order, case: Case, now: datetime) -> Action | None:

@@ -36,6 +36,8 @@ class Sighting:
     limit: Limit | None = None
     paused_at: datetime | None = None
     resumed_at: datetime | None = None
+    paused_until: datetime | None = None
+    """Set while we have suspended it, so that it sits out dirty hours."""
     is_deleted: bool = False
     """Only a finalizer keeps it."""
     ran: Stretches = ()

@@ -64,6 +64,7 @@ from lowtide_hub.loops.deadlines import watch_deadlines
 from lowtide_hub.loops.ensembles import EnsembleLoop
 from lowtide_hub.loops.live_jobs import hand_over_room, recall_stranded
 from lowtide_hub.loops.moves import MoveLoop
+from lowtide_hub.loops.pauses import PauseLoop
 from lowtide_hub.loops.revisions import Revisions
 from lowtide_hub.loops.webhooks import WebhookSender
 from lowtide_hub.metrics import Metrics
@@ -162,6 +163,7 @@ async def _wire(
         Loop("kept-room", led(partial(hand_over_room, hub)), tick),
         Loop("recalls", led(partial(recall_stranded, hub)), min(settings.slot_seconds, 10)),
         Loop("moves", led(MoveLoop(hub, settings.gate_rules).move_jobs), min(settings.slot_seconds, 60)),
+        Loop("pauses", led(PauseLoop(hub, cycle.waiting_to_resume).pause_jobs), min(settings.slot_seconds / 2, 10)),
         Loop("receipts", led(settler.settle), min(settings.slot_seconds, 10)),
         Loop("retention", led(forget_old), min(12 * settings.slot_seconds, 3600)),
         Loop("seal", led(detector.check_seal), SEAL_SECONDS),

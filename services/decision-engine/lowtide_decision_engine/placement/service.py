@@ -16,7 +16,9 @@ from lowtide.messages.planning import (
     ImprovePlan,
     MovesPriced,
     Offer,
+    PartsPlanned,
     PlanImproved,
+    PlanParts,
     PlanUpdated,
     PriceMoves,
     Proposal,
@@ -129,6 +131,9 @@ class Planning:
     async def quote_job(self, request: QuoteJob) -> Proposal:
         with self._metrics.plan_seconds.labels("quote").time():
             return await self._in_turn(self._planner.quote, request, await self._carbon(request.offers))
+
+    async def plan_parts(self, request: PlanParts) -> PartsPlanned:
+        return await self._in_turn(self._planner.plan_parts, request, await self._carbon(request.offers))
 
     async def price_moves(self, request: PriceMoves) -> MovesPriced:
         price_g = self._rules.migration.price_g

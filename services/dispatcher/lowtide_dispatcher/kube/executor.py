@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from lowtide.clock import Clock
@@ -166,6 +166,9 @@ class KubernetesExecutor:
             if not pod.has_ended:
                 needs_grace = has_run(pod) or is_migratable(pod)
                 await namespace.delete_pod(pod, pod.spec.termination_grace_period_seconds if needs_grace else 1)
+
+    async def suspend(self, run: Run, until: datetime | None) -> None:
+        await self._namespace_of(run).suspend_job(run, until)
 
     async def remove(self, run: Run) -> None:
         """Delete the run's objects. The Job goes last, so that a removal which is cut short is tried again."""

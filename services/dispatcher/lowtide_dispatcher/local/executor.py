@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
@@ -87,6 +88,9 @@ class LocalExecutor:
 
     async def stop(self, run: Run, outcome: Outcome, message: str) -> None:
         await asyncio.to_thread(self._spool.ask_to_stop, run.run_id, outcome, message)
+
+    async def suspend(self, run: Run, until: datetime | None) -> None:
+        """Do nothing, since a process is paused by stopping it."""
 
     async def remove(self, run: Run) -> None:
         await in_own_thread(partial(self._spool.remove, run.run_id))

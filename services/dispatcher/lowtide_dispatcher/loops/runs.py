@@ -15,7 +15,7 @@ from lowtide.stretches import Stretches, is_report_due, merged
 from lowtide_dispatcher.executor import Barred, Declined, Executor
 from lowtide_dispatcher.loops.counters import CounterSync
 from lowtide_dispatcher.metrics import Metrics
-from lowtide_dispatcher.reconcile import Action, Case, Create, Remove, Report, Stop, is_final, next_action
+from lowtide_dispatcher.reconcile import Action, Case, Create, Remove, Report, Stop, Suspend, is_final, next_action
 from lowtide_dispatcher.settings import DispatcherSettings
 from lowtide_dispatcher.sightings import Limit, Sighting
 
@@ -197,6 +197,9 @@ class RunReconciler:
             case Stop(outcome, message):
                 await self._executor.stop(state.run, outcome, message)
                 log.info("stopping run", outcome=outcome, reason=message)
+            case Suspend(until):
+                await self._executor.suspend(state.run, until)
+                log.info("pausing run" if until else "resuming run")
             case Remove():
                 await self._counters.store()
                 await self._executor.remove(state.run)

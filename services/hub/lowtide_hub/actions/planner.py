@@ -39,7 +39,7 @@ async def ask_planner(hub: Context, request: Call[R], seconds: float) -> R:
 
 async def explained(hub: Context, job: Job) -> Job:
     """The job with its plan's full reason and alternatives, if those have not been worked out yet and can be."""
-    if job.state is State.WAITING and job.plan and job.plan.is_brief:
+    if job.state is State.WAITING and job.plan and (job.plan.is_brief or job.may_pause) and not job.resumes_at:
         with suppress(Unavailable, NotFound):
             proposal = await ask_planner(hub, ExplainPlan(job_id=job.id), EXPLAIN_SECONDS)
             found = eligibility(job, with_tolerated(await hub.clusters(), [job]), hub.clock())

@@ -1,6 +1,6 @@
 """What would happen to a job if it were submitted now."""
 
-from lowtide.messages.planning import Alternative, QuoteJob
+from lowtide.messages.planning import Alternative, Part, QuoteJob
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
 from lowtide_hub.actions.budgets import BudgetReader
@@ -14,7 +14,7 @@ from lowtide_hub.jobs.eligibility import eligibility, with_tolerated
 from lowtide_hub.jobs.homes import home_rule
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.jobs.sizes import work_on
-from lowtide_hub.receipts.bills import bill_of_one_run
+from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
 from lowtide_hub.scheduling.engine_terms import offers, plan_from, team_terms, waiting_on
 from lowtide_hub.store import clusters
 from lowtide_hub.teams.shares import by_team
@@ -34,6 +34,8 @@ class Quote(Value):
     gpu_type: str | None = None
     start: Instant | None = None
     end: Instant | None = None
+    parts: tuple[Part, ...] = ()
+    """When it would run, if it would pause."""
     estimated_co2_g: float | None = None
     move_g: float | None = None
     baseline_cluster: str | None = None
@@ -82,13 +84,16 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
     job = job.model_copy(update={"spec": work_on(job, place.cluster)})
     site = known[place.cluster].site_for(place.gpu_type)
     bill = bill_of_one_run(job, site, place.start, baseline_for(job, known, now))
+    if plan.parts:
+        bill = bill_of_parts(job, site, ((x.start, x.end) for x in plan.parts), baseline_for(job, known, now))
     receipt = await settler.price(bill)
     figures = {
         "cluster": place.cluster,
         "resources": QuotedResources(per_container=job.spec.per_container, total=job.spec.demand),
         "gpu_type": place.gpu_type,
         "start": place.start,
-        "end": place.start + job.spec.runtime,
+        "end": bill.runs[-1].end,
+        "parts": plan.parts,
         "estimated_co2_g": receipt.co2_g,
         "move_g": receipt.move_g,
         "baseline_cluster": receipt.baseline[0].site.cluster if receipt.baseline else None,

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from lowtide.annotations import NO_PLAN_YET
 from lowtide.budgets import BECAUSE_OF_BUDGET
-from lowtide.messages.planning import Alternative
+from lowtide.messages.planning import Alternative, Part
 from lowtide.messages.runs import SshKeys
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
@@ -33,6 +33,7 @@ class RecordMetadata(Value):
     scheduled_at: Instant | None
     planned_start: Instant | None
     planned_gpu_type: str | None = None
+    planned_parts: tuple[Part, ...] = Field((), description="When it is still to run, if it is expected to pause")
     estimated_co2_g: float | None
     alternatives: tuple[Alternative, ...]
     share: Share | None = Field(None, description="Its team's, if this one job was asked for, and waits among others'")
@@ -55,6 +56,7 @@ class RecordStatus(Value):
     late: bool
     overrun: bool
     held: bool = Field(False, description="After a restore, until the admin confirms it")
+    paused_until: Instant | None = Field(None, description="While it sits out dirtier hours")
     message: str
     attempts: tuple[Attempt, ...]
 
@@ -78,6 +80,8 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
     reason = job.blocked or (plan.reason if plan else NO_PLAN_YET if job.state is State.WAITING else "")
     is_held = job.held and not job.result
     reason = HELD if is_held and job.state is State.WAITING else reason
+    parts = plan.parts if plan and not job.result else ()
+    paused_until = job.resumes_at if job.resumes_at and job.resumes_at > now and not job.hurried else None
     shown = flat_fields(job.spec)
     if job.spec.manifest:
         shown["manifest"] = _without_secrets(job.spec.manifest)
@@ -91,7 +95,8 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
             scheduled_at=plan.made_at if plan and place else None,
             planned_start=place.start if place else None,
             planned_gpu_type=place.gpu_type if place else None,
-            estimated_co2_g=plan.estimated_co2_g if plan else None,
+            planned_parts=parts,
+            estimated_co2_g=sum(each.co2_g for each in parts) if parts else plan.estimated_co2_g if plan else None,
             alternatives=plan.alternatives if plan else (),
             share=share,
         ),
@@ -107,7 +112,8 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
             late=job.is_late(now),
             overrun=bool(attempt and attempt.overran),
             held=is_held,
-            message=(HELD if is_held else job.message)
+            paused_until=paused_until,
+            message=(HELD if is_held else job.blocked if job.resumes_at and job.blocked else job.message)
             or (reason if job.state is State.WAITING and (job.blocked or BECAUSE_OF_BUDGET in reason) else ""),
             attempts=job.attempts,
         ),

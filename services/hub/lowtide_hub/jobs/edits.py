@@ -26,6 +26,7 @@ class JobEdit(TypedDict, total=False):
     held: bool
     plan: Plan | None
     move: Plan | None
+    resumes_at: datetime | None
     preempted_by: tuple[str, ...]
     awaits: tuple[str, ...]
     keeps_to_gpu_type: bool
@@ -52,6 +53,7 @@ class AttemptEdit(TypedDict, total=False):
     moved: bool
     preemption: Preemption
     restored: bool
+    sat_out: tuple[Pause, ...]
     pauses: tuple[Pause, ...]
     suspensions: tuple[datetime, ...]
     resumptions: tuple[datetime, ...]

@@ -55,6 +55,7 @@ def eligibility(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Eli
         lambda cluster: "" if job.spec.data_gb and cluster.name == job.data_on else _why_not_again(job, cluster),
         lambda cluster: _why_not_its_type(job, cluster),
         lambda cluster: "" if job.moving_to in (None, cluster.name) else f"it is moving to {job.moving_to}",
+        lambda cluster: f"its room is kept on {job.data_on}" if job.resumes_at and job.data_on != cluster.name else "",
     ]
     for drawback in drawbacks:
         found = {cluster.name: why for cluster in usable if (why := drawback(cluster))}
@@ -168,6 +169,8 @@ def emptied_for(job: Job, cluster: Cluster) -> Cluster:
 
 
 def _why_closed(job: Job, cluster: Cluster) -> str:
+    if job.attempts and job.checkpoint_on not in (None, cluster.name):
+        return f"its checkpoint is on {job.checkpoint_on}, and it is not migratable"
     return "it is cordoned" if cluster.spec.cordoned else _why_unfit(job, cluster)
 
 

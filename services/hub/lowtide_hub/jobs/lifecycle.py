@@ -20,6 +20,7 @@ from lowtide.messages.jobs import (
     JobMoving,
     JobOverran,
     JobPaused,
+    JobPausing,
     JobPlanned,
     JobPreempted,
     JobRequeued,
@@ -29,6 +30,7 @@ from lowtide.messages.jobs import (
     JobSubmitted,
     ReceiptSettled,
 )
+from lowtide.messages.planning import Place
 from lowtide.messages.runs import Progress, Run, RunObserved
 from lowtide.sites import Site
 from lowtide.stretches import Stretches, merged
@@ -61,6 +63,7 @@ MOVES: dict[State, dict[type[JobEvent], State]] = {
         JobResumed: RUNNING,
         JobOverran: RUNNING,
         JobMoving: MOVING,
+        JobPausing: MOVING,
         JobPreempted: MOVING,
         JobRequeued: WAITING,
         JobCancelled: STOPPING,
@@ -127,9 +130,12 @@ def hurry(job: Job, now: datetime) -> Change:
         raise Conflict(f"Job {job.name!r} is already {job.phase}. Submit it again under a new id to run it again.")
     if job.held and job.state is WAITING:
         raise Conflict(f"Job {job.name!r} cannot start. {HELD}")
+    if job.resumes_at and job.state is not WAITING:  # it is stopping for a pause, or its Job is suspended
+        return Change(job).amend(hurried=True)
     if job.hurried or job.state is not WAITING:
         return Change(job)
-    return Change(job).move(JobHurried, now, "Asked to start now.", hurried=True, plan=None, blocked="")
+    change = Change(job).amend(message="") if job.resumes_at else Change(job)
+    return change.move(JobHurried, now, "Asked to start now.", hurried=True, plan=None, blocked="")
 
 
 def change_deadline(job: Job, deadline: datetime | None, now: datetime) -> Change:
@@ -140,17 +146,24 @@ def change_deadline(job: Job, deadline: datetime | None, now: datetime) -> Chang
     minutes = (deadline - job.submitted_at) / timedelta(minutes=1) if deadline else None
     spec = replace(job.spec, deadline=deadline, deadline_minutes=minutes)
     said = f"The deadline is now {stamp(deadline)}." if deadline else "It no longer has a deadline."
-    return Change(job).move(DeadlineChanged, now, said, spec=spec, plan=None, blocked="")
+    change = Change(job).amend(resumes_at=None, message="") if job.resumes_at else Change(job)
+    return change.move(DeadlineChanged, now, said, spec=spec, plan=None, blocked="")
 
 
 def begin_move(job: Job, plan: Plan) -> Change:
     return Change(job).move(JobMoving, plan.made_at, plan.reason, move=plan, message=plan.reason)
 
 
+def plan_to_resume(job: Job, reason: str, now: datetime) -> Plan:
+    site, parts = job.attempts[-1].site, job.plan.parts if job.plan else ()
+    place = Place(cluster=site.cluster, start=max(now, job.earliest_start), gpu_type=site.gpu_type)
+    return Plan(place=place, made_at=now, estimated_co2_g=sum(x.co2_g for x in parts), reason=reason, parts=parts)
+
+
 def preempt(job: Job, cause: Preemption, for_key: str, why: str) -> Change:
     """Ask its run to stop for the job with that key. `why` is for its owner, who may be of another team."""
     said = f"Preempted on {job.cluster} {why}. It has {format_duration(job.spec.grace)} to stop, and will run again."
-    change = Change(job).amend_attempt(preemption=cause)
+    change = Change(job).amend_attempt(preemption=cause).amend(resumes_at=None)
     return change.move(JobPreempted, cause.at, said, preempted_by=(*job.preempted_by, for_key), message=said)
 
 
@@ -166,7 +179,7 @@ def open_gate(job: Job, plan: Plan, site: Site, baseline: Baseline, run_id: str,
     attempts = (*job.attempts, Attempt(run=run, site=site, opened_at=now))
     said = f"Released to {site.cluster}. {plan.reason}"
     change = Change(job).amend(spec=work_on(job, site.cluster), baseline=job.baseline or baseline, move=None, awaits=())
-    return change.move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="")
+    return change.move(GateOpened, now, said, plan=plan, attempts=attempts, message="", blocked="", resumes_at=None)
 
 
 def recall(job: Job, why: str, now: datetime) -> Change:
@@ -181,8 +194,8 @@ def cancel(job: Job, now: datetime, why: str = "") -> Change:
     if job.result:
         raise Conflict(f"Job {job.name!r} is already {job.phase}, so there is nothing to cancel.")
     kind, said = (JobEnded, "Cancelled while waiting.") if job.state is WAITING else (JobCancelled, "Cancelled.")
-    said = why or said
-    return Change(job).move(kind, now, said, result=Phase.CANCELLED, ended_at=now, message=said, move=None)
+    said, change = why or said, Change(job).amend(resumes_at=None)
+    return change.move(kind, now, said, result=Phase.CANCELLED, ended_at=now, message=said, move=None)
 
 
 def notice_overrun(job: Job, now: datetime) -> Change:
@@ -225,7 +238,7 @@ def _follow_pauses(change: Change, seen: RunObserved, now: datetime) -> Change:
     pauses = _pauses(before.started_at, suspensions, resumptions) if before.started_at else ()
     change = change.amend_attempt(pauses=pauses, suspensions=tuple(suspensions), resumptions=tuple(resumptions))
     is_paused = change.job.attempts[-1].is_paused
-    if change.job.state is not RUNNING:
+    if change.job.state is not RUNNING or change.job.resumes_at:
         return change
     if is_paused == before.is_paused:
         is_latest = is_paused and seen.paused_at == suspensions[-1]
@@ -266,12 +279,14 @@ def _end_attempt(change: Change, seen: RunObserved, now: datetime, *, is_last: b
         return change.move(JobEnded, now, f"Stopped on {cluster}.", ended_at=ended_at)
     if job.attempts[-1].was_preempted and not is_last:
         return _requeue_preempted(change, now)
+    if job.state is MOVING and seen.outcome == "stopped" and job.resumes_at:
+        return _requeue_paused(change.amend_attempt(moved=True), now)
     if job.state is MOVING and seen.outcome == "stopped":
         change = change.amend_attempt(moved=True)
         how = "Stopped" if change.job.attempts[-1].checkpointed else "Killed after its checkpoint_seconds"
         said = f"{how} on {cluster}, to resume on {job.moving_to}."
         return change.move(JobRequeued, now, said, plan=job.move, message="")
-    change = change.amend(move=None)
+    change = change.amend(move=None, resumes_at=None)
     if job.attempts[-1].was_gone and not is_last:
         said = f"Its run is no longer on {cluster}, and the restored database does not say how it ended."
         return change.move(JobRequeued, now, said, plan=None, message="")
@@ -285,9 +300,19 @@ def _end_attempt(change: Change, seen: RunObserved, now: datetime, *, is_last: b
     return change.move(JobEnded, now, said, result=Phase.FAILED, ended_at=ended_at, message=said)
 
 
+def _requeue_paused(change: Change, now: datetime) -> Change:
+    """One that had to be killed has lost that part's work, so the time that was chosen for it no longer holds."""
+    job = change.job
+    if not job.attempts[-1].checkpointed:
+        said = f"Killed on {job.cluster} after its checkpoint_seconds. It repeats that part, and is not paused again."
+        return change.move(JobRequeued, now, said, plan=None, resumes_at=now, message=said)
+    said = f"Stopped on {job.cluster}. {job.message}"
+    return change.move(JobRequeued, now, said, plan=plan_to_resume(job, job.message, now))
+
+
 def _requeue_preempted(change: Change, now: datetime) -> Change:
     job = change.job
-    change = change.amend_attempt(moved=job.spec.migratable and job.attempts[-1].outcome == "stopped")
+    change = change.amend_attempt(moved=job.spec.checkpoints and job.attempts[-1].outcome == "stopped")
     attempts = change.job.attempts
     how = "Killed after its grace period" if attempts[-1].exit_code == KILLED else "Stopped"
     then = "resume from its checkpoint" if any(each.checkpointed for each in attempts) else "run again from the start"

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from lowtide.budgets import BECAUSE_OF_BUDGET, next_month
-from lowtide.messages.planning import Alternative, Place
+from lowtide.messages.planning import MOST_PAUSES, Alternative, Part, Place
 from lowtide.messages.runs import Fit, Outcome, Progress, Run
 from lowtide.resources import Resources
 from lowtide.sites import Site
@@ -35,9 +35,9 @@ class State(StrEnum):
     """Its gate is open, and its run has not started yet."""
     RUNNING = "running"
     MOVING = "moving"
-    """Asked to stop and run again, for a move or a preemption. It holds its room until the dispatcher says that it has.
+    """Asked to stop and run again: for a move, a pause or a preemption. It holds its room until it has stopped.
 
-    In a move it holds room on its target too.
+    In a move it holds room on its target too, and in a pause at the time that it resumes.
     """
     STOPPING = "stopping"
     """Cancelled, but its run keeps its room until the dispatcher says that it is gone."""
@@ -66,6 +66,8 @@ class Plan(Value):
     alternatives: tuple[Alternative, ...] = ()
     is_brief: bool = False
     """Its full reason and its alternatives are worked out when someone asks."""
+    parts: tuple[Part, ...] = ()
+    """Those that lie ahead, if it is expected to pause. Room and budget are kept for one unbroken run."""
 
     def counted_g(self, first_estimate_g: float) -> float:
         """What a waiting job with this plan counts against its team's budget."""
@@ -108,10 +110,12 @@ class Attempt(Value):
     exit_code: int | None = None
     overran: bool = False
     moved: bool = False
-    """A migratable job was stopped in it, so the next attempt goes on from where it ended."""
+    """A job that checkpoints was stopped in it, so the next attempt goes on from where it ended."""
     preemption: Preemption | None = None
     restored: bool = False
     """It is known from a backup, or was found after one. So it is never created, and only followed if it is there."""
+    sat_out: tuple[Pause, ...] = ()
+    """The pauses that Lowtide asked for. No work counts as done in them, but the time that it ran on is charged."""
     pauses: tuple[Pause, ...] = ()
     """In which its Job was suspended, as by Kueue. They count as neither running nor charged."""
     suspensions: tuple[Instant, ...] = ()
@@ -140,6 +144,8 @@ class Attempt(Value):
         if self.resumptions:
             gaps = ((before[1], after[0]) for before, after in pairwise(self.ran))
             spans = list(merged(spans, (gap for gap in gaps if any(gap[0] < at <= gap[1] for at in self.resumptions))))
+        if self.sat_out:
+            spans = list(merged(spans, ((x.start, min(now, x.end or now)) for x in self.sat_out if x.start < now)))
         return sum((end - start for start, end in spans), timedelta())
 
     def run_time(self, now: datetime) -> timedelta:
@@ -151,6 +157,11 @@ class Attempt(Value):
         """The times in which it is known to have run, and for which it is charged."""
         if not (first := self.started_at):
             return []
+        if self.sat_out and self.ran:  # it saves its checkpoint after its Job is suspended
+            last = self.ended_at or now
+            return [(max(first, a), min(b, last)) for a, b in self.ran if max(first, a) < min(b, last)] or [
+                (first, first)
+            ]
         starts = [first, *(each.end for each in self.pauses)]
         last_known = self.ended_at or (now if self.ran else max(filter(None, starts)))
         ends = [*(each.start for each in self.pauses), last_known]
@@ -161,6 +172,12 @@ class Attempt(Value):
             return unpaused
         both = [(max(one[0], other[0]), min(one[1], other[1])) for one in unpaused for other in self.ran]
         return [(start, end) for start, end in both if start < end] or [(first, first)]
+
+    def saving_times(self, grace: timedelta, now: datetime) -> list[timedelta]:
+        """For each pause that it was asked for, how much of its grace it ran on."""
+        ran = self.stretches(now) if self.sat_out else ()
+        overlaps = ([min(end, x.start + grace) - max(start, x.start) for start, end in ran] for x in self.sat_out)
+        return [sum((each for each in spans if each > timedelta()), timedelta()) for spans in overlaps]
 
     @property
     def checkpointed(self) -> bool:
@@ -189,6 +206,8 @@ class Job(Value):
     plan: Plan | None = None
     move: Plan | None = None
     """Set from when a move is decided until the gate opens again. It becomes the plan once the run has stopped."""
+    resumes_at: Instant | None = None
+    """Set from when a pause is decided until it is over. Room is kept for all of its rest from then."""
     preempted_by: tuple[str, ...] = ()
     """The keys of the jobs that it was asked to stop for, in order. They may be other teams', so they are not shown."""
     awaits: tuple[str, ...] = ()
@@ -237,6 +256,7 @@ class Job(Value):
     @property
     def phase(self) -> Phase:
         is_running = self.state in (State.RUNNING, State.MOVING) and not self.attempts[-1].is_paused
+        is_running &= not (self.resumes_at and self.state is State.RUNNING)
         return self.result or (Phase.RUNNING if is_running else Phase.PENDING)
 
     @property
@@ -246,9 +266,33 @@ class Job(Value):
         if not self.attempts:
             return left
         for attempt in self.attempts:
+            left += self.spec.grace * len(attempt.sat_out)  # to load its checkpoint
             if attempt.checkpointed and attempt.ended_at:
                 left -= attempt.run_time(attempt.ended_at)
         return max(left, self.spec.runtime / 100)
+
+    @property
+    def times_paused(self) -> int:
+        return sum(len(each.sat_out) for each in self.attempts)
+
+    @property
+    def may_pause(self) -> bool:
+        """Whether it allows it and has time that it may spend. One that did not stop within its grace is left alone."""
+        spec = self.spec
+        if not (spec.pausable and spec.deadline and spec.grace) or self.hurried or self.times_paused >= MOST_PAUSES:
+            return False
+        if spec.pauses_in_place:
+            saving = (each for x in self.attempts for each in x.saving_times(spec.grace, spec.deadline))
+            return all(each < spec.grace for each in saving)
+        stopped = (each for each in self.attempts if each.ended_at and (each.moved or each.sat_out))
+        return all(each.checkpointed for each in stopped)
+
+    @property
+    def checkpoint_on(self) -> str | None:
+        """The only cluster that can read its checkpoint, once it has saved one."""
+        if self.spec.migratable or not self.spec.pausable:
+            return None
+        return next((each.site.cluster for each in self.attempts if each.checkpointed and each.started_at), None)
 
     @property
     def estimate_g(self) -> float:
@@ -306,8 +350,9 @@ class Job(Value):
         """When its grace ends, if its run has been asked to stop."""
         if self.state not in (State.MOVING, State.STOPPING):
             return None
-        cause = self.attempts[-1].preemption
+        cause, sat_out = self.attempts[-1].preemption, self.attempts[-1].sat_out
         asked_at = cause.at if cause else self.move.made_at if self.move else self.ended_at
+        asked_at = asked_at or (sat_out[-1].start if sat_out else None)
         return asked_at and asked_at + self.spec.grace
 
     @property
@@ -326,7 +371,7 @@ class Job(Value):
 
     @property
     def earliest_start(self) -> datetime:
-        not_before = None if self.hurried else self.spec.not_before
+        not_before = None if self.hurried else self.resumes_at or self.spec.not_before
         return max(self.submitted_at, not_before or self.submitted_at)
 
     @property
@@ -341,7 +386,7 @@ class Job(Value):
         if self.state is not State.RUNNING or not attempt or not attempt.started_at or attempt.overran:
             return None
         due = attempt.started_at + self.runtime + OVERRUN_GRACE
-        return None if attempt.is_paused else due + attempt.paused_for(due)
+        return None if attempt.is_paused or self.resumes_at else due + attempt.paused_for(due)
 
     @property
     def due_at(self) -> datetime | None:

@@ -92,6 +92,9 @@ class JobOptions(Value):
     gpu_type: GpuTypes = Field((), description="The type of GPU that it needs, or a list. By default, any whole NVIDIA")
     retries: Annotated[Count, Field(le=100)] = 0
     migratable: bool = Field(False, description="It saves a checkpoint on SIGTERM, and resumes from it anywhere")
+    pausable: bool = Field(
+        False, description="It saves a checkpoint on SIGTERM, so it may sit out dirty hours. It is preemptible too"
+    )
     checkpoint_seconds: Annotated[Count, Field(ge=1, le=3600)] = Field(
         30, description="The time that it gets for that, or to stop when it is preempted"
     )

@@ -40,6 +40,7 @@ class Work:
     gpu_type: tuple[str, ...] = ()
     retries: int = 0
     migratable: bool = False
+    pausable: bool = False
     checkpoint_seconds: int = 30
     scaling_group: str = "default"
     affinity_clusters: tuple[str, ...] = ()
@@ -94,6 +95,16 @@ class Work:
             return timedelta(seconds=self.checkpoint_seconds)
         stated = self.manifest.job["spec"]["template"]["spec"].get("terminationGracePeriodSeconds")
         return timedelta(seconds=min(max(0, stated), 2**31) if isinstance(stated, int) else KUBERNETES_GRACE_SECONDS)
+
+    @property
+    def checkpoints(self) -> bool:
+        """Whether a run that is stopped keeps its progress."""
+        return self.migratable or self.pausable
+
+    @property
+    def pauses_in_place(self) -> bool:
+        """Whether a pause suspends its Job, which stays the same and keeps its room."""
+        return isinstance(self.runs_as, OwnJob)
 
     @property
     def is_task(self) -> bool:

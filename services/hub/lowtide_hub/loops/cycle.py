@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 import structlog
@@ -97,6 +97,9 @@ class CycleLoop:
     @property
     def is_engine_lost(self) -> bool:
         return bool(self._cycle and self._cycle.engine_lost_at)
+
+    def waiting_to_resume(self) -> Collection[str]:
+        return self._cycle.queue.resuming.keys() if self._cycle else ()
 
     def wake(self) -> None:
         """Take a turn soon, here or on the leader."""

@@ -1,6 +1,6 @@
 """What a receipt covers, before its carbon is known."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -10,7 +10,7 @@ from lowtide.messages.planning import Move
 from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide_hub.jobs.kinds import AsWorkload
-from lowtide_hub.jobs.model import Job
+from lowtide_hub.jobs.model import Attempt, Job
 from lowtide_hub.jobs.receipt import Baseline, Line, Receipt
 
 
@@ -57,9 +57,29 @@ def bill_for(job: Job, now: datetime) -> Bill | None:
     if not runs or not job.baseline:
         return None
     started = [attempt for attempt in job.attempts if attempt.started_at]
-    redone = (span for a in started[:-1] if a.was_preempted and not a.checkpointed for span in a.stretches(now))
-    lost = sum((end - start for start, end in redone), timedelta())
+    redone = [a for a in started[:-1] if (a.was_preempted or (a.sat_out and a.moved)) and not a.checkpointed]
+    lost = sum((end - start for a in redone for start, end in a.stretches(now)), timedelta())
+    if job.times_paused:
+        ran = sum((run.end - run.start for run in runs), timedelta()) - lost
+        lost += _overhead(job, [each for each in started if each not in redone], ran, now)
     return bill_of_runs(job, runs, job.baseline, [(a.site.cluster, a.moved) for a in started], lost)
+
+
+def _overhead(job: Job, kept: Sequence[Attempt], ran: timedelta, now: datetime) -> timedelta:
+    """The part of `ran` that its pauses cost. Saving is seen, and loading is not.
+
+    So all that it ran beyond its stated runtime counts as loading, up to its grace for each restart.
+    """
+    savings = [each for attempt in kept for each in attempt.saving_times(job.spec.grace, now)]
+    saving = sum(savings, timedelta())
+    return saving + max(timedelta(), min(ran - saving - job.spec.runtime, job.spec.grace * len(savings)))
+
+
+def bill_of_parts(job: Job, site: Site, parts: Iterable[tuple[datetime, datetime]], baseline: Baseline) -> Bill:
+    """For a job that runs in these parts. What they take beyond its runtime is the cost of pausing."""
+    runs = tuple(Stretch(site, start, end) for start, end in parts)
+    overhead = sum((run.end - run.start for run in runs), timedelta()) - job.spec.runtime
+    return bill_of_runs(job, runs, baseline, [(site.cluster, False)], max(timedelta(), overhead))
 
 
 def bill_of_one_run(job: Job, site: Site, start: datetime, baseline: Baseline) -> Bill:
@@ -76,7 +96,7 @@ def bill_of_runs(
 ) -> Bill:
     """`parts` are the clusters that it ran on, each with whether it was stopped there in order to move.
 
-    `lost` is the time that a preemption made it run again. At home it would have run only once.
+    `lost` is the time that stops cost it. At home it would have run only once, and unbroken.
     """
     duration = sum((run.end - run.start for run in runs), timedelta()) - lost
     # A job that was hurried past its `not_before` could evidently have started when it did.

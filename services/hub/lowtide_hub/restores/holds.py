@@ -75,7 +75,7 @@ def follow(job: Job, stray: Stray, clusters: Mapping[str, Cluster], now: datetim
     site = presumed_site(job, clusters[stray.cluster])
     plan = Plan(place=Place(cluster=stray.cluster, start=now, gpu_type=site.gpu_type), made_at=now, reason=reason)
     attempt = Attempt(run=stray.run, site=site, opened_at=job.submitted_at, restored=True)
-    change = change.amend(baseline=job.baseline or baseline_for(job, clusters, now), move=None)
+    change = change.amend(baseline=job.baseline or baseline_for(job, clusters, now), move=None, resumes_at=None)
     attempts = (*change.job.attempts, attempt)
     return change.move(GateOpened, now, reason, plan=plan, attempts=attempts, message="", blocked="")
 

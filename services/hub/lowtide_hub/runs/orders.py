@@ -66,6 +66,7 @@ def order_for(job: Job, attempt: Attempt, cluster: Cluster | None = None) -> Ord
         message=attempt.message,
         workload=_workload(job, cluster) if progress == "ordered" and not stop else None,
         stop=stop,
+        paused_until=job.resumes_at if job.state is State.RUNNING and not job.hurried else None,
     )
 
 
@@ -80,7 +81,7 @@ def _workload(job: Job, cluster: Cluster | None) -> Workload:
         demand=spec.per_container,
         gpu_type=cluster.label_for(gpu_type) if cluster else gpu_type,
         gpu_selectors=cluster.gpu_selectors if cluster and spec.demand.gpu else (),
-        checkpoint_seconds=spec.checkpoint_seconds if spec.migratable or spec.preemptible else None,
+        checkpoint_seconds=spec.checkpoint_seconds if spec.checkpoints or spec.preemptible else None,
         max_runtime_seconds=spec.max_runtime_minutes and spec.max_runtime_minutes * 60,
         startup_seconds=cluster.startup(spec.placement).total_seconds() if cluster and cluster.spec.pools else 0,
     )

@@ -39,15 +39,18 @@ def run_g(
 def span_of(started: Sequence[Job], longest: timedelta, now: datetime) -> tuple[datetime, datetime]:
     """The time whose carbon prices these jobs and any that start now: from the first start until the last end."""
     starts = (each.started_at for job in started for each in job.attempts if each.started_at)
-    return min((now, *starts)), now + max((longest, *(job.runtime for job in started))) + timedelta(minutes=1)
+    ends = (max(now, job.resumes_at or now) + job.runtime for job in started)
+    return min((now, *starts)), max((now + longest, *ends)) + timedelta(minutes=1)
 
 
 def _started_g(job: Job, carbon: Mapping[str, Series], now: datetime) -> float:
-    """Every attempt so far, overruns included, and the rest of one that is under way."""
+    """Every attempt so far, overruns included, and the rest of one that is under way or paused."""
     runs = [(each.site, start, end) for each in job.attempts if each.ended_at for start, end in each.stretches(now)]
     if attempt := job.live_attempt:
         began = (attempt.started_at or now) + attempt.paused_for(now)
         runs.append((attempt.site, began, max(now, began + job.runtime)))
+    elif job.resumes_at:
+        runs.append((job.attempts[-1].site, job.resumes_at, job.resumes_at + job.runtime))
     total_g = (job.move.estimated_co2_g or 0) if job.move and not attempt else 0
     for site, start, end in runs:
         whole_g = job.plan.estimated_co2_g if job.plan and job.place and job.place.cluster == site.cluster else None

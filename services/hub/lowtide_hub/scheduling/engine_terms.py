@@ -10,7 +10,7 @@ from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job, Plan
-from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken
+from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken, spans_held
 from lowtide_hub.teams.shares import TeamState, faded
 
 MOST_RULED_OUT = 10
@@ -33,7 +33,9 @@ def team_terms(
     """What its runs will still use fades as past use does, so that one long run does not cost it a day of turns."""
     to_come = (faded(Resources(), now, expected_end(job, now), job.spec.demand) for job in its_live)
     limited = its_live if state.quota else ()
-    holds = tuple(hold(quota_taken(job, clusters), now, expected_end(job, now), state.quota) for job in limited)
+    holds = tuple(
+        hold(quota_taken(job, clusters), *span, state.quota) for job in limited for span in spans_held(job, now)
+    )
     used = Resources.total((state.recent, *to_come))
     return TeamTerms(weight=state.weight, used=used, delay=delay, quota=dict(state.quota), holds=holds)
 
@@ -45,15 +47,16 @@ def offers(clusters: Mapping[str, Cluster], live: Iterable[Job], now: datetime) 
 
 def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0) -> WaitingJob:
     """`number` orders the jobs that were submitted together."""
-    spec = job.spec
+    spec, is_under_way = job.spec, bool(job.move or job.resumes_at)
     return WaitingJob(
         job_id=job.id,
         demand=demand,
         runtime_seconds=job.runtime.total_seconds(),
-        not_before=None if job.hurried else spec.not_before,
+        not_before=None if job.hurried else job.resumes_at or spec.not_before,
         deadline=spec.deadline,
+        checkpoint_seconds=spec.grace.total_seconds() if spec.pausable and job.may_pause else 0,
         hurried=job.hurried,
-        is_moving=bool(job.move),
+        is_moving=is_under_way,
         priority=spec.priority,
         arrival=(job.submitted_at.timestamp(), number),
         requeued_at=job.waiting_since.timestamp() if job.attempts else 0,
@@ -62,7 +65,7 @@ def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0
         home=job.home,
         data_on=job.data_on,
         data_gb=spec.data_gb,
-        team=None if job.move else spec.team,  # between two clusters it is running work, which no budget holds
+        team=None if is_under_way else spec.team,  # between two parts it is running work, which no budget holds
     )
 
 
@@ -99,4 +102,5 @@ def plan_from(proposal: Proposal, found: Eligibility, now: datetime, *, is_hurri
         reason=("Asked to start now. " if is_hurried else "") + f"{proposal.reason}.",
         alternatives=(*proposal.alternatives, *(Alternative(cluster=name, reason=why) for name, why in ruled_out)),
         is_brief=proposal.is_brief,
+        parts=proposal.parts,
     )

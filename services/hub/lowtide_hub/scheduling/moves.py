@@ -26,10 +26,10 @@ def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules:
     left, pause = job.runtime - ran, timedelta(seconds=job.spec.checkpoint_seconds)
     if here not in clusters or clusters[here].trouble(now):
         return None  # nobody could confirm that it had stopped
-    moves = [each for each in job.attempts if each.moved]
+    stops = [each for each in job.attempts if each.moved]
     if ran < rules.slot or left <= max(rules.slot, pause):
         return None
-    if len(moves) >= MOST_MOVES or not all(each.checkpointed for each in moves):
+    if sum(not each.sat_out for each in stops) >= MOST_MOVES or not all(each.checkpointed for each in stops):
         return None
     if job.spec.deadline and now + pause + left + rules.margin > job.spec.deadline:
         return None

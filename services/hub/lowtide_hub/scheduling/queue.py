@@ -40,6 +40,8 @@ class Queue:
         """The classes that are not planned until the dispatchers have been asked about them."""
         self.tolerating: dict[JobClass, None] = {}
         """The classes that may use tainted Nodes."""
+        self.resuming: dict[str, QueuedJob] = {}
+        """The jobs that are paused or between two clusters. Their room and quota are kept for them."""
         self.lines = Lines(rules)
         self.leads = Leads()
         self.pressed = Pressed(self.jobs, rules.margin)
@@ -173,6 +175,8 @@ class Queue:
             if not job_class.is_checked:
                 self.unchecked.add(job_class)
         queued = self.jobs[job.id] = job_class.members[job.id] = QueuedJob.of(job, job_class, next(self._numbers))
+        if queued.terms.is_moving:
+            self.resuming[job.id] = queued
         self.lines.file(queued, now)
         self.pressed.note(queued, now)
         self._offer([queued], now)
@@ -180,6 +184,7 @@ class Queue:
     def _remove(self, job_id: str) -> None:
         self._held.pop(job_id, None)
         if job := self.jobs.pop(job_id, None):
+            self.resuming.pop(job_id, None)
             self.lines.drop(job)
             self.pressed.drop(job)
             self._unsaved.pop(job, None)

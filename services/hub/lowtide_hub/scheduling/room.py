@@ -30,7 +30,23 @@ def by_cluster(live: Iterable[Job]) -> defaultdict[str, list[Job]]:
 
 def holds_on(cluster: Cluster, live_there: Iterable[Job], now: datetime) -> tuple[Hold, ...]:
     name, capacity, names = cluster.name, cluster.capacity, counted_in(cluster.capacity)
-    return tuple(hold(room_taken(job, capacity), now, expected_end(job, now, name), names) for job in live_there)
+    return tuple(
+        hold(room_taken(job, capacity), *span, names) for job in live_there for span in spans_held(job, now, name)
+    )
+
+
+def spans_held(job: Job, now: datetime, cluster: str | None = None) -> tuple[tuple[datetime, datetime], ...]:
+    """When it holds its room there, or else its quota. One that is stopping for a pause holds it again later."""
+    end = expected_end(job, now, cluster)
+    if not job.resumes_at or job.state is not State.MOVING:
+        return ((now, end),)
+    again = max(end, job.resumes_at)
+    return (now, end), (again, again + max(rest_of(job, now), _LEAST_EXTENSION))
+
+
+def rest_of(job: Job, now: datetime) -> timedelta:
+    """The work that it is expected to have left."""
+    return job.runtime - attempt.run_time(now) if (attempt := job.live_attempt) else job.runtime
 
 
 def room_taken(job: Job, capacity: Resources) -> Resources:
@@ -73,7 +89,7 @@ def expected_end(job: Job, now: datetime, cluster: str | None = None) -> datetim
 
 
 def _began(job: Job, now: datetime) -> datetime:
-    return (job.attempts[-1].started_at or now) + job.attempts[-1].paused_for(now)
+    return (job.attempts[-1].started_at or now) + job.attempts[-1].paused_for(max(now, job.resumes_at or now))
 
 
 class Room:
@@ -134,6 +150,12 @@ class Room:
                 self._too_long[demand] = runtime
                 return False
         return True
+
+    def has_room_between(self, demand: Resources, start: datetime, end: datetime) -> bool:
+        is_within = all(
+            demand[name] <= most + TOLERANCE for name, most in zip(self._names, self._capacity, strict=True)
+        )
+        return is_within and self.earliest(demand, end - start, start) <= start + timedelta(milliseconds=1)
 
     def earliest(self, demand: Resources, runtime: timedelta, after: datetime) -> datetime:
         """The first start at which `demand`, which must fit the empty cluster, has room for all of `runtime`."""

@@ -46,7 +46,7 @@ def unplanned_due_at(job: QueuedJob, mode: GateMode, rules: GateRules) -> dateti
     """The time from which it may start on any cluster, whatever its plan says."""
     earliest, latest = job.earliest_start, job.latest_start
     if mode.is_released:
-        return earliest
+        return job.waiting_since if job.terms.is_moving else earliest  # a pause is a hold too
     if lost_at := mode.engine_lost_at:
         patient_until = job.place.start if job.place else max(job.waiting_since, lost_at) + rules.engine_patience
         return max(earliest, min(patient_until, no_delay_from(job, rules) or earliest))

@@ -7,7 +7,17 @@ from datetime import datetime
 from itertools import islice
 
 from lowtide.budgets import Budget
-from lowtide.messages.planning import Inflow, Offer, PlanUpdated, Proposal, TeamTerms, UpdatePlan, WaitingJob
+from lowtide.messages.planning import (
+    Hold,
+    Inflow,
+    Offer,
+    PlanUpdated,
+    Proposal,
+    TeamTerms,
+    UpdatePlan,
+    WaitingJob,
+    hold,
+)
 from lowtide_hub.jobs.eligibility import with_tolerated
 from lowtide_hub.scheduling.engine_terms import allowing_for, offer_of, plan_from, team_terms
 from lowtide_hub.scheduling.ports import Changes
@@ -110,13 +120,26 @@ class Updates:
         gpu_types = [each.gpu_types for each in changes.clusters.values()]
         for team in self._queue.teams:
             state = changes.teams.get(team) or TeamState()
-            made_from = self._slot, state.weight, state.quota, gpu_types, [(job.id, job.version) for job in live[team]]
+            resuming = (
+                [job for job in self._queue.resuming.values() if job.job_class.team == team] if state.quota else []
+            )
+            versions = [(job.id, job.version) for job in live[team]] + [(job.id, job.version) for job in resuming]
+            made_from = self._slot, state.weight, state.quota, gpu_types, versions
             if (last := described.get(team)) and last[0] == made_from and now.timestamp() < last[1]:
                 self._described[team] = last
                 continue
             terms = team_terms(state, live[team], changes.clusters, now, self._queue.leads.delays.get(team, 0))
+            if resuming:  # the engine has them as jobs of no team, so that no budget holds them
+                kept = (_quota_kept(job, state, now) for job in resuming)
+                terms = terms.model_copy(update={"holds": (*terms.holds, *kept)})
             self._described[team] = made_from, min((hold[1] for hold in terms.holds), default=math.inf)
             yield team, terms
+
+
+def _quota_kept(job: QueuedJob, state: TeamState, now: datetime) -> Hold:
+    start, demand = max(now, job.earliest_start), job.terms.demand
+    gpu_type = job.place.gpu_type if job.place else None
+    return hold(demand.with_gpu_type(gpu_type), start, start + job.runtime, state.quota)
 
 
 def _as_it_is(job: QueuedJob) -> WaitingJob:

@@ -54,7 +54,7 @@ class Shortage(NamedTuple):
 def may_be_stopped(job: Job) -> bool:
     """Whether it runs, has allowed it, is the hub's to stop, and would then be free to run again."""
     spec = job.spec
-    if not spec.preemptible or job.state is not State.RUNNING or spec.is_task or spec.is_adopted:
+    if not (spec.preemptible or spec.pausable) or job.state is not State.RUNNING or spec.is_task or spec.is_adopted:
         return False
     return not job.held and not job.attempts[-1].restored and len(job.preempted_by) < MOST_STOPS
 
@@ -80,7 +80,7 @@ class Candidates:
 
     def _loss(self, victim: Victim) -> tuple[int, timedelta]:
         spec, ran = victim.job.spec, victim.job.attempts[-1].run_time(self._now)
-        return spec.priority, timedelta() if spec.migratable else ran
+        return spec.priority, timedelta() if spec.checkpoints else ran
 
 
 def _may_stop(job: QueuedJob, victim: Victim, slack: timedelta) -> bool:

@@ -54,6 +54,6 @@ async def waiting_after(connection: AsyncConnection, number: int, most: int) -> 
 
 
 def _wanted_by(job: Job) -> float:
-    if job.state is not State.WAITING or job.hurried or job.move:
+    if job.state is not State.WAITING or job.hurried or job.move or job.resumes_at:
         return 0
     return latest.timestamp() if (latest := job.latest_start) else job.earliest_start.timestamp() + PATIENCE_SECONDS

@@ -21,6 +21,11 @@ class LiveJobs:
     def __len__(self) -> int:
         return len(self._kept)
 
+    @property
+    def last_seen(self) -> Iterable[Job]:
+        """As of the last read or commit. The leader's cycle reads them at each turn."""
+        return self._kept.values()
+
     def note_committed(self, saved: Iterable[Job]) -> None:
         """Keep these, which saves parsing them."""
         for job in saved:

@@ -61,6 +61,8 @@ class HoldPlan(Value):
     """Set if `lowtide deadline` has moved it. That stands while the Job's own is still `instead_of`."""
     instead_of: Instant | None = None
     cordoned: bool = False
+    paused_until: Instant | None = None
+    """The end of its latest pause."""
 
     def in_place_of(self, own: datetime) -> datetime:
         """The deadline in force, given the one in the annotation."""
@@ -118,7 +120,7 @@ class AnnotatedJob(BatchJob):
     def plan(self) -> HoldPlan:
         """Its plan, which is empty for a copy, and if someone has garbled it."""
         with suppress(ValidationError):
-            if self.state is State.HELD:
+            if self.state in (State.HELD, State.RESUMED, State.PAUSED):
                 return HoldPlan.model_validate_json(self.metadata.annotations.get(annotations.PLAN, "{}"))
         return HoldPlan()
 
@@ -166,7 +168,7 @@ class AnnotatedJob(BatchJob):
             is_observed=is_observed(found),
             deadline=deadline_in(fields, self.metadata.creation_timestamp),
             runtime=timedelta(minutes=fields["runtime_minutes"]),
-            fields={name: fields[name] for name in PASSED_ON if name in fields},
+            fields={name: fields[name] for name in (*PASSED_ON, "pausable") if name in fields},
         )
 
 

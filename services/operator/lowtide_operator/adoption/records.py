@@ -51,6 +51,7 @@ class HubRecord(Value):
     reason: str = Field(validation_alias=AliasPath("spec", "dispatching_gates", 0, "reason"))
     planned_start: Instant | None = Field(validation_alias=AliasPath("metadata", "planned_start"))
     phase: str = Field(validation_alias=AliasPath("status", "phase"))
+    paused_until: Instant | None = Field(None, validation_alias=AliasPath("status", "paused_until"))
     message: str = Field("", validation_alias=AliasPath("status", "message"))
     ended_at: Instant | None = Field(validation_alias=AliasPath("status", "completion_time"))
     attempts: tuple[_Attempt, ...] = Field(validation_alias=AliasPath("status", "attempts"))
@@ -96,6 +97,8 @@ def submission(job: AnnotatedJob, cluster: str, refusal: Exception | None = None
         in_place["refusal"] = one_line(str(refusal))
     pod = job.spec["template"]["spec"]
     shape = _only(pod, "restartPolicy", "resources", "overhead", "resourceClaims", "runtimeClassName")
+    if fields.get("pausable"):
+        shape |= _only(pod, "terminationGracePeriodSeconds")
     if selector := _only(pod.get("nodeSelector", {}), *GPU_LABELS):
         shape["nodeSelector"] = selector
     if of_nodes := pod.get("affinity", {}).get("nodeAffinity"):

@@ -17,6 +17,8 @@ from lowtide_operator.adoption.states import OURS_TO_RESUME, State
 
 WRITTEN = (annotations.PLAN, annotations.RECEIPT, annotations.WOULD_SAVE, annotations.WARNING)
 REMOVED = "Lowtide's operator is being removed."
+PAUSE_IS_OVER = "Its pause is over."
+STARTED = (State.RESUMED, State.PAUSED)
 UNKNOWN_CLUSTER = (
     "The hub does not know this cluster. Add it, and if no dispatcher can read its namespace kube-system, "
     "set LOWTIDE_CLUSTER_NAME to its name."
@@ -41,6 +43,8 @@ class Note:
 def without_the_hub(job: AnnotatedJob, now: datetime, margin: timedelta, *, observe_only: bool) -> Note | None:
     """Take a new Job on or leave it, and let a hold lapse."""
     terms, is_new = job.terms, job.state is State.NEW
+    if job.state is State.PAUSED:
+        return _when_paused(job, now, observe_only=observe_only)
     if job.state is State.CANCELLED and job.cron_job and job.cron_job.concurrency_policy == "Forbid":
         return Note(State.CANCELLED, "Ended", "It is ended, or its CronJob would never run again.", ends_it=True)
     if job.state not in OURS_TO_RESUME or (is_new and job.sighting.outcome):
@@ -64,9 +68,27 @@ def without_the_hub(job: AnnotatedJob, now: datetime, margin: timedelta, *, obse
     return Note(State.HELD, "Held", said) if is_new else None
 
 
+def _when_paused(job: AnnotatedJob, now: datetime, *, observe_only: bool) -> Note | None:
+    """End a pause by the time that is noted on the Job, so that no hub is needed for it."""
+    if not job.is_suspended:
+        return Note(State.RESUMED, "Resumed", "Someone else resumed it.")
+    is_over = observe_only or now >= (job.plan.paused_until or now)
+    return Note(State.RESUMED, "Resumed", PAUSE_IS_OVER, suspend=False) if is_over else None
+
+
+def _following_pauses(job: AnnotatedJob, record: HubRecord) -> Note | None:
+    """Each pause suspends it once. One that its owner has suspended is left to them."""
+    if not (until := record.paused_until):
+        return Note(State.RESUMED, "Resumed", PAUSE_IS_OVER, suspend=False) if job.state is State.PAUSED else None
+    if until == job.plan.paused_until or job.sighting.outcome or (job.is_suspended and job.state is State.RESUMED):
+        return None
+    noted = _annotating(job.plan.model_copy(update={"paused_until": until}))
+    return Note(State.PAUSED, "Paused", record.message, noted, suspend=True)
+
+
 def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = False) -> Note | None:
     """Follow the hub's plan, its gate, a cordon, a cancellation and the receipt."""
-    if record.is_cancelled_by_a_user and job.state in (State.HELD, State.RESUMED) and not job.sighting.outcome:
+    if record.is_cancelled_by_a_user and job.state in (State.HELD, *STARTED) and not job.sighting.outcome:
         state = State.STOPPING if record.attempts else State.CANCELLED
         return Note(state, "Cancelled", "It was cancelled in Lowtide, and stays suspended.", suspend=True)
     if is_cordoned and job.state is State.HELD and not record.is_over:
@@ -77,7 +99,7 @@ def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = F
     if record.is_over:
         return closing(job.state, record)
     if job.state is not State.HELD:
-        return None
+        return _following_pauses(job, record) if job.state in STARTED else None
     start = record.planned_start and record.planned_start.replace(microsecond=0)
     plan = HoldPlan(start=start, **moved_by_hand(record, job.capped))
     if record.gate == "open":

@@ -13,6 +13,8 @@ class State(StrEnum):
     NEW = ""
     HELD = "held"
     RESUMED = "resumed"
+    PAUSED = "paused"
+    """Suspended again, to sit out dirty hours. It goes back to `resumed`."""
     ENDED = "ended"
     STOPPING = "stopping"
     """Cancelled in Lowtide and suspended, and the hub has yet to hear that it has stopped."""
@@ -24,7 +26,7 @@ class State(StrEnum):
     """Left to its owner. A held or resumed Job comes here too, if the hub cannot even record it."""
 
 
-OURS_TO_RESUME = frozenset({State.NEW, State.HELD})
+OURS_TO_RESUME = frozenset({State.NEW, State.HELD, State.PAUSED})
 """In any other state, a suspended Job is so by someone's wish."""
-UNDER_WAY = frozenset({State.HELD, State.RESUMED, State.STOPPING})
+UNDER_WAY = frozenset({State.HELD, State.RESUMED, State.PAUSED, State.STOPPING})
 """The hub must hear how these go on."""

@@ -3,11 +3,13 @@
 from lowtide.messages.planning import Alternative, Proposal
 from lowtide_decision_engine.placement.fleet.budgets import Unaffordable, co2_g_at
 from lowtide_decision_engine.placement.fleet.options import option_at, weigh_options
+from lowtide_decision_engine.placement.fleet.pausing import parts_at
 from lowtide_decision_engine.placement.fleet.quotas import Quota
 from lowtide_decision_engine.placement.fleet.reasons import (
     why_budget,
     why_here,
     why_here_in_brief,
+    why_in_parts,
     why_not_elsewhere,
     why_nowhere,
     why_quota,
@@ -25,9 +27,12 @@ def explained(
     if not spot:
         return in_brief(fleet, entry, spot, quota)
     quotas = {entry.job.team: quota.left} if quota and entry.job.team else {}
-    options = weigh_options(fleet, entry, spot, Draft(with_entries(fleet, (), free, quotas).model))
-    reason = why_here(fleet, entry, options, is_early=is_early) + why_quota(fleet, entry, spot, quota)
-    return _proposal(fleet, entry, spot, options.chosen.co2_g, reason, why_not_elsewhere(fleet, entry, options))
+    others = Draft(with_entries(fleet, (), free, quotas).model)
+    options, parts = weigh_options(fleet, entry, spot, others), parts_at(fleet, entry, spot, others)
+    reason = why_in_parts(options.chosen, parts) if parts else why_here(fleet, entry, options, is_early=is_early)
+    reason += why_quota(fleet, entry, spot, quota)
+    found = _proposal(fleet, entry, spot, options.chosen.co2_g, reason, why_not_elsewhere(fleet, entry, options))
+    return found.model_copy(update={"parts": parts}) if parts else found
 
 
 def in_brief(fleet: Fleet, entry: Entry, spot: Spot | None, quota: Quota | None) -> Proposal:

@@ -4,7 +4,7 @@ import math
 
 from lowtide.durations import format_duration
 from lowtide.figures import grams, stamp
-from lowtide.messages.planning import Alternative
+from lowtide.messages.planning import Alternative, Part
 from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE, Resources, shortfall, unit_of
 from lowtide_decision_engine.carbon.curve import FIXED, NO_SOURCE, Origin
@@ -22,6 +22,13 @@ def why_here(fleet: Fleet, entry: Entry, options: Options, *, is_early: bool) ->
     else:
         cause = _carbon_cause(fleet, entry, options) if options.for_carbon else _haste_cause(fleet, entry, options)
     return f"{_where_and_when(fleet, entry, chosen)}{cause}{_why_unlike(fleet, entry, chosen)}"
+
+
+def why_in_parts(chosen: Option, parts: tuple[Part, ...]) -> str:
+    return (
+        f"It runs on {chosen.cluster} in {len(parts)} parts, and sits out dirtier hours between them: "
+        f"{grams(sum(each.co2_g for each in parts))}, against {grams(chosen.co2_g)} with no pause"
+    )
 
 
 def why_here_in_brief(fleet: Fleet, entry: Entry, chosen: Option) -> str:

@@ -14,6 +14,7 @@ from lowtide_decision_engine.placement.fleet.budgets import co2_g_at, place_with
 from lowtide_decision_engine.placement.fleet.cleanest import search_in_turn
 from lowtide_decision_engine.placement.fleet.crowding import ahead_of_the_crowd, put_at_prices
 from lowtide_decision_engine.placement.fleet.gpu_types import with_gpu_types
+from lowtide_decision_engine.placement.fleet.pausing import start_for_parts
 from lowtide_decision_engine.placement.fleet.proposals import over_budget
 from lowtide_decision_engine.placement.fleet.slotting import Booking, Fleet, entry_of, with_entries
 from lowtide_decision_engine.placement.planner.draft import Draft
@@ -76,6 +77,7 @@ def _solve(problem: Subproblem, fleet: Fleet, search: Search, seconds: float, *,
     """`is_priced` says that the search itself charges for room."""
     placed, outcomes = place_within_budgets(fleet, problem.budgets, search, seconds), []
     early = ahead_of_the_crowd(fleet, placed.draft) if is_priced or placed.prices is not None else set()
+    start_for_parts(fleet, placed, problem.budgets)
     for entry in fleet.entries:
         spot, denied = placed.draft.spots.get(entry.job), placed.denied.get(entry.job)
         booking = spot and fleet.booking(entry, spot)

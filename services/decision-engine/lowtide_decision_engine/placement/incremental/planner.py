@@ -10,11 +10,22 @@ import numpy as np
 
 from lowtide.budgets import Budget
 from lowtide.errors import NotFound
-from lowtide.messages.planning import Hold, Inflow, Offer, Proposal, QuoteJob, TeamTerms, UpdatePlan
+from lowtide.messages.planning import (
+    Hold,
+    Inflow,
+    Offer,
+    PartsPlanned,
+    PlanParts,
+    Proposal,
+    QuoteJob,
+    TeamTerms,
+    UpdatePlan,
+)
 from lowtide.queue_order import Tier
 from lowtide.resources import TOLERANCE
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.placement.fleet.crowding import running_sums
+from lowtide_decision_engine.placement.fleet.pausing import parts_of_the_rest
 from lowtide_decision_engine.placement.fleet.proposals import explained
 from lowtide_decision_engine.placement.fleet.quotas import Quota, quota_of
 from lowtide_decision_engine.placement.fleet.rules import Rules
@@ -175,6 +186,26 @@ class FleetPlanner:
         spot = fleet.spot_at(outcome.booking) if outcome.booking else None
         entry = entry_of(fleet, job, outcome.booking)
         return outcome.denial or explained(fleet, entry, spot, room, quota, is_early=outcome.is_early)
+
+    def plan_parts(self, request: PlanParts, carbon: Mapping[str, Curve]) -> PartsPlanned:
+        """Each job takes room from those after it, and none takes what a waiting job has booked."""
+        backlog = self.backlog
+        fleet = advanced(backlog.fleet, request.now, request.offers, carbon)
+        is_booked = backlog.is_booked & (backlog.tier != Tier.MOVING)  # the request has those as holds
+
+        def booked(among: Mask) -> Floats:
+            if not among.any():
+                return np.zeros_like(fleet.model.capacity)
+            return _carried_to(fleet, backlog.taken_by(among), backlog.fleet)
+
+        room = fleet.model.capacity - booked(is_booked)
+        quotas = {
+            team: quota_of(terms, fleet).left - booked(is_booked & backlog.of_team(team)).sum(axis=1)
+            for team, terms in request.teams.items()
+            if terms.quota
+        }
+        parts = {x.rest.job_id: parts_of_the_rest(fleet, x, room, quotas.get(x.rest.team or "")) for x in request.jobs}
+        return PartsPlanned(parts=parts)
 
     def _quota_for(self, team: str | None, terms: TeamTerms, fleet: Fleet) -> Quota | None:
         """What the team's running and waiting jobs leave. The backlog's is up to date only while any wait."""

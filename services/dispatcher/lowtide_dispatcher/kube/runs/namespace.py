@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from http import HTTPStatus
 
 from lowtide.clock import Clock
@@ -17,6 +18,7 @@ from lowtide_dispatcher.executor import Barred
 from lowtide_dispatcher.kube.naming import (
     FINALIZER,
     INCOMPLETE,
+    PAUSED_UNTIL,
     RUN_ID,
     STOPPED,
     companion_name,
@@ -131,6 +133,18 @@ class Namespace:
             return {"metadata": metadata}
 
         await self._change_job(run, noted)
+
+    async def suspend_job(self, run: Run, until: datetime | None) -> None:
+        """Pause it, or with None end our own pause. A Job that Kueue has taken, or that is stopped, is left alone."""
+
+        def switched(job: RunJob) -> Manifest | None:
+            noted = job.metadata.annotations
+            if job.queue or STOPPED in noted or not (until or PAUSED_UNTIL in noted):
+                return None
+            marks = {PAUSED_UNTIL: until.isoformat() if until else None}
+            return {"metadata": {"annotations": marks}, "spec": {"suspend": bool(until)}}
+
+        await self._change_job(run, switched)
 
     async def drop_finalizer(self, run: Run) -> None:
         def freed(job: RunJob) -> Manifest | None:

@@ -9,7 +9,17 @@ from lowtide.kube.pod_status import ContainerState, ContainerStatus, real_time, 
 from lowtide.messages.runs import Outcome, Run
 from lowtide.stretches import Stretches, merged
 from lowtide.values import Instant, Value
-from lowtide_dispatcher.kube.naming import CONTAINER, INDEX, MIGRATABLE, MODE, SIZE, STOPPED, USER_JOB, container_name
+from lowtide_dispatcher.kube.naming import (
+    CONTAINER,
+    INDEX,
+    MIGRATABLE,
+    MODE,
+    PAUSED_UNTIL,
+    SIZE,
+    STOPPED,
+    USER_JOB,
+    container_name,
+)
 from lowtide_dispatcher.kube.objects import Pod, RunJob
 
 SECOND = timedelta(seconds=1)
@@ -107,9 +117,19 @@ class RunObjects:
         except (KeyError, ValueError):
             return None
 
+    @property
+    def paused_until(self) -> datetime | None:
+        """A note that someone has garbled counts as one whose time has passed."""
+        if not self.job or PAUSED_UNTIL not in self.job.metadata.annotations:
+            return None
+        try:
+            return datetime.fromisoformat(self.job.metadata.annotations[PAUSED_UNTIL])
+        except ValueError:
+            return self.job.metadata.creation_timestamp
+
     def ran(self, now: datetime) -> Stretches:
         """When any of its Pods ran, as far as the cluster still shows."""
-        noted = (*stopped.ran, *self.ran_on) if (stopped := self.stopped) else ()
+        noted = (*stopped.ran, *self.ran_on) if (stopped := self.stopped) else self.ran_on if self.paused_until else ()
         return merged(noted, *(when_it_ran(pod.spec, pod.status, now) for pod in self.pods))
 
     def last_exit(self, now: datetime) -> datetime | None:

@@ -27,6 +27,7 @@ def sight_user_job(objects: RunObjects, now: datetime, patience: Patience) -> Si
     history = history_of(objects, now)
     seen = _sight(objects, history, now, patience)
     is_deleted = bool(job and job.metadata.deletion_timestamp)
+    seen = replace(seen, paused_until=objects.paused_until)
     return replace(seen, paused_at=history.paused_at, resumed_at=history.resumed_at, is_deleted=is_deleted)
 
 

@@ -8,6 +8,7 @@ BUILT_IN: dict[str, Validator] = {
     "gpu-type": shape.gpu_type,
     "deadline": shape.deadline,
     "in-place": shape.in_place,
+    "pausable": shape.pausable,
     "cluster-mode": shape.cluster_mode,
     "mounts": mounts.mounts,
     "known-cluster": place.known_clusters,

@@ -41,6 +41,13 @@ def in_place(submission: Submission) -> Iterator[Fault]:
         yield Fault.of("in-place", "in_place", message, suggestion)
 
 
+def pausable(submission: Submission) -> Iterator[Fault]:
+    request = submission.request
+    if request.pausable and (found := request.read_manifest) and found.queue:
+        message = "is set for a Job in a queue of Kueue's, which only Kueue may suspend"
+        yield Fault.of("pausable", "pausable", message, "Leave it out, or take the Job out of the queue")
+
+
 def deadline(submission: Submission) -> Iterator[Fault]:
     request, now = submission.request, submission.now
     if request.deadline_minutes and request.deadline:

@@ -66,6 +66,8 @@ const details = ({ spec, status, metadata, receipt }) =>
     ["Team", metadata.team],
     ["Priority", spec.priority !== 0 && spec.priority.toString()],
     ["Preemptible", spec.preemptible && preempted(status.attempts.filter((each) => each.preemption).length)],
+    ["Pausable", spec.pausable && (status.paused_until ? ["yes, and paused until ", time(status.paused_until)] : "yes")],
+    ["Planned parts", metadata.planned_parts.length > 0 && metadata.planned_parts.map(({ start, end }) => h("div", time(start), " to ", time(end)))],
     ["Home", receipt?.home_cluster ?? spec.home_cluster],
     ["Ensemble", spec.task && linkTo("ensembles", spec.task.ensemble, metadata.team)],
     ["Node selector", Object.entries(spec.node_selector).map((pair) => pair.join("=")).join(", ")],

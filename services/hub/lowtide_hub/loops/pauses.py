@@ -1,0 +1,58 @@
+"""Looks for running jobs that are worth pausing, and for paused ones whose time should change."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from lowtide.store.database import Connection
+from lowtide_hub.actions.planner import ask_planner
+from lowtide_hub.actions.quotes import QUOTE_SECONDS
+from lowtide_hub.actions.shares import state_of
+from lowtide_hub.context import Context
+from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.scheduling.choices import FleetState
+from lowtide_hub.scheduling.pauses import Reviews, without_the_engine
+from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
+from lowtide_hub.store import catalog, clusters, jobs
+
+
+class PauseLoop:
+    def __init__(self, hub: Context, waiting_to_resume: Callable[[], Collection[str]]) -> None:
+        """`waiting_to_resume` gives the ids of the paused jobs in the queue."""
+        self._hub, self._waiting_to_resume = hub, waiting_to_resume
+        self._reviews = Reviews(hub.settings.gate_rules)
+
+    async def pause_jobs(self) -> None:
+        hub = self._hub
+        if not self._waiting_to_resume() and not any(job.spec.pausable for job in hub.live.last_seen):
+            return
+        async with hub.database.read() as connection:
+            live = await hub.live.all(connection)
+            is_released = bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock()))
+        await hub.save(without_the_engine(live, hub.clock(), is_released=is_released))
+        began = hub.clock()
+        while not is_released and await self._review() and (self._reviews.next_at or hub.clock()) <= began:
+            pass
+
+    async def _review(self) -> bool:
+        """Plan the parts of some jobs again. Returns whether any was due."""
+        hub, reviews = self._hub, self._reviews
+        async with hub.database.read() as connection:
+            paused = await self._paused(connection)
+            if not (due := reviews.due((*await hub.live.all(connection), *paused), hub.clock())):
+                return False
+            question = reviews.question(due, await self._fleet(connection, due), paused)
+        if question:
+            planned = await ask_planner(hub, question, QUOTE_SECONDS)
+            async with hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
+                fleet, paused = await self._fleet(connection, due), await self._paused(connection)
+                saved = await jobs.save(connection, reviews.decide(due, planned.parts, fleet, paused))
+            hub.committed(saved)
+        return True
+
+    async def _paused(self, connection: Connection) -> list[Job]:
+        found = await jobs.find_all(connection, list(self._waiting_to_resume()))
+        return [job for job in found if job.state is State.WAITING and job.resumes_at]
+
+    async def _fleet(self, connection: Connection, due: Sequence[Job]) -> FleetState:
+        known, live, now = await clusters.load_all(connection), await self._hub.live.all(connection), self._hub.clock()
+        teams = {team: await state_of(connection, team, now) for team in {job.spec.team for job in due}}
+        return FleetState(now, known, live, teams=teams)
