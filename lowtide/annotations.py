@@ -9,6 +9,7 @@ from lowtide.errors import Fault, Refusal, suggest_one_of
 PREFIX = "lowtide.dev/"
 DEADLINE, RUNTIME, POD_RUNTIME = (f"{PREFIX}{name}" for name in ("deadline", "runtime", "pod-runtime"))
 JOB_ID, CLUSTERS, MODE, PRIORITY = (f"{PREFIX}{name}" for name in ("job-id", "clusters", "mode", "priority"))
+AFTER = f"{PREFIX}after"
 STATE, PLAN, RECEIPT, WOULD_SAVE = (f"{PREFIX}{name}" for name in ("state", "plan", "receipt", "would-have-saved"))
 WARNING = f"{PREFIX}warning"
 """These five are written by the operator."""
@@ -50,6 +51,7 @@ _READERS: dict[str, tuple[Callable[[str], dict[str, object]], str]] = {
     POD_RUNTIME: (lambda text: {"pod_runtime_minutes": _minutes(text)}, _DURATION),
     JOB_ID: (lambda text: {"job_id": text}, "a name"),
     CLUSTERS: (lambda text: {"affinity_clusters": [name.strip() for name in text.split(",")]}, "names, or *"),
+    AFTER: (lambda text: {"after": [name.strip() for name in text.split(",")]}, "ids"),
     f"{PREFIX}home-cluster": (lambda text: {"home_cluster": text}, "a name"),
     f"{PREFIX}scaling-group": (lambda text: {"scaling_group": text}, "a name"),
     PRIORITY: (lambda text: {"priority": int(text)}, "a whole number"),

@@ -1,5 +1,6 @@
 """Formats amounts of carbon, energy and times for people."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 
@@ -19,3 +20,10 @@ def kwh(energy_kwh: float) -> str:
 def stamp(moment: datetime) -> str:
     """RFC 3339 to the second, for messages."""
     return f"{moment.astimezone(UTC).isoformat()[:19]}Z"
+
+
+def some_names(names: Iterable[str], most: int = 5) -> str:
+    """As in `'a', 'b' and 'c'`, or `'a', 'b' and 7 more`."""
+    listed = list(names)
+    *first, last = [*map(repr, listed[:most]), *[f"{len(listed) - most:,} more"] * (len(listed) > most)]
+    return f"{', '.join(first)} and {last}" if first else last

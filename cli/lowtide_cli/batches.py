@@ -1,10 +1,11 @@
 """Sending a long list of jobs in batches, and telling what became of each."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from lowtide.errors import Fault, Refusal
+from lowtide.graphs import WHOLE_PIPELINE, WITH_ITS_PIPELINE
 from lowtide.settings import MIB
 from lowtide_cli.client import HubClient, Json
 from lowtide_cli.following import ended_before
@@ -26,38 +27,51 @@ class Submitted:
     found_queue_full: bool = False
 
 
-def send_in_batches(hub: HubClient, bodies: Sequence[Body], *, dry_run: bool) -> Iterator[Submitted]:
-    """In the order of `bodies`."""
+def send_in_batches(hub: HubClient, jobs: JobFile, *, dry_run: bool) -> Iterator[Submitted]:
+    """In the file's order, except that a pipeline's steps are sent together."""
 
-    def send(batch: range) -> Iterator[Submitted]:
-        body = {"appwrappers": bodies[batch.start : batch.stop]}
+    def send(batch: Sequence[list[int]]) -> Iterator[Submitted]:
+        indexes = sorted(index for pipeline in batch for index in pipeline)
+        body = {"appwrappers": [jobs.bodies[index] for index in indexes]}
         try:
             answers = hub.post("batches", body=body, dry_run=str(dry_run))["results"]
         except Refusal as refusal:  # too large or too deep as a whole; nothing was stored, so halving finds the cause
             if len(batch) == 1:
-                yield Submitted(batch.start, faults=refusal.faults)
+                yield from (Submitted(index, faults=refusal.faults) for index in indexes)
             else:
                 yield from send(batch[: len(batch) // 2])
                 yield from send(batch[len(batch) // 2 :])
             return
-        for index, answer in zip(batch, answers, strict=True):
+        for index, answer in zip(indexes, answers, strict=True):
             faults = tuple(Fault.model_validate(each) for each in answer["errors"])
             yield Submitted(index, answer["record"], answer["status"] == 201, faults, answer["status"] == 429)
 
-    for batch in batches_of(bodies):
+    for batch in batches_of(jobs):
         yield from send(batch)
 
 
-def batches_of(bodies: Sequence[Body]) -> Iterator[range]:
-    """A body that is larger than a batch goes alone."""
-    start = batch_bytes = 0
-    for index, body in enumerate(bodies):
-        body_bytes = len(json.dumps(body, default=str))
-        if index > start and (index - start == BATCH_JOBS or batch_bytes + body_bytes > BATCH_BYTES):
-            yield range(start, index)
-            start, batch_bytes = index, 0
-        batch_bytes += body_bytes
-    yield range(start, len(bodies))
+def batches_of(jobs: JobFile) -> Iterator[list[list[int]]]:
+    """Each is a list of `jobs.pipelines`. One that is larger than a batch goes alone."""
+    batch, count, batch_bytes = list[list[int]](), 0, 0
+    for pipeline in jobs.pipelines:
+        its_bytes = sum(len(json.dumps(jobs.bodies[index], default=str)) for index in pipeline)
+        if batch and (count + len(pipeline) > BATCH_JOBS or batch_bytes + its_bytes > BATCH_BYTES):
+            yield batch
+            batch, count, batch_bytes = [], 0, 0
+        batch.append(pipeline)
+        count, batch_bytes = count + len(pipeline), batch_bytes + its_bytes
+    yield batch
+
+
+def causes_among(results: Iterable[Submitted]) -> list[Submitted]:
+    """The refused jobs, less those that were refused only with another step, and the repeats of a pipeline's fault."""
+    causes, said = [], set[str]()
+    for each in (each for each in results if each.faults and each.faults[0].rule != WITH_ITS_PIPELINE):
+        is_shared = each.faults[0].rule == WHOLE_PIPELINE
+        if not (is_shared and each.faults[0].message in said):
+            causes.append(each)
+            said.add(each.faults[0].message)
+    return causes
 
 
 def _complain_of_refusals(jobs: JobFile, results: Sequence[Submitted]) -> None:
@@ -72,6 +86,7 @@ def _complain_of_refusals(jobs: JobFile, results: Sequence[Submitted]) -> None:
 
 
 def report(jobs: JobFile, results: Sequence[Submitted], *, dry_run: bool, as_json: bool) -> None:
+    results = sorted(results, key=lambda each: each.index)
     _complain_of_refusals(jobs, results)
     if as_json:
         entries = [each.record or _refusal_entry(jobs.bodies[each.index], each) for each in results]

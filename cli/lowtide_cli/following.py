@@ -76,7 +76,10 @@ def ended_before(status: Json, name: str) -> str:
     """What to add to "already submitted" if that work is over. `name` is what must change to run it anew."""
     if not (end := status["completion_time"]):
         return ""
-    return f"it ended at {at(end)} as {status['phase']}, and is not run again. For a new run, give another {name}"
+    retry = ", or use `lowtide retry`" if name.endswith("id") and status["phase"] != "Completed" else ""
+    return (
+        f"it ended at {at(end)} as {status['phase']}, and is not run again. For a new run, give another {name}{retry}"
+    )
 
 
 def attach_command(job_id: str, team: str | None) -> str:

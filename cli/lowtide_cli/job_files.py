@@ -1,8 +1,9 @@
 """A user's file of jobs, with each refusal traced back to its place in it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,8 +11,9 @@ from lowtide.annotations import ANYWHERE
 from lowtide.errors import Fault, Refusal
 from lowtide.files.documents import read_documents
 from lowtide.files.text import name_of
+from lowtide.graphs import MOST_STEPS, connected, too_large
 from lowtide.parsing import MOST_FAULTS
-from lowtide_cli.manifest_files import is_manifest, manifest_bodies
+from lowtide_cli.manifest_files import after_in, is_manifest, manifest_bodies, name_in
 
 T = TypeVar("T")
 Body = dict[str, Any]
@@ -22,6 +24,28 @@ class JobFile:
     source: str
     bodies: list[Body]
     is_list: bool
+
+    @property
+    def has_steps(self) -> bool:
+        return self.is_list and any(map(after_in, self.bodies))
+
+    @cached_property
+    def links(self) -> dict[int, list[int]]:
+        """By index: the jobs of this file that each runs after."""
+        teams = [str(body.get("team")) for body in self.bodies]
+        named = {(teams[index], str(name_in(body))): index for index, body in enumerate(self.bodies) if name_in(body)}
+        return {
+            index: [named[team, name] for name in after_in(body) if (team, name) in named]
+            for index, (team, body) in enumerate(zip(teams, self.bodies, strict=True))
+        }
+
+    @cached_property
+    def pipelines(self) -> list[list[int]]:
+        """The indexes of the jobs that must be sent together. Most jobs stand alone."""
+        parts = connected(self.links)
+        if (largest := max(map(len, parts))) > MOST_STEPS:
+            raise Refusal(too_large("steps", largest, MOST_STEPS), source=self.source)
+        return parts
 
     def placed(self, index: int, faults: Iterable[Fault]) -> list[Fault]:
         return at_index(index, faults) if self.is_list else list(faults)
@@ -46,7 +70,8 @@ def at_index(index: int, faults: Iterable[Fault]) -> list[Fault]:
     return [each.model_copy(update={"field": f"[{index}].{each.field}".rstrip(".")}) for each in faults]
 
 
-def read_jobs(path: Path, overrides: Mapping[str, object]) -> JobFile:
+def read_jobs(path: Path, overrides: Mapping[str, object], after: Sequence[str] | None = None) -> JobFile:
+    """Every job also runs `after` those."""
     documents, source = read_documents(path), name_of(path)
     entries: list[Any] = [entry for each in documents for entry in (each if isinstance(each, list) else [each])]
     is_list = len(documents) > 1 or any(isinstance(each, list) for each in documents)
@@ -60,6 +85,8 @@ def read_jobs(path: Path, overrides: Mapping[str, object]) -> JobFile:
         raise Refusal.of("unique", "--id", message, suggestion, source=source)
     bodies = [{str(key): value for key, value in entry.items()} | dict(overrides) for entry in entries]
     for body in bodies:
+        if after and isinstance(own := body.get("after") or after_in(body), list):
+            body["after"] = [*own, *after]
         if "manifest" not in body and overrides.get("affinity_clusters") == [ANYWHERE]:
             body["affinity_clusters"] = []
     return JobFile(source, bodies, is_list)

@@ -47,6 +47,7 @@ _SECTIONS: dict[str, tuple[Entry, ...]] = {
         explain.explain,
         jobs.logs,
         jobs.cancel,
+        jobs.retry,
         jobs.start_now,
         jobs.deadline,
         ("ensemble", ensemble.app),

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lowtide.annotations import JOB_ID, PREFIX
+from lowtide.annotations import AFTER, JOB_ID, PREFIX
 from lowtide.errors import Refusal
 
 _OCTAL = re.compile(r"0o?[0-7]+")
@@ -53,6 +53,13 @@ def name_in(body: dict[str, Any]) -> str | None:
     """The id that a job will get, unless the hub makes one up."""
     found = id_in(body) or _in_metadata(body, "name")
     return None if found is None else str(found)
+
+
+def after_in(body: dict[str, Any]) -> list[str]:
+    """The ids that a job runs after, as far as they can be read. The hub says what is wrong with the rest."""
+    if (names := body.get("after")) is None and (annotated := _in_metadata(body, "annotations", AFTER)):
+        return [name.strip() for name in str(annotated).split(",")]
+    return list(map(str, names)) if isinstance(names, list) else []
 
 
 def _in_metadata(body: dict[str, Any], *path: str) -> object:

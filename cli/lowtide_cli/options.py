@@ -11,6 +11,9 @@ from lowtide_cli.completion import job_ids
 INTERRUPTED = 130
 """The exit code after Ctrl-C."""
 
+After = Annotated[
+    list[str] | None, typer.Option("--after", help="The id of a job that must have completed first. Repeatable.")
+]
 GpuTypes = Annotated[
     list[str] | None, typer.Option("--gpu-type", help="A type of GPU that it may have, such as a100. Repeatable.")
 ]

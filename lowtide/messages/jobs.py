@@ -40,6 +40,18 @@ class JobHoldLifted(JobEvent):
     topic = "job.confirmed"
 
 
+class JobReady(JobEvent):
+    """Every job that it runs after has completed."""
+
+    topic = "job.ready"
+
+
+class JobRetried(JobEvent):
+    """It had failed or been cancelled, and waits to run again. Another `JobEnded` will follow."""
+
+    topic = "job.retried"
+
+
 class GateOpened(JobEvent):
     topic = "job.gate-opened"
 

@@ -85,6 +85,8 @@ class WaitingJob:
     """Kept in hand before its deadline, beside the margin that all jobs keep. It may use that for room, not carbon."""
     checkpoint_seconds: float = 0
     """Set if it may pause once it runs: the time that it takes to save, and again to load."""
+    start_by: Instant | None = None
+    """It waits for a cleaner hour no longer than this, since later steps gain more from the rest of its slack."""
     hurried: bool = False
     """A user asked for it to start now."""
     is_moving: bool = False

@@ -30,8 +30,8 @@ def test_each_job_of_a_list_has_its_own_result_and_the_good_ones_are_stored_once
 def test_batches_are_bounded_by_count_and_by_bytes():
     large = {"env": {"A": "a" * 600_000}}
 
-    assert [len(each) for each in batches_of([JOB] * 1001)] == [500, 500, 1]
-    assert [len(each) for each in batches_of([large, JOB, large, large])] == [2, 1, 1]
+    assert batch_sizes([JOB] * 1001) == [500, 500, 1]
+    assert batch_sizes([large, JOB, large, large]) == [2, 1, 1]
 
 
 def test_an_interrupted_list_says_how_far_it_got_and_whether_to_run_it_again(alone):
@@ -54,3 +54,16 @@ def test_a_full_queue_is_said_once_and_is_no_fault_of_the_input():
     assert many.err.count("The queue is full") == one.err.count("LOWTIDE_MAX_WAITING_JOBS") == 1
     assert "48 were not taken, the first at [2]" in many.err
     assert "2 submitted, 0 already there, 48 refused" in many.out
+
+
+def batch_sizes(bodies):
+    return [sum(map(len, batch)) for batch in batches_of(JobFile("jobs.json", bodies, is_list=True))]
+
+
+def test_a_pipeline_s_steps_go_in_one_batch_wherever_they_are_in_the_file():
+    bodies = [JOB | {"job_id": "b", "after": ["a"]}, *[JOB] * 600, JOB | {"job_id": "a"}]
+
+    first, _ = batches_of(JobFile("jobs.json", bodies, is_list=True))
+
+    assert first[0] == [0, 601]
+    assert batch_sizes(bodies) == [500, 102]

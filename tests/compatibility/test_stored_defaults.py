@@ -6,7 +6,7 @@ from pathlib import Path
 from lowtide_hub.jobs.model import Job
 
 PINNED = Path(__file__).with_name("stored_defaults.json")
-ALWAYS_WHOLE = ("attempts", "baseline", "receipt")
+ALWAYS_WHOLE = ("attempts", "baseline", "receipt", "earlier_receipt")
 
 
 def defaults_of(model):

@@ -34,7 +34,7 @@ def ask(stage: Stage, method: str, url: str, within_seconds: float, body: object
 
 def body_for(stage: Stage, work: Work) -> dict[str, object]:
     body = {"job_id": work.job_id, "cpu": work.cpu, "mem_gb": 0.1, "runtime_minutes": ESTIMATE_SECONDS / 60}
-    body["priority"] = work.priority
+    body["priority"], body["after"] = work.priority, work.after
     if work.deadline_seconds:
         body["deadline_minutes"] = work.deadline_seconds / 60
     if work.held_seconds:
@@ -80,7 +80,7 @@ def post(stage: Stage, path: str, body: object, what: str, first_hub: int, withi
 
 def _note_accepted(stage: Stage, work: Work, record: Record) -> None:
     deadline = record["spec"]["deadline"]
-    stage.history.accepted[work.job_id] = Accepted(time.time(), work.cpu, deadline and seconds(deadline))
+    stage.history.accepted[work.job_id] = Accepted(time.time(), work.cpu, deadline and seconds(deadline), work.after)
 
 
 def submit_over(stage: Stage, jobs: Sequence[Work], span_seconds: float) -> None:

@@ -11,6 +11,7 @@ class Accepted:
     at: float
     cpu: float
     deadline: float | None
+    after: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,14 @@ def ran_exactly_once(history: History) -> Iterator[str]:
         yield f"{job_id} ran, and was never accepted"
 
 
+def steps_ran_in_order(history: History) -> Iterator[str]:
+    ends = {mark.job_id: mark.at for mark in history.marks if mark.kind == "end"}
+    for mark in history.marks:
+        if mark.kind == "start" and (job := history.accepted.get(mark.job_id)):
+            early = (each for each in job.after if each not in ends or ends[each] > mark.at)
+            yield from (f"{mark.job_id} started before {each} had completed" for each in early)
+
+
 def peak_cpus(history: History) -> Counter[str]:
     in_use, peaks = Counter(), Counter()
     for mark in sorted(history.marks, key=lambda mark: (mark.at, mark.kind == "start")):
@@ -117,6 +125,7 @@ def no_fault_was_a_surprise(history: History) -> Iterator[str]:
 
 PROMISES = (
     ran_exactly_once,
+    steps_ran_in_order,
     within_capacity,
     one_receipt_and_one_end,
     late_only_if_forced,

@@ -25,6 +25,7 @@ class Work:
     is_evicted: bool = False
     """Its first Pod is."""
     priority: int = 0
+    after: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,12 @@ class Script:
     """Within which a client must have its 503."""
     backlog: tuple[Work, ...]
     """Jobs that arrive in batches as the first faults strike, and run in the room that the acts' jobs leave."""
+    pipeline: tuple[Work, ...] = ()
+    """It comes first, in one batch, and its steps follow each other all through the faults."""
 
     @property
     def jobs(self) -> list[Work]:
-        return [*(work for act in self.acts for work in (*act.jobs, *act.targets)), *self.backlog]
+        return [*(work for act in self.acts for work in (*act.jobs, *act.targets)), *self.backlog, *self.pipeline]
 
 
 def full_script(seed: int, jobs: int = 0) -> Script:
@@ -77,8 +80,9 @@ def full_script(seed: int, jobs: int = 0) -> Script:
         *[("garble", "bus", 0, 1)] * 2,
     ]
     acts = _acts(dice, faults, local_jobs=1000, kubernetes_jobs=36, deadline_seconds=(40, 90))
-    backlog = _backlog(dice, jobs - sum(len(act.jobs) + len(act.targets) for act in acts))
-    return Script(seed, acts, replicas=2, shares_spool=seed % 2 == 0, quick_seconds=5, backlog=backlog)
+    steps = _pipeline(levels=60)
+    backlog = _backlog(dice, jobs - len(steps) - sum(len(act.jobs) + len(act.targets) for act in acts))
+    return Script(seed, acts, replicas=2, shares_spool=seed % 2 == 0, quick_seconds=5, backlog=backlog, pipeline=steps)
 
 
 def short_script(seed: int) -> Script:
@@ -93,7 +97,8 @@ def short_script(seed: int) -> Script:
     ]
     dice = random.Random(seed)
     acts = _acts(dice, faults, local_jobs=48, kubernetes_jobs=0, deadline_seconds=None)
-    return Script(seed, acts, replicas=1, shares_spool=True, quick_seconds=30, backlog=_backlog(dice, 20))
+    backlog, steps = _backlog(dice, 20), _pipeline(levels=7)
+    return Script(seed, acts, replicas=1, shares_spool=True, quick_seconds=30, backlog=backlog, pipeline=steps)
 
 
 def _backlog(dice: random.Random, count: int) -> tuple[Work, ...]:
@@ -101,6 +106,13 @@ def _backlog(dice: random.Random, count: int) -> tuple[Work, ...]:
         Work(f"{BACKLOG}{number:05}", dice.choice((1, 1, 2)), 0, None, 0, on_kubernetes=False, priority=-1)
         for number in range(count)
     )
+
+
+def _pipeline(levels: int) -> tuple[Work, ...]:
+    """One step and two in turn, each after the whole level before. The last come first."""
+    names = [tuple(f"step-{level:02}{side}" for side in "ab"[: 1 + level % 2]) for level in range(levels)]
+    pairs = reversed(list(zip([(), *names], names, strict=False)))
+    return tuple(Work(x, 1, 1.5, None, 0, on_kubernetes=False, after=before) for before, level in pairs for x in level)
 
 
 def _targets_of(fault: str) -> tuple[Work, ...]:

@@ -52,6 +52,7 @@ BREACHES = {
         cancelled(marks=A + B),
         cancelled(phase="Pending"),
     ],
+    "steps_ran_in_order": [{"accepted": SOUND.accepted | {"a": Accepted(0, 2, None, after=("b",))}}],
     "within_capacity": [{"marks": A + run("b", 1.9, 3)}],
     "one_receipt_and_one_end": [
         account(receipt_runs=0),

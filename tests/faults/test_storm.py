@@ -38,7 +38,7 @@ def test_every_promise_holds_through_every_fault(postgres, rabbitmq, redis_serve
 def test_a_seed_gives_the_same_script_every_time():
     assert full_script(7) == full_script(7)
     assert full_script(7).acts != full_script(8).acts
-    assert len({work.job_id for work in full_script(7).jobs if not work.on_kubernetes}) == 1000
+    assert len({work.job_id for work in full_script(7).jobs if not work.on_kubernetes}) == 1090
 
 
 def test_a_backlog_makes_up_the_number_of_jobs_and_leaves_the_faults_as_they_were():
@@ -52,6 +52,7 @@ def check(servers: Servers, script: Script, drain_seconds: str | None = None) ->
     with open_stage(servers, script) as stage, ThreadPoolExecutor(3) as users:
         pausing = users.submit(run_until_one_is_paused, stage)
         with routed_traffic(stage):
+            submit_in_batches(stage, script.pipeline)
             batches = users.submit(submit_in_batches, stage, script.backlog)
             for act in script.acts:
                 let_stream_catch_up(stage)

@@ -23,6 +23,8 @@ MATRIX = {
     "GET /hub/appwrappers/{job_id}/logs": (None, 401, 404, 200),
     "PATCH /hub/appwrappers/{job_id}": ({"deadline_minutes": 700}, 401, 404, 200),
     "POST /hub/appwrappers/{job_id}/start-now": (None, 401, 404, 200),
+    "GET /hub/appwrappers/{job_id}/pipeline": (None, 401, 404, 200),
+    "POST /hub/appwrappers/{job_id}/retry": (None, 401, 404, 409),
     "PUT /hub/appwrappers/{job_id}/sighting": ({}, 401, 403, 409),
     "DELETE /hub/appwrappers/{job_id}": (None, 401, 404, 200),
     "POST /hub/ensembles": (body(), 401, 201, 201),

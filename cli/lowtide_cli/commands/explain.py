@@ -62,7 +62,7 @@ def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Job", "/".join(filter(None, (spec["namespace"], manifest["name"])))
         yield from (("Note", note) for note in manifest["notes"])
     yield "Group", f"{spec['scaling_group']}, for the team {metadata['team']}"
-    yield "Deadline", at(spec["deadline"]) if spec["deadline"] else "none, so it starts as soon as it can"
+    yield from _deadlines(spec, metadata)
     if cluster := spec["target_cluster"]:
         where = place(cluster, metadata.get("planned_gpu_type"))
         yield "Plan", f"{where} at {at(metadata['planned_start'])}, about {grams(metadata['estimated_co2_g'])}"
@@ -80,6 +80,15 @@ def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Note", status["message"]
     if record["receipt"]:
         yield from _receipt_facts(record["receipt"])
+
+
+def _deadlines(spec: dict[str, Any], metadata: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    if spec.get("after"):
+        yield "After", ", ".join(spec["after"])
+    if spec["deadline"] or not metadata.get("needed_by"):
+        yield "Deadline", at(spec["deadline"]) if spec["deadline"] else "none, so it starts as soon as it can"
+    if metadata.get("needed_by"):
+        yield "Needed by", f"{at(metadata['needed_by'])}, for the steps after it to be on time"
 
 
 def _stops(attempts: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:

@@ -1,9 +1,10 @@
-"""`lowtide jobs`, `logs`, `cancel`, `start-now` and `deadline`."""
+"""`lowtide jobs`, `logs`, `cancel`, `retry`, `start-now` and `deadline`."""
 
 from typing import Annotated, Any
 
 import typer
 
+from lowtide.figures import some_names
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, JobId, Team, moment
 from lowtide_cli.output import NOTHING, at, coloured, emitted_by, grams, print_json, print_table, saving, say, when
@@ -91,6 +92,16 @@ def cancel(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
     print_json(record) if as_json else say(job_id, "cancelled")
 
 
+def retry(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
+    """Run a failed or cancelled job again, and the steps that its end ended.
+
+    Example: `lowtide retry ml-training-1`
+    """
+    record = connect(team).post("appwrappers", job_id, "retry")
+    late = ", as soon as it can, since it will miss its deadline" if record["status"]["late"] else ""
+    print_json(record) if as_json else say(job_id, f"will run again{late}")
+
+
 def start_now(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
     """Stop waiting for a cleaner time.
 
@@ -99,6 +110,8 @@ def start_now(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None
     record = connect(team).post("appwrappers", job_id, "start-now")
     cluster = record["status"]["cluster"]
     outlook = f"is already released to {cluster}" if cluster else "starts as soon as a cluster has room"
+    if not cluster and (earlier := record["status"].get("waits_for")):
+        outlook += f", once {some_names(earlier)} {'have' if earlier[1:] else 'has'} completed"
     print_json(record) if as_json else say(job_id, outlook)
 
 
@@ -108,7 +121,7 @@ def deadline(
     team: Team = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change a waiting job's deadline. It is planned again.
+    """Change a waiting job's deadline. It is planned again, with the steps before it.
 
     Example: `lowtide deadline ml-training-1 4h`
     """
@@ -116,4 +129,6 @@ def deadline(
     record = connect(team).request("PATCH", "appwrappers", job_id, body=body).json()
     stamp = record["spec"]["deadline"]
     outlook = f"must end by {at(stamp)}" if stamp else "has no deadline, so it starts as soon as it can"
+    if not stamp and (needed_by := record["metadata"].get("needed_by")):
+        outlook = f"has no deadline of its own, and the steps after it need it by {at(needed_by)}"
     print_json(record) if as_json else say(job_id, outlook)

@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from lowtide_cli.commands import connect
-from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, minutes, timing
+from lowtide_cli.options import (
+    INTERRUPTED,
+    After,
+    AsJson,
+    Deadline,
+    ForTeam,
+    GpuTypes,
+    Pausable,
+    Runtime,
+    minutes,
+    timing,
+)
 from lowtide_cli.output import print_json, receipt_line, say
 
 
@@ -41,6 +52,7 @@ def run(
     ] = False,
     runtime: Runtime = None,
     deadline: Deadline = None,
+    after: After = None,
     max_runtime: Annotated[str | None, typer.Option(help="Stop it after this long.")] = None,
     env: Annotated[list[str] | None, typer.Option("--env", "-e", help="NAME=VALUE. Repeatable.")] = None,
     cluster: Annotated[list[str] | None, typer.Option(help="A cluster that it may run on. Repeatable.")] = None,
@@ -85,6 +97,7 @@ def run(
         "home_cluster": home,
         "data_gb": data_gb,
         "retries": retries,
+        "after": after or (),
     } | timing(runtime, deadline)
     hub = connect(team)
     is_ours = is_known = False

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from lowtide_cli.commands import connect
-from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, timing
+from lowtide_cli.options import INTERRUPTED, After, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, timing
 from lowtide_cli.output import NOTHING, at, grams, part_line, place, print_json, print_table, saving, say
 
 JobFile = Annotated[
@@ -38,6 +38,7 @@ def submit(
     file: JobFile,
     runtime: Runtime = None,
     deadline: Deadline = None,
+    after: After = None,
     home: Home = None,
     clusters: Clusters = None,
     gpu_types: GpuTypes = None,
@@ -52,28 +53,30 @@ def submit(
 ) -> None:
     """Submit jobs, with a result for each. One that is refused does not hold up the rest.
 
+    A file in which any job has `after` is checked as a whole first, and its steps may come in any order.
+
     A manifest with no `--id` runs again once its last run has ended. Give `--id` in a step that may be retried.
 
     Example: `lowtide submit job.yaml --runtime 30m --deadline 8h`
     """
     from lowtide.errors import Forbidden, QueueFull, Refusal, Unavailable
     from lowtide.parsing import MOST_FAULTS
-    from lowtide_cli.batches import Submitted, how_far, report, send_in_batches
+    from lowtide_cli.batches import Submitted, causes_among, how_far, report, send_in_batches
     from lowtide_cli.client import ReplyLost
     from lowtide_cli.job_files import read_jobs
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
-    jobs = read_jobs(file, given | {"pausable": True} if pausable else given)
+    jobs = read_jobs(file, given | {"pausable": True} if pausable else given, after)
     hub = connect()
-    if all_or_nothing and not dry_run:
-        checked = list(send_in_batches(hub, jobs.bodies, dry_run=True))
+    if (all_or_nothing or jobs.has_steps) and not dry_run:
+        checked = sorted(send_in_batches(hub, jobs, dry_run=True), key=lambda each: each.index)
         if full := next((each for each in checked if each.found_queue_full), None):
             raise QueueFull(*full.faults)
-        if faults := [fault for each in checked for fault in jobs.placed(each.index, each.faults)]:
+        if faults := [fault for each in causes_among(checked) for fault in jobs.placed(each.index, each.faults)]:
             raise Refusal(*faults[:MOST_FAULTS], source=jobs.source)
     results: list[Submitted] = []
     try:
-        for result in send_in_batches(hub, jobs.bodies, dry_run=dry_run):
+        for result in send_in_batches(hub, jobs, dry_run=dry_run):
             results.append(result)  # what has come is needed after an interruption
     except (KeyboardInterrupt, Unavailable, Forbidden, PermissionError) as error:
         if results:
@@ -93,6 +96,7 @@ def quote(
     file: JobFile,
     runtime: Runtime = None,
     deadline: Deadline = None,
+    after: After = None,
     home: Home = None,
     clusters: Clusters = None,
     gpu_types: GpuTypes = None,
@@ -108,11 +112,12 @@ def quote(
     from lowtide_cli.batches import say_how_read
     from lowtide_cli.job_files import read_jobs
     from lowtide_cli.manifest_files import name_in
+    from lowtide_cli.step_quotes import quote_steps
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
-    jobs = read_jobs(file, given | {"pausable": True} if pausable else given)
+    jobs = read_jobs(file, given | {"pausable": True} if pausable else given, after)
     hub = connect()
-    quotes = jobs.send(lambda body: hub.post("quote", body=body))
+    quotes = quote_steps(hub, jobs) if any(jobs.links.values()) else jobs.send(lambda x: hub.post("quote", body=x))
     if as_json:
         return print_json(quotes if jobs.is_list else quotes[0])
     names = [str(name_in(body) or number) for number, body in enumerate(jobs.bodies, 1)]

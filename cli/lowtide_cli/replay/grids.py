@@ -33,6 +33,11 @@ class Grids:
     def seen_at(self, now: datetime) -> Mapping[str, Curve]:
         return self.actual if self._perfect_forecast else {zone: self._forecast(zone, now) for zone in self._figures}
 
+    def forecasts(self, now: datetime, span: timedelta) -> dict[str, Series]:
+        """By zone, as the engine would give them to the hub."""
+        curves = self.seen_at(now).items()
+        return {zone: each.series(zone, now, now + span, now=now, most_values=MOST_VALUES) for zone, each in curves}
+
     def _forecast(self, zone: str, now: datetime) -> Curve:
         figures = self._figures[zone]
         made_at = now - (now - figures.start) % max(figures.step, SHORTEST_FORECAST_GAP)

@@ -34,6 +34,7 @@ class TraceJob:
     data_gb: float = 0
     gpu_type: tuple[str, ...] = ()
     pausable: bool = False
+    after: tuple[str, ...] = ()
 
     @property
     def demand(self) -> Resources:

@@ -14,13 +14,14 @@ from lowtide.messages.planning import Place
 from lowtide.sites import Site
 from lowtide_cli.replay.grids import as_settled
 from lowtide_cli.replay.results import RUN_NOW, Parts, RunTotals, Score, SettledJob
+from lowtide_cli.replay.steps import with_baselines
 from lowtide_decision_engine.carbon.curve import Curve, Origin
 from lowtide_decision_engine.placement.planner.problem import Migration
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Receipt
-from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
+from lowtide_hub.receipts.bills import baseline_start, bill_of_one_run, bill_of_parts
 from lowtide_hub.receipts.pricing import price
 from lowtide_hub.teams.model import ADMIN
 
@@ -41,7 +42,7 @@ class Books:
     ) -> dict[str, Score]:
         """Score running at once, and each strategy, which gives its places and its paused jobs' parts by job id."""
         runs: dict[str, list[SettledJob]] = {name: [] for name in (RUN_NOW, *started)}
-        for job in jobs:
+        for job in with_baselines(jobs):
             receipts = _Receipts(job, self._clusters, self._actual, self._migration)
             runs[RUN_NOW].append(receipts.run_now())
             for name, places in started.items():
@@ -101,7 +102,7 @@ class _Receipts:
 
     def run_now(self) -> SettledJob:
         """The job run as its baseline, which saves nothing."""
-        at = self._job.submitted_at
+        at = baseline_start(self._job)
         weighed = self._receipt(self._baseline.sites[0], at)
         line = min((*weighed.baseline, *weighed.passed_over), key=lambda x: (x.kind.is_marginal, x.filled, x.co2_g))
         run = self.run(line.site, at)
@@ -109,7 +110,7 @@ class _Receipts:
 
     def run(self, site: Site, start: datetime, parts: Parts = ()) -> SettledJob:
         job, receipt = self._job, self._receipt(site, start, parts)
-        at_once = self._receipt(site, job.submitted_at)
+        at_once = self._receipt(site, baseline_start(job))
         end = parts[-1][1] if parts else start + job.spec.runtime
         return SettledJob(
             job_id=job.id,
@@ -125,7 +126,7 @@ class _Receipts:
             saved_by_place_g=at_once.saved_g or 0,
             is_marginal=receipt.runs[0].kind.is_marginal,
             watts_assumed=receipt.watts_assumed,
-            delay_minutes=(start - job.submitted_at) / timedelta(minutes=1),
+            delay_minutes=(start - baseline_start(job)) / timedelta(minutes=1),
             late=job.is_late(end - job.spec.runtime),
             parts=parts,
         )

@@ -20,6 +20,7 @@ from lowtide_cli.replay.kube.dump import is_dump, read_dump
 from lowtide_cli.replay.listing import Listing, moments
 from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.slurm import is_sacct, read_sacct
+from lowtide_cli.replay.steps import with_steps_checked
 
 MOST_JOBS = 100_000
 MOST_BYTES = 1 << 30
@@ -43,7 +44,7 @@ _UNITS["data_gb"] = {"b|bytes?": 1e-9, "kb?": 1e-6, "mb?": 1e-3, "gb?|gigabytes?
 _UNITS["data_gb"] |= {f"{prefix}ib?": 1024**power / 1e9 for power, prefix in enumerate("kmgt", start=1)}
 _UNITS["cpu"] = {"v?cpus?|v?cores?|count": 1, "m|millicores?": 1e-3}
 _OPTIONAL = {"deadline_minutes": (), "gpu": ("gpus",), "home_cluster": (), "team": (), "priority": ()}
-_OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": (), "pausable": ()}
+_OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": (), "pausable": (), "after": ()}
 _IS_TRUE = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _NAME_IN_LIST = re.compile(r"[^\s,;|\[\]'\"]+")
 
@@ -115,9 +116,10 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
     priorities, data = ([0.0 if math.isnan(n) else n for n in numbers(field)] for field in ("priority", "data_gb"))
     amounts = map(numbers, ("runtime_minutes", "deadline_minutes", "cpu", "mem_gb", "gpu"))
     pausable = [_IS_TRUE.get(cell.lower()) for cell in texts("pausable")]
-    jobs = {}
+    after, jobs = list(map(_names_in, texts("after"))), {}
+    has_steps = any(after)
     for row, (at, runtime, deadline, cpu, mem_gb, gpu) in enumerate(zip(submitted, *amounts, strict=True)):
-        if math.isnan(deadline):
+        if math.isnan(deadline) and not has_steps:
             if slack_minutes is None:
                 suggestion = "Give the deadline, or say how long such jobs may wait, as in --slack 12h"
                 raise columns["deadline_minutes"].refuse(row, "is not a number", suggestion)
@@ -140,9 +142,11 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
             data_gb=data[row],
             gpu_type=_names_in(gpu_types[row].lower()),
             pausable=bool(pausable[row]),
+            after=after[row],
         )
     unread = [column.name for column in table.columns if column.name and column not in columns.values()]
-    return Listing(jobs, columns, {}, (f"These columns were not read: {', '.join(unread[:20])}",) if unread else ())
+    listing = Listing(jobs, columns, {}, (f"These columns were not read: {', '.join(unread[:20])}",) if unread else ())
+    return with_steps_checked(listing, slack_minutes) if has_steps else listing
 
 
 def _numbers(table: Table, columns: Mapping[str, Column], field: str) -> list[float]:

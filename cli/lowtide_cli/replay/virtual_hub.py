@@ -8,20 +8,22 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from lowtide.budgets import Budget
+from lowtide.carbon import Series
 from lowtide.clock import Clock
 from lowtide.messages.planning import Inflow, Place
 from lowtide.messages.runs import RunObserved
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.results import Parts, TraceJob
+from lowtide_cli.replay.steps import VirtualPipelines
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.kinds import AsCommand
 from lowtide_hub.jobs.lifecycle import Change, observe
-from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.jobs.model import Job, State, Step
 from lowtide_hub.jobs.work import PodSet, Work
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate, opened
 from lowtide_hub.scheduling.inflows import KEPT_FOR, Arrivals
-from lowtide_hub.scheduling.ports import Changes, Gates
+from lowtide_hub.scheduling.ports import FORECAST_SPAN, Changes, Gates
 from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.timing import GateMode
@@ -39,6 +41,7 @@ def as_admitted(job: TraceJob) -> Job:
         runtime_minutes=job.runtime_minutes,
         deadline=job.submitted_at + timedelta(minutes=job.deadline_minutes) if has_deadline else None,
         deadline_minutes=job.deadline_minutes if has_deadline else None,
+        after=job.after,
         priority=job.priority,
         pausable=job.pausable,
         gpu_type=job.gpu_type,
@@ -46,7 +49,8 @@ def as_admitted(job: TraceJob) -> Job:
         home_cluster=job.home_cluster,
         data_gb=job.data_gb,
     )
-    return Job(spec=spec, submitted_at=job.submitted_at)
+    step = Step(after=job.after, waits_for=job.after) if job.after else None
+    return Job(spec=spec, submitted_at=job.submitted_at, step=step)
 
 
 class VirtualHub:
@@ -70,6 +74,7 @@ class VirtualHub:
         self._live: list[tuple[datetime, str, Job]] = []
         self._terms = {team.name: TeamState(team.weight, team.quota.at_once) for team in teams}
         self._use = RecentUse()
+        self._pipelines = VirtualPipelines()
 
     def submit(self, job: Job) -> None:
         self._arrivals.add([job])
@@ -100,11 +105,13 @@ class VirtualHub:
             self.waiting[job.id] = job
 
     async def changes(self, queue: Queue) -> Changes:
+        completed = []
         while self._live and self._live[0][0] <= self._clock():
-            ended_at, _, _ = heapq.heappop(self._live)
+            ended_at, key, _ = heapq.heappop(self._live)
+            completed.append(key)
             if self.next_end() != ended_at:
                 self._use.note(self._running(), ended_at)
-        new, self._new = self._new, []
+        new, self._new = self._pipelines.follow(self._new, completed, self.waiting, self._clock()), []
         return Changes(self._clusters, self._running(), new, is_released=self._is_released, teams=self._teams())
 
     async def budgets(self, teams: Collection[str], *, ask_engine: bool) -> dict[str, Budget]:
@@ -114,6 +121,9 @@ class VirtualHub:
         if not self._inflows or self._clock() >= self._inflows[1] + KEPT_FOR:
             self._inflows = self._arrivals.inflows(self._clock()), self._clock()
         return self._inflows[0]
+
+    async def forecasts(self, zones: Collection[str], *, ask_engine: bool) -> Mapping[str, Series]:
+        return {} if self._is_released else self._grids.forecasts(self._clock(), FORECAST_SPAN)
 
     @asynccontextmanager
     async def gates(self, due: Sequence[Line], mode: GateMode) -> AsyncIterator[Gates]:

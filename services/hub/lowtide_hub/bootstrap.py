@@ -38,6 +38,7 @@ from lowtide_hub.actions.orders import OrderActions
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.actions.restore_detector import SEAL_SECONDS, RestoreDetector
 from lowtide_hub.actions.restores import RestoreActions
+from lowtide_hub.actions.retries import Retries
 from lowtide_hub.actions.run_reports import RunReports
 from lowtide_hub.actions.sessions import Sessions
 from lowtide_hub.actions.teams import TeamActions
@@ -51,6 +52,7 @@ from lowtide_hub.api.dashboard import dashboard_routes
 from lowtide_hub.api.ensembles import ensemble_routes
 from lowtide_hub.api.hosts import host_routes
 from lowtide_hub.api.jobs import job_routes
+from lowtide_hub.api.pipelines import pipeline_routes
 from lowtide_hub.api.planning import planning_routes
 from lowtide_hub.api.reports import report_routes
 from lowtide_hub.api.restores import restore_routes
@@ -123,6 +125,7 @@ async def _wire(
         rules_in_order("preparers", settings.preparers, preparers.BUILT_IN),
         metrics.watch_stage,
     )
+    intake = Intake(hub, pipeline, carbon)
     sender = WebhookSender(hub, lambda: leadership.leading)
     job_actions, team_actions = JobActions(hub, settler), TeamActions(hub, sender.looks.nudge)
     cluster_actions = ClusterActions(hub, job_actions)
@@ -194,8 +197,9 @@ async def _wire(
     serve_dashboard(app)
     app.include_router(session_routes(sessions, guard), prefix="/hub")
     for router in (
-        submitting_routes(hub, Intake(hub, pipeline, carbon), settler),
+        submitting_routes(hub, intake, settler),
         job_routes(hub, job_actions),
+        pipeline_routes(hub, job_actions, Retries(hub, pipeline, intake)),
         cluster_routes(hub, cluster_actions),
         planning_routes(hub, cycle),
         ensemble_routes(hub, ensemble_actions),

@@ -123,19 +123,26 @@ class Metrics:
             for event in change.events:
                 if isinstance(event, JobEnded) and (receipt := change.job.receipt):
                     self.late.inc(change.job.is_late(event.at))
-                    self._count_receipt(receipt)
+                    self._count_receipt(receipt, change.job.earlier_receipt)
                 elif isinstance(event, JobPreempted) and (cause := change.job.attempts[-1].preemption):
                     self.preemptions.labels(cause.ground).inc()
 
-    def _count_receipt(self, receipt: Receipt) -> None:
-        for run in receipt.runs:
+    def _count_receipt(self, receipt: Receipt, earlier: Receipt | None) -> None:
+        """`earlier` was counted before the job was retried."""
+        for run in receipt.runs[len(earlier.runs) if earlier else 0 :]:
             (self.marginal if run.kind.is_marginal else self.average).co2.inc(run.co2_g)
         if receipt.baseline_co2_g is None:
-            self.without_saving.inc()
+            self.without_saving.inc(not earlier or earlier.baseline_co2_g is not None)
         else:
             counters = self.average if receipt.marginal_co2_g is None else self.marginal
-            counters.baseline.inc(receipt.baseline_co2_g)
-            counters.compared.inc(receipt.co2_g + receipt.move_g)
+            baseline_g, compared_g = receipt.baseline_co2_g, receipt.co2_g + receipt.move_g
+            if earlier and earlier.baseline_co2_g is not None:
+                baseline_g, compared_g = (
+                    baseline_g - earlier.baseline_co2_g,
+                    compared_g - earlier.co2_g - earlier.move_g,
+                )
+            counters.baseline.inc(max(0, baseline_g))
+            counters.compared.inc(max(0, compared_g))
 
     async def refresh(self, database: Database) -> None:
         async with database.read() as connection:

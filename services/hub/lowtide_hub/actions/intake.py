@@ -6,13 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TypeVar
+from functools import cached_property
+from typing import TypeGuard, TypeVar
 
 from lowtide.errors import Conflict, Fault, QueueFull, Refusal, Unavailable
+from lowtide.graphs import WITH_ITS_PIPELINE, connected, cycle_fault, cycle_in, in_order
 from lowtide.store.database import Connection, take_lock
 from lowtide_hub.actions.carbon import CarbonClient
 from lowtide_hub.actions.fits import FitChecker
 from lowtide_hub.actions.pod_sizes import is_left_to_its_cluster, with_real_sizes
+from lowtide_hub.actions.steps import Linking, Owned, links_among
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import JobRequest, ReadRequest, read_request
 from lowtide_hub.admission.submission import Submission
@@ -22,6 +25,8 @@ from lowtide_hub.jobs.lifecycle import submitted
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.keys import key_for
 from lowtide_hub.manifests.objects import prefix_from
+from lowtide_hub.pipelines.graph import Graph
+from lowtide_hub.pipelines.joining import linked, why_not_after
 from lowtide_hub.store import catalog, jobs, teams, totals
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
 
@@ -59,6 +64,7 @@ class _RefusedFrom(Refusal):
 
 
 T = TypeVar("T")
+_NO_JOBS: Mapping[str, Job] = {}
 Verdict = Accepted | Refusal | Taken | QueueFull
 
 
@@ -71,6 +77,12 @@ class _Requests:
     teams: set[str]
     catalog: Catalog
     intensity: Mapping[str, float]
+    are_one_batch: bool
+    """Otherwise they came one by one, and none is refused for another's fault."""
+
+    @cached_property
+    def owned(self) -> list[Owned]:
+        return [(_owner(each, self.caller), each.request) for each in self.requests]
 
 
 @dataclass
@@ -91,6 +103,12 @@ class _Batch:
     """By team and id."""
     open_runs: dict[tuple[str, str], Job] = field(default_factory=dict)
     """Unfinished manifests, by team and the name that they were submitted under."""
+    linking: Linking = field(default_factory=lambda: Linking(Graph()))
+
+    def forget(self, job: Job) -> None:
+        del self.jobs[job.spec.team, job.name]
+        if self.open_runs.get(run := (job.spec.team, job.run_of or job.name)) is job:
+            del self.open_runs[run]
 
     def note(self, job: Job) -> None:
         self.jobs[job.spec.team, job.name] = job
@@ -125,28 +143,33 @@ class Intake:
         self._carbon_client = carbon_client
         self._last_carbon: tuple[datetime, list[str], dict[str, float]] | None = None
 
-    async def submit(self, bodies: Sequence[object], caller: TeamSpec | None) -> list[Verdict]:
+    async def submit(
+        self, bodies: Sequence[object], caller: TeamSpec | None, *, are_one_batch: bool = False
+    ) -> list[Verdict]:
         """A verdict for each body, in order."""
-        given = await self._read(bodies, caller)
+        given = await self._read(bodies, caller, are_one_batch=are_one_batch)
         while True:
             with suppress(jobs.IdTaken):  # by another request just now, so this one is a repeat or a conflict
                 async with self._hub.transaction() as connection:
                     for name in sorted(given.teams):
                         await take_lock(connection, teams.lock_for(name))
-                    verdicts = await self._judge_all(connection, given, by_id=True)
-                    new = [submitted(each.job) for each in verdicts if isinstance(each, Accepted) and each.is_new]
+                    verdicts, graph = await self._judge_all(connection, given, by_id=True, is_stored=True)
+                    admitted = (each.job for each in verdicts if _is_new(each))
+                    new = [graph.changes.pop(job.id) if job.id in graph.changes else submitted(job) for job in admitted]
                     await jobs.add(connection, new)
-                self._hub.committed(new)
+                    saved = await jobs.save(connection, list(graph.changes.values()))
+                self._hub.committed(new + saved)
                 self._count(verdicts)
                 return verdicts
 
     async def try_out(self, bodies: Sequence[object], caller: TeamSpec | None, *, by_id: bool) -> list[Verdict]:
         """What `submit` would say, with nothing stored. Without `by_id`, a taken id or a full queue does not matter."""
-        given = await self._read(bodies, caller)
+        given = await self._read(bodies, caller, are_one_batch=True)
         async with self._hub.database.read() as connection:
-            return await self._judge_all(connection, given, by_id=by_id)
+            verdicts, _ = await self._judge_all(connection, given, by_id=by_id, is_stored=False)
+        return verdicts
 
-    async def _read(self, bodies: Sequence[object], caller: TeamSpec | None) -> _Requests:
+    async def _read(self, bodies: Sequence[object], caller: TeamSpec | None, *, are_one_batch: bool) -> _Requests:
         """Do all that needs no lock."""
         requests = await _off_the_loop(len(bodies), lambda: [read_request(body) for body in bodies])
         async with self._hub.database.read() as connection:
@@ -158,9 +181,10 @@ class Intake:
             requests = await with_real_sizes(requests, owners, known, FitChecker(self._hub), self._hub.clock())
         names = {_owner(each, caller) for each in requests} - {ADMIN}
         may_have_budget = caller.carbon_budget_g is not None if caller else bool(names)
-        return _Requests(requests, caller, names, known, await self._intensity(known) if may_have_budget else {})
+        intensity = await self.intensity(known) if may_have_budget else {}
+        return _Requests(requests, caller, names, known, intensity, are_one_batch)
 
-    async def _intensity(self, known: Catalog) -> dict[str, float]:
+    async def intensity(self, known: Catalog) -> dict[str, float]:
         """Each zone's g/kWh now. Without the engine, its last forecasts stand in."""
         zones = sorted({zone for each in known.clusters.values() if (zone := each.spec.followed_zone)})
         now, last = self._hub.clock(), self._last_carbon
@@ -176,14 +200,17 @@ class Intake:
 
     def _count(self, verdicts: Sequence[Verdict]) -> None:
         metrics = self._hub.metrics
-        metrics.count_admitted(each.job for each in verdicts if isinstance(each, Accepted) and each.is_new)
+        metrics.count_admitted(each.job for each in verdicts if _is_new(each))
         for verdict in verdicts:
             if isinstance(verdict, Refusal):
                 metrics.count_refused(verdict.faults, verdict.group if isinstance(verdict, _RefusedFrom) else "")
             elif isinstance(verdict, QueueFull):
                 metrics.count_refused([verdict.fault], "")
 
-    async def _judge_all(self, connection: Connection, given: _Requests, *, by_id: bool) -> list[Verdict]:
+    async def _judge_all(
+        self, connection: Connection, given: _Requests, *, by_id: bool, is_stored: bool
+    ) -> tuple[list[Verdict], Graph]:
+        """The verdicts, and the pipelines that the new jobs have joined."""
         requests, caller, now = given.requests, given.caller, self._hub.clock()
         batch = _Batch(
             catalog=given.catalog,
@@ -196,9 +223,58 @@ class Intake:
         for owner in {_owner(each, caller) for each in requests if by_id}:
             own = [each.request for each in requests if _owner(each, caller) == owner]
             await _look_up(connection, own, owner, batch)
-        return await _off_the_loop(len(requests), lambda: [self._judge(each, caller, batch) for each in requests])
+        if any(each.request.after for each in requests):
+            batch.linking = await Linking.read(connection, given.owned, batch.open_runs.values(), is_stored=is_stored)
+            size = len(requests) + len(batch.linking.graph.jobs)
+            return await _off_the_loop(size, lambda: self._judge_linked(given, batch)), batch.linking.graph
+        verdicts = await _off_the_loop(len(requests), lambda: [self._judge(each, caller, batch) for each in requests])
+        return verdicts, batch.linking.graph
 
-    def _judge(self, read: ReadRequest, caller: TeamSpec | None, batch: _Batch) -> Verdict:
+    def _judge_linked(self, given: _Requests, batch: _Batch) -> list[Verdict]:
+        links, verdicts = links_among(given.owned), dict[int, Verdict]()
+        if not given.are_one_batch:
+            links = {index: [index] * (index in those) for index, those in links.items()}
+        for part in connected(links):
+            verdicts |= self._judge_pipeline({index: links[index] for index in part}, given, batch)
+        jobs = batch.linking.graph.jobs
+        return [
+            Accepted(jobs.get(each.job.id, each.job), is_new=True) if _is_new(each) else each
+            for _, each in sorted(verdicts.items())
+        ]
+
+    def _judge_pipeline(
+        self, links: Mapping[int, Sequence[int]], given: _Requests, batch: _Batch
+    ) -> dict[int, Verdict]:
+        """Judge linked requests, by index. If any is refused, so are all that are new."""
+        names = {index: given.owned[index][1].job_id or given.owned[index][1].run_of or "" for index in links}
+        if cycle := cycle_in(links):
+            return dict.fromkeys(links, Refusal(cycle_fault([names[index] for index in cycle])))
+        before, verdicts = (batch.waiting, dict(batch.usage)), dict[int, Verdict]()
+        named, here = batch.linking.named, dict[tuple[str, str], Job]()
+        for index in in_order(links):
+            owner, request = given.owned[index]
+            if all(isinstance(verdicts.get(each), Accepted) for each in links[index]):
+                found = {x: job for x in request.after if (job := here.get((owner, x)) or named.get((owner, x)))}
+                verdict = verdicts[index] = self._judge(given.requests[index], given.caller, batch, found)
+                here |= {(owner, names[index]): verdict.job} if isinstance(verdict, Accepted) else {}
+        new = {index: each.job for index, each in verdicts.items() if _is_new(each)}
+        refused = {index: each for index, each in verdicts.items() if not isinstance(each, Accepted)}
+        refused = refused or {x: Refusal(why) for x, why in batch.linking.add(new, given.owned, batch.now).items()}
+        if not refused:
+            named |= {(job.spec.team, job.name): job for job in new.values()}
+            return verdicts
+        batch.waiting, batch.usage = before
+        for job in new.values():
+            batch.forget(job)
+        first, cause = next(iter(refused.items()))
+        whom = f"the step {names[first]!r}" if names[first] else "a step"
+        message, suggestion = f"links it to {whom}, which was refused", "Mend that, and submit them together again"
+        others = cause if isinstance(cause, QueueFull) else Refusal.of(WITH_ITS_PIPELINE, "after", message, suggestion)
+        return dict.fromkeys(links, others) | {x: each for x, each in verdicts.items() if x not in new} | refused
+
+    def _judge(
+        self, read: ReadRequest, caller: TeamSpec | None, batch: _Batch, earlier_steps: Mapping[str, Job] = _NO_JOBS
+    ) -> Verdict:
         request, owner = read.request, _owner(read, caller)
         if owner != ADMIN and owner not in batch.teams:
             return unknown_team(owner, () if caller else batch.teams)
@@ -211,9 +287,7 @@ class Intake:
             return Refusal(*read.faults)
         # An adopted Job exists whatever is answered, and would run uncounted.
         if batch.waiting >= (most := self._hub.settings.max_waiting_jobs) and not request.in_place:
-            message = f"The queue is full: the hub holds at most {most:,} waiting jobs"
-            suggestion = "Try again once some have started, or ask an admin to raise LOWTIDE_MAX_WAITING_JOBS"
-            return QueueFull(Fault.of("waiting-limit", "", message, suggestion))
+            return queue_full(most)
         team = batch.teams.get(owner)
         submission = Submission(
             request=request,
@@ -227,17 +301,31 @@ class Intake:
             shares_namespace=bool(team and batch.shares_namespace(team)),
             known_places=batch.known_places,
         )
+        after = () if request.in_place else request.after
         try:
-            job = self._pipeline.admit(submission, read.faults)
+            job = self._pipeline.admit(submission, (*read.faults, *why_not_after(after, earlier_steps)))
         except Refusal as refusal:
             return _RefusedFrom(refusal, submission)
         key = key_for(owner, job.name, is_shared=job.name in batch.shared_ids)
+        key += "?" * (key in batch.linking.graph.jobs)  # only a quote is judged under an id that is taken
         job = job.model_copy(update={"key": key, "run_of": request.run_of, "digest": request.digest()})
+        if after:
+            job = linked(job, list(earlier_steps.values()))
         batch.note(job)
         batch.waiting += 1
         if team:
             batch.usage[owner] = batch.usage[owner].plus(job.spec.demand, job.first_estimate_g)
         return Accepted(job, is_new=True)
+
+
+def queue_full(most: int) -> QueueFull:
+    message = f"The queue is full: the hub holds at most {most:,} waiting jobs"
+    suggestion = "Try again once some have started, or ask an admin to raise LOWTIDE_MAX_WAITING_JOBS"
+    return QueueFull(Fault.of("waiting-limit", "", message, suggestion))
+
+
+def _is_new(verdict: Verdict) -> TypeGuard[Accepted]:
+    return isinstance(verdict, Accepted) and verdict.is_new
 
 
 async def _look_up(connection: Connection, requests: Sequence[JobRequest], owner: str, batch: _Batch) -> None:

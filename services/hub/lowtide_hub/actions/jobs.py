@@ -22,6 +22,7 @@ from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.workloads import catch_up_with_kueue
 from lowtide_hub.keys import name_in, the_one
+from lowtide_hub.pipelines.joining import why_too_soon
 from lowtide_hub.store import jobs
 
 LOGS_SECONDS = 10.0
@@ -75,6 +76,8 @@ class JobActions:
 
     async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None) -> Job:
         """`minutes` count from submission. With neither, the job has no deadline. A CronJob's next run caps it."""
+        async with self._hub.database.read() as connection:
+            soonest_starts = (await jobs.graph_around(connection, [job_id])).soonest_starts(self._hub.clock())
 
         def step(job: Job, now: datetime) -> Change:
             moment = job.submitted_at + timedelta(minutes=minutes) if minutes else deadline
@@ -83,6 +86,8 @@ class JobActions:
             change, end = lifecycle.change_deadline(job, moment, now), max(now, job.earliest_start) + job.runtime
             if moment and (faults := list(too_soon(moment, end, job.runtime, job.submitted_at if minutes else None))):
                 raise Refusal(*faults)
+            if fault := why_too_soon(change.job, soonest_starts.get(job_id, now), now, in_minutes=bool(minutes)):
+                raise Refusal(fault)
             return change
 
         return await self._update(job_id, step)

@@ -1,5 +1,7 @@
 """What would happen to a job if it were submitted now."""
 
+from dataclasses import replace
+
 from lowtide.messages.planning import Alternative, Part, QuoteJob
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
@@ -14,9 +16,10 @@ from lowtide_hub.jobs.eligibility import eligibility, with_tolerated
 from lowtide_hub.jobs.homes import home_rule
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.jobs.sizes import work_on
+from lowtide_hub.pipelines.quoting import as_quoted
 from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
 from lowtide_hub.scheduling.engine_terms import offers, plan_from, team_terms, waiting_on
-from lowtide_hub.store import clusters
+from lowtide_hub.store import clusters, jobs
 from lowtide_hub.teams.shares import by_team
 
 QUOTE_SECONDS = 10.0
@@ -59,15 +62,18 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
     async with hub.database.read() as connection:
         known, live = await clusters.load_all(connection), await hub.live.all(connection)
         state = await state_of(connection, job.spec.team, job.submitted_at)
+        graph = await jobs.graph_around(connection, job.waits_for)
     [job], now = await FitChecker(hub).checked([job], known), job.submitted_at
     known = with_tolerated(known, (job, *live))
-    if (found := eligibility(job, known, now)).usable:
+    job, not_before, said = as_quoted(job, graph, hub.settings.margin)
+    if job.result:
+        plan = Plan(place=None, made_at=now, reason=job.message)
+    elif (found := eligibility(job, known, now)).usable:
         teams = () if job.spec.is_adopted else (job.spec.team,)  # an adopted Job's hold lapses
         budgets = await reader.lately(teams, ask_engine=True)
         terms = {job.spec.team: team_terms(state, by_team(live)[job.spec.team], known, now)}
-        question = QuoteJob(
-            now=now, offers=offers(known, live, now), job=waiting_on(job, found, known), budgets=budgets, teams=terms
-        )
+        waiting = replace(waiting_on(job, found, known), not_before=not_before)
+        question = QuoteJob(now=now, offers=offers(known, live, now), job=waiting, budgets=budgets, teams=terms)
         plan = plan_from(await ask_planner(hub, question, QUOTE_SECONDS), found, now, is_hurried=False)
     else:
         plan = Plan(place=None, made_at=now, reason=found.why_none)
@@ -77,7 +83,7 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         alternatives=plan.alternatives,
         scaling_group=job.spec.scaling_group,
         resources=QuotedResources(per_container=job.spec.per_container, total=job.spec.demand),
-        notes=job.spec.manifest.notes if job.spec.manifest else (),
+        notes=(*(job.spec.manifest.notes if job.spec.manifest else ()), *said),
     )
     if not (place := plan.place):
         return answer

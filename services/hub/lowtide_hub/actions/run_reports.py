@@ -49,8 +49,8 @@ class RunReports:
         async with self._hub.transaction() as connection:
             saved = await jobs.save(connection, changes)
             for change in saved:
-                if (seen := taken.pop(change.job.id)).logs:
-                    await jobs.keep_logs(connection, change.job.id, seen.run, seen.logs)
+                if (report := taken.pop(change.job.id, None)) and report.logs:
+                    await jobs.keep_logs(connection, change.job.id, report.run, report.logs)
         self._hub.committed(saved)
         return [*taken.values(), *later]
 

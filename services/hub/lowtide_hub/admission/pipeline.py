@@ -34,7 +34,7 @@ class Pipeline:
     def admit(self, submission: Submission, unreadable: Sequence[Fault] = ()) -> Job:
         """`unreadable` are the faults of fields that could not be parsed, and are missing from the request."""
         with self.watch("validate"):
-            self._validate(submission, unreadable)
+            self.validate(submission, unreadable)
         with self.watch("prepare"):
             spec, submission = self._prepare(submission)
         with self.watch("calculate"), _FailureIn("calculate", "resources", submission, "a size"):
@@ -46,7 +46,7 @@ class Pipeline:
         at = min(submission.now, spec.in_place.created_at) if spec.in_place else submission.now
         return Job(spec=work_of(spec), submitted_at=at, first_estimate_g=submission.estimate_g, homes=submission.homes)
 
-    def _validate(self, submission: Submission, unreadable: Sequence[Fault]) -> None:
+    def validate(self, submission: Submission, unreadable: Sequence[Fault] = ()) -> None:
         faults, set_aside = list(unreadable), {top_field(fault) for fault in unreadable}
         is_size_unreadable = any(fault.field.startswith(("cpu", "mem_gb", "resources")) for fault in unreadable)
         rules = validators.FOR_COUNTING if submission.request.is_only_counted else self.validators
@@ -76,7 +76,7 @@ class Pipeline:
                 # It may have made the job larger, or changed its image.
                 earlier = submission
                 submission = replace(submission, request=request, excused=excused, known_places=None)
-                self._validate(submission, ())
+                self.validate(submission)
                 spec = _brought_up_to_date(spec, earlier, submission)
         return spec, submission
 

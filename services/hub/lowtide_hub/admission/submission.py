@@ -23,7 +23,7 @@ from lowtide_hub.teams.model import TeamSpec, Usage
 
 _NO_BEARING_ON_PLACE = {
     *("job_id", "command", "env", "user", "project", "priority", "retries", "data_gb", "manifest"),
-    *("runtime_minutes", "max_runtime_minutes", "not_before", "deadline", "deadline_minutes"),
+    *("runtime_minutes", "max_runtime_minutes", "not_before", "after", "deadline", "deadline_minutes"),
 }
 _BEARING_ON_PLACE = attrgetter(*JobRequest.model_fields.keys() - _NO_BEARING_ON_PLACE - {"node_selector"})
 

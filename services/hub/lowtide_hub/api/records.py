@@ -18,6 +18,8 @@ from lowtide_hub.jobs.flat import flat_fields
 from lowtide_hub.jobs.model import HELD, Attempt, Job, Phase, State
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.jobs.spec import JobSpec, Manifest
+from lowtide_hub.keys import name_in
+from lowtide_hub.pipelines.graph import waiting_for
 from lowtide_hub.teams.standing import Share
 
 
@@ -36,6 +38,7 @@ class RecordMetadata(Value):
     planned_parts: tuple[Part, ...] = Field((), description="When it is still to run, if it is expected to pause")
     estimated_co2_g: float | None
     alternatives: tuple[Alternative, ...]
+    needed_by: Instant | None = Field(None, description="When it must have ended for later steps to be on time")
     share: Share | None = Field(None, description="Its team's, if this one job was asked for, and waits among others'")
 
 
@@ -57,6 +60,7 @@ class RecordStatus(Value):
     overrun: bool
     held: bool = Field(False, description="After a restore, until the admin confirms it")
     paused_until: Instant | None = Field(None, description="While it sits out dirtier hours")
+    waits_for: tuple[str, ...] = Field((), description="Those in its `after` that have not completed")
     message: str
     attempts: tuple[Attempt, ...]
 
@@ -78,6 +82,8 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
     plan, place = job.plan, job.place
     attempt = job.attempts[-1] if job.cluster else None
     reason = job.blocked or (plan.reason if plan else NO_PLAN_YET if job.state is State.WAITING else "")
+    if job.waits_for:
+        reason = job.message if job.result else f"{waiting_for(job)} {reason}"
     is_held = job.held and not job.result
     reason = HELD if is_held and job.state is State.WAITING else reason
     parts = plan.parts if plan and not job.result else ()
@@ -98,6 +104,7 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
             planned_parts=parts,
             estimated_co2_g=sum(each.co2_g for each in parts) if parts else plan.estimated_co2_g if plan else None,
             alternatives=plan.alternatives if plan else (),
+            needed_by=job.step.needed_by if job.step else None,
             share=share,
         ),
         spec=_BLANK_SPEC.model_copy(update=shown),
@@ -112,6 +119,7 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
             late=job.is_late(now),
             overrun=bool(attempt and attempt.overran),
             held=is_held,
+            waits_for=tuple(map(name_in, job.waits_for)),
             paused_until=paused_until,
             message=(HELD if is_held else job.blocked if job.resumes_at and job.blocked else job.message)
             or (reason if job.state is State.WAITING and (job.blocked or BECAUSE_OF_BUDGET in reason) else ""),

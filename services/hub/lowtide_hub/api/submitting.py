@@ -52,7 +52,9 @@ def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> 
     batching = Batching(intake.submit)
 
     async def judge(bodies: list[Any], caller: TeamSpec | None, dry_run: bool) -> list[Verdict]:
-        return await (intake.try_out(bodies, caller, by_id=True) if dry_run else intake.submit(bodies, caller))
+        if dry_run:
+            return await intake.try_out(bodies, caller, by_id=True)
+        return await intake.submit(bodies, caller, are_one_batch=True)
 
     @router.post("/appwrappers", status_code=201, openapi_extra=documented_body(JobRequest))
     async def submit_job(request: Request, response: Response, dry_run: DryRun = False) -> JobRecord:
@@ -69,7 +71,10 @@ def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> 
 
     @router.post("/batches", openapi_extra=documented_body(Batch, examples.BATCH))
     async def submit_jobs(request: Request, caller: Caller, dry_run: DryRun = False) -> BatchResults:
-        """Each job is judged in turn, and has a result of its own. One that is refused does not hold up the rest."""
+        """Each job is judged in turn, and has a result of its own. One that is refused does not hold up the rest.
+
+        Jobs that are linked by `after` may come in any order, and are stored together or not at all.
+        """
         batch = parse(Batch, await body_of(request, hub, BATCH_BODIES * hub.settings.max_body_bytes))
         limit = hub.settings.max_body_bytes
         fits = [_least_bytes(body) <= limit for body in batch.appwrappers]

@@ -8,7 +8,7 @@ from lowtide.messages.runs import Outcome, Progress, Run
 from lowtide.sites import Site
 from lowtide.stretches import Stretches
 from lowtide.values import Value
-from lowtide_hub.jobs.model import Attempt, Pause, Phase, Plan, Preemption
+from lowtide_hub.jobs.model import Attempt, Pause, Phase, Plan, Preemption, Step
 from lowtide_hub.jobs.receipt import Baseline, Receipt
 from lowtide_hub.jobs.work import Work
 
@@ -20,7 +20,7 @@ class JobEdit(TypedDict, total=False):
 
     spec: Work
     version: int
-    result: Phase
+    result: Phase | None
     hurried: bool
     restored: bool
     held: bool
@@ -30,11 +30,15 @@ class JobEdit(TypedDict, total=False):
     preempted_by: tuple[str, ...]
     awaits: tuple[str, ...]
     keeps_to_gpu_type: bool
+    step: Step | None
+    retried_at: datetime
+    attempts_before_retry: int
+    earlier_receipt: Receipt | None
     blocked: str
     attempts: tuple[Attempt, ...]
     baseline: Baseline
     message: str
-    ended_at: datetime
+    ended_at: datetime | None
     receipt: Receipt | None
     settle_at: datetime | None
 

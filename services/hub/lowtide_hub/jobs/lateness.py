@@ -16,18 +16,19 @@ class Danger(NamedTuple):
 
 def danger_of(job: Job) -> Danger | None:
     """None if it has no deadline, or has ended."""
-    if job.result or not (deadline := job.spec.deadline) or not (latest := job.latest_start):
+    if job.result or not (deadline := job.spec.deadline):
         return None
+    latest = deadline - job.runtime
     if (attempt := job.live_attempt) and attempt.started_at:
         return _of_run(attempt, attempt.started_at, job.runtime, deadline)
     if job.state is not State.WAITING:
         return Danger(latest, f"Its run on {job.cluster} has not started, and its latest start has passed.")
     if job.held:
         return Danger(latest, f"Its latest start has passed. {HELD}")
-    if (plan := job.plan) and plan.is_late:
+    if (plan := job.plan) and job.is_planned_late:
         where = f"It is planned for {stamp(plan.place.start)}." if plan.place else "It has no place."
         return Danger(min(latest, plan.made_at), f"{where} {job.blocked or plan.reason}")
-    if plan and not plan.place:  # one that may not start yet may only be beyond the plans' horizon
+    if plan and not plan.place and not job.waits_for:  # one that may not start yet may only be beyond the horizon
         return Danger(min(latest, max(plan.made_at, job.earliest_start)), f"It has no place. {plan.reason}")
     return Danger(latest, f"It still waits, and its latest start has passed. {job.blocked}".rstrip())
 

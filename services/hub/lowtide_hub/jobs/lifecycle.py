@@ -23,8 +23,10 @@ from lowtide.messages.jobs import (
     JobPausing,
     JobPlanned,
     JobPreempted,
+    JobReady,
     JobRequeued,
     JobResumed,
+    JobRetried,
     JobStalled,
     JobStarted,
     JobSubmitted,
@@ -47,6 +49,7 @@ MOVES: dict[State, dict[type[JobEvent], State]] = {
         JobPlanned: WAITING,
         JobHurried: WAITING,
         DeadlineChanged: WAITING,
+        JobReady: WAITING,
         GateOpened: RELEASED,
         JobEnded: ENDED,
     },
@@ -71,7 +74,7 @@ MOVES: dict[State, dict[type[JobEvent], State]] = {
     },
     MOVING: {JobRequeued: WAITING, JobCancelled: STOPPING, JobEnded: ENDED},
     STOPPING: {JobEnded: ENDED},
-    ENDED: {ReceiptSettled: ENDED},
+    ENDED: {ReceiptSettled: ENDED, JobRetried: WAITING},
 }
 for _state in (WAITING, RELEASED, RUNNING, MOVING):
     MOVES[_state] |= {JobHeld: _state, JobHoldLifted: _state}
@@ -94,6 +97,8 @@ class Change:
         job = self.job
         if kind not in MOVES[job.state]:
             raise Conflict(f"Job {job.name!r} is {job.phase}, which rules out {kind.topic}.")
+        if kind is GateOpened and job.waits_for:
+            raise Conflict(f"Job {job.name!r} cannot start before the jobs that it runs after have completed.")
         moved = Value.model_copy(edited(job, JobEdit, fields), update={"state": MOVES[job.state][kind]})
         return Change(moved, (*self.events, kind(job_id=job.name, team=job.spec.team, at=at, message=said)))
 
@@ -127,7 +132,8 @@ def _planned(plan: Plan) -> str:
 
 def hurry(job: Job, now: datetime) -> Change:
     if job.result:
-        raise Conflict(f"Job {job.name!r} is already {job.phase}. Submit it again under a new id to run it again.")
+        how = "Submit it under a new id" if job.result is Phase.COMPLETED else "Use `lowtide retry`"
+        raise Conflict(f"Job {job.name!r} is already {job.phase}. {how} to run it again.")
     if job.held and job.state is WAITING:
         raise Conflict(f"Job {job.name!r} cannot start. {HELD}")
     if job.resumes_at and job.state is not WAITING:  # it is stopping for a pause, or its Job is suspended
@@ -189,13 +195,30 @@ def recall(job: Job, why: str, now: datetime) -> Change:
 
 
 def cancel(job: Job, now: datetime, why: str = "") -> Change:
-    if job.result is Phase.CANCELLED:
-        return Change(job)
+    if job.result is Phase.CANCELLED:  # if an earlier step ended it, no retry of that one takes it up now
+        return Change(job).amend(step=job.step and replace(job.step, ended_because=""))
     if job.result:
         raise Conflict(f"Job {job.name!r} is already {job.phase}, so there is nothing to cancel.")
     kind, said = (JobEnded, "Cancelled while waiting.") if job.state is WAITING else (JobCancelled, "Cancelled.")
     said, change = why or said, Change(job).amend(resumes_at=None)
     return change.move(kind, now, said, result=Phase.CANCELLED, ended_at=now, message=said, move=None)
+
+
+def retry(job: Job, now: datetime, why: str) -> Change:
+    """Have it wait again, with all its `retries`. Its next receipt will cover its earlier attempts too."""
+    if job.result not in (Phase.FAILED, Phase.CANCELLED):
+        raise Conflict(f"Job {job.name!r} is {job.phase}. Only a failed or cancelled job can be retried.")
+    if job.state is STOPPING:
+        raise Conflict(f"Job {job.name!r} is still stopping on {job.cluster}. Retry it once that run is gone.")
+    if job.spec.is_task or job.spec.is_adopted:
+        owner = "its ensemble" if job.spec.is_task else "its owner on the cluster"
+        raise Conflict(f"Job {job.name!r} cannot be retried, since only {owner} can run it again.")
+    if (deadline := job.spec.deadline) and now + job.runtime > deadline:
+        why += f" It cannot meet its deadline of {stamp(deadline)}, so it starts as soon as it can."
+    change = Change(job).amend(receipt=None, settle_at=None, earlier_receipt=job.receipt or job.earlier_receipt)
+    change = change.amend(retried_at=now, attempts_before_retry=len(job.attempts), hurried=False, held=False)
+    change = change.amend(step=job.step and replace(job.step, ended_because=""), plan=None, blocked="")
+    return change.move(JobRetried, now, why, result=None, ended_at=None, message="")
 
 
 def notice_overrun(job: Job, now: datetime) -> Change:
@@ -331,6 +354,7 @@ def _ran_by_its_end(attempt: Attempt, seen: RunObserved, ended_at: datetime) -> 
 
 
 def _may_retry(job: Job) -> bool:
-    forgiven = min(FREE_REPLANS, sum(attempt.outcome == "no-room" for attempt in job.attempts))
-    forgiven += sum(attempt.moved or attempt.was_preempted or attempt.was_gone for attempt in job.attempts)
-    return len(job.attempts) - forgiven <= job.spec.retries
+    attempts = job.attempts[job.attempts_before_retry :]
+    forgiven = min(FREE_REPLANS, sum(attempt.outcome == "no-room" for attempt in attempts))
+    forgiven += sum(attempt.moved or attempt.was_preempted or attempt.was_gone for attempt in attempts)
+    return len(attempts) - forgiven <= job.spec.retries

@@ -1,6 +1,7 @@
 """A job as the hub keeps it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
@@ -185,6 +186,26 @@ class Attempt(Value):
         return self.moved and self.exit_code != KILLED
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """A job's place in a pipeline. Other jobs are named by their keys."""
+
+    after: tuple[str, ...] = ()
+    waits_for: tuple[str, ...] = ()
+    """Those of `after` that have not completed. Its gate stays closed while there are any."""
+    followers: tuple[str, ...] = ()
+    ready_at: Instant | None = None
+    """When it heard that the last had."""
+    baseline_from: Instant | None = None
+    """When those that have completed would have ended without Lowtide."""
+    needed_by: Instant | None = None
+    """When it must have ended for its followers to meet their deadlines."""
+    left_to_others_seconds: float = 0
+    """How much of the time before its deadline was its followers' as its gate opened. It pauses into none of that."""
+    ended_because: str = ""
+    """What became of an earlier step, if that ended this one. Retrying that step takes this one up again."""
+
+
 class Job(Value):
     spec: Work
     key: str = ""
@@ -214,6 +235,12 @@ class Job(Value):
     """The ids of the runs that must be gone before its own is ordered. Read it through `awaits_room`."""
     keeps_to_gpu_type: bool = False
     """Its cluster's types of GPU were known as its last gate opened, so its run is kept to what its site says."""
+    step: Step | None = None
+    retried_at: Instant | None = None
+    """When it was last asked to run again after its end."""
+    attempts_before_retry: int = 0
+    earlier_receipt: Receipt | None = None
+    """The one that it had then. Its next covers the same attempts, so counters must add only the difference."""
     blocked: str = ""
     """Why its gate stays closed although it is due."""
     fits: dict[str, Fit] = Field(default_factory=dict)
@@ -279,10 +306,14 @@ class Job(Value):
     def may_pause(self) -> bool:
         """Whether it allows it and has time that it may spend. One that did not stop within its grace is left alone."""
         spec = self.spec
-        if not (spec.pausable and spec.deadline and spec.grace) or self.hurried or self.times_paused >= MOST_PAUSES:
+        if (
+            not (spec.pausable and (deadline := self.deadline) and spec.grace)
+            or self.hurried
+            or self.times_paused >= MOST_PAUSES
+        ):
             return False
         if spec.pauses_in_place:
-            saving = (each for x in self.attempts for each in x.saving_times(spec.grace, spec.deadline))
+            saving = (each for x in self.attempts for each in x.saving_times(spec.grace, deadline))
             return all(each < spec.grace for each in saving)
         stopped = (each for each in self.attempts if each.ended_at and (each.moved or each.sat_out))
         return all(each.checkpointed for each in stopped)
@@ -367,7 +398,18 @@ class Job(Value):
 
     @property
     def waiting_since(self) -> datetime:
-        return (self.attempts[-1].ended_at if self.attempts else None) or self.submitted_at
+        since = (self.attempts[-1].ended_at if self.attempts else None) or self.submitted_at
+        return max(since, self.retried_at or since, (self.step and self.step.ready_at) or since)
+
+    @property
+    def waits_for(self) -> tuple[str, ...]:
+        return self.step.waits_for if self.step else ()
+
+    @property
+    def deadline(self) -> datetime | None:
+        """Its own, or the earlier one that the steps after it need."""
+        own, needed_by = self.spec.deadline, self.step.needed_by if self.step else None
+        return min(own, needed_by) if own and needed_by else own or needed_by
 
     @property
     def earliest_start(self) -> datetime:
@@ -377,7 +419,7 @@ class Job(Value):
     @property
     def latest_start(self) -> datetime | None:
         """The last moment at which it can start and end in time."""
-        return self.spec.deadline and self.spec.deadline - self.runtime
+        return (deadline := self.deadline) and deadline - self.runtime
 
     @property
     def overruns_at(self) -> datetime | None:
@@ -393,13 +435,19 @@ class Job(Value):
         """When to flag its overrun, or to settle its receipt again."""
         return self.settle_at if self.state is State.ENDED else self.overruns_at
 
+    @property
+    def is_planned_late(self) -> bool:
+        """Whether its plan misses its own deadline, and not only the one that later steps need."""
+        is_met = self.place and self.spec.deadline and self.place.start + self.runtime <= self.spec.deadline
+        return bool(self.plan and self.plan.is_late and not (self.step and is_met))
+
     def is_late(self, now: datetime) -> bool:
         """Whether it missed its deadline, or will by its own estimate and its plan."""
         if self.spec.deadline is None:
             return False
         if self.ended_at:
             return self.ended_at > self.spec.deadline
-        if self.state is State.WAITING and self.plan and self.plan.is_late:
+        if self.state is State.WAITING and self.is_planned_late:
             return True
         attempt = self.live_attempt
         started_at = attempt and attempt.started_at and attempt.started_at + attempt.paused_for(now)

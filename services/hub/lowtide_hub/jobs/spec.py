@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from lowtide.annotations import DEFAULT_RUNTIME_MINUTES
+from lowtide.graphs import MOST_STEPS
 from lowtide.kueue import WorkloadTerms
 from lowtide.messages.runs import ClusterMode, ManifestObjects, Needed, SshKeys, Volume, roles_for
 from lowtide.pods import Placement, Toleration
@@ -81,6 +82,9 @@ class JobOptions(Value):
     )
     max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
     not_before: Instant | None = None
+    after: tuple[Name, ...] = Field(
+        (), max_length=MOST_STEPS, description="The ids of its team's jobs that must have completed first"
+    )
     image: Image | None = None
     command: Command = ()
     env: Environment = {}

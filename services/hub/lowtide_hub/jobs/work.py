@@ -33,6 +33,7 @@ class Work:
     """What each container asked for, where overhead was added to that."""
     max_runtime_minutes: float | None = None
     not_before: Instant | None = None
+    after: tuple[str, ...] = ()
     deadline: Instant | None = None
     deadline_minutes: float | None = None
     priority: int = 0

@@ -4,9 +4,11 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from lowtide.budgets import Budget
+from lowtide.carbon import Series
+from lowtide.errors import Unavailable
 from lowtide.messages.planning import Inflow
 from lowtide_hub.actions.adopted_limits import over_their_quotas
 from lowtide_hub.actions.budgets import BudgetReader
@@ -19,7 +21,7 @@ from lowtide_hub.loops.team_states import TeamStates
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate, opened
 from lowtide_hub.scheduling.inflows import KEPT_FOR, MOST_JOBS, Arrivals
-from lowtide_hub.scheduling.ports import Changes, Gates
+from lowtide_hub.scheduling.ports import FORECAST_SPAN, Changes, Gates
 from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
@@ -27,6 +29,7 @@ from lowtide_hub.scheduling.timing import GateMode
 from lowtide_hub.store import catalog, clusters, job_changes, jobs, plans, restores
 
 PAGE, AUDIT_PAGE = 500, 100
+FORECASTS_KEPT_FOR = timedelta(minutes=1)
 
 
 class Restored(Exception):
@@ -44,6 +47,7 @@ class CycleStore:
         self._to_read_again: set[str] = set()
         self._inflows: tuple[tuple[Inflow, ...], datetime, object] | None = None
         self._arrivals, self._counted = Arrivals({}), 0
+        self._forecasts: tuple[dict[str, Series], datetime, Collection[str]] | None = None
 
     async def changes(self, queue: Queue) -> Changes:
         """The noted changes, and a page of all waiting jobs in turn. That loads the queue, and then keeps it true."""
@@ -86,6 +90,18 @@ class CycleStore:
             await asyncio.to_thread(self._arrivals.add, sample, one_in)
             self._inflows = await asyncio.to_thread(self._arrivals.inflows, now), now, fleet
         return self._inflows[0]
+
+    async def forecasts(self, zones: Collection[str], *, ask_engine: bool) -> Mapping[str, Series]:
+        now, kept = self._hub.clock(), self._forecasts
+        if kept and zones == kept[2] and abs(now - kept[1]) < min(FORECASTS_KEPT_FOR, self._hub.settings.slot):
+            return kept[0]
+        try:
+            found = await self._carbon.read_carbon(zones, now, now + FORECAST_SPAN) if ask_engine else {}
+        except Unavailable:
+            found = {}
+        found = found or await self._carbon.last_forecasts(zones)
+        self._forecasts = found, self._hub.clock(), zones
+        return found
 
     @asynccontextmanager
     async def gates(self, due: Sequence[Line], mode: GateMode) -> AsyncIterator[Gates]:

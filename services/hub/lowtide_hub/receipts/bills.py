@@ -98,13 +98,25 @@ def bill_of_runs(
 
     `lost` is the time that stops cost it. At home it would have run only once, and unbroken.
     """
-    duration = sum((run.end - run.start for run in runs), timedelta()) - lost
+    duration = _length(runs) - lost
     # A job that was hurried past its `not_before` could evidently have started when it did.
-    start = min(max(job.submitted_at, job.spec.not_before or job.submitted_at), runs[0].start)
+    start = min(baseline_start(job), runs[0].start)
     if isinstance(job.spec.runs_as, AsWorkload) and job.attempts:
         start += runs[0].start - job.attempts[0].opened_at  # it would have waited in Kueue's queue anyway
+    if job.retried_at and (again := [run for run in runs if run.start >= job.retried_at]):
+        # Without Lowtide too, what ran after a retry could not have run before it.
+        start = max(start, job.retried_at - max(timedelta(), duration - _length(again)))
     at_once = tuple(Stretch(site, start, start + duration) for site in baseline.sites_on(runs[0].site.gpu_type))
     return Bill(job.spec.demand, runs, at_once, baseline.home, tuple(_moves(job, parts)))
+
+
+def baseline_start(job: Job) -> datetime:
+    """When it would have started without Lowtide, where the steps before it would have started at once too."""
+    return max(filter(None, (job.submitted_at, job.spec.not_before, job.step.baseline_from if job.step else None)))
+
+
+def _length(runs: Iterable[Stretch]) -> timedelta:
+    return sum((run.end - run.start for run in runs), timedelta())
 
 
 def bill_behind(receipt: Receipt, demand: Resources) -> Bill:

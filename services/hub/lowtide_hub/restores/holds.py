@@ -1,6 +1,7 @@
 """How jobs and ensembles are held after a restore, matched with the runs that clusters have, and let go."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from lowtide.messages.jobs import GateOpened, JobHeld, JobHoldLifted
@@ -76,6 +77,8 @@ def follow(job: Job, stray: Stray, clusters: Mapping[str, Cluster], now: datetim
     plan = Plan(place=Place(cluster=stray.cluster, start=now, gpu_type=site.gpu_type), made_at=now, reason=reason)
     attempt = Attempt(run=stray.run, site=site, opened_at=job.submitted_at, restored=True)
     change = change.amend(baseline=job.baseline or baseline_for(job, clusters, now), move=None, resumes_at=None)
+    if job.step and job.waits_for:  # its run shows that they had completed. When is not known, so it claims no wait
+        change = change.amend(step=replace(job.step, waits_for=(), baseline_from=now))
     attempts = (*change.job.attempts, attempt)
     return change.move(GateOpened, now, reason, plan=plan, attempts=attempts, message="", blocked="")
 

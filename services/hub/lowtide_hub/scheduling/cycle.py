@@ -48,6 +48,7 @@ class Cycle:
             self.queue.take_in(job, now)
         fleet = FleetState(now, changes.clusters, changes.live, teams=changes.teams)
         self.queue.leads.note(fleet, self.queue.lines.waiting_for_room)
+        await self._time_steps(fleet)
         # 3. Plan only that. Every other job keeps its plan.
         is_planning = await self._plan(changes)
         # 4. Release what is due. With no engine, that is whatever cannot wait for one.
@@ -58,6 +59,16 @@ class Cycle:
         await self._store.commit(unsaved := self.queue.unsaved())
         self.queue.note_saved(unsaved)
         return changes.has_more or is_planning or is_releasing or self.queue.has_more
+
+    async def _time_steps(self, fleet: FleetState) -> None:
+        """Share out the slack of the pipelines that have changed."""
+        steps = self.queue.steps
+        steps.follow(fleet.live, fleet.now)
+        if steps.has_more:
+            zones = {zone for each in fleet.clusters.values() if (zone := each.spec.followed_zone)}
+            carbon = await self._store.forecasts(zones, ask_engine=not self.engine_lost_at)
+            async for _ in self._with_pauses(steps.retime(replace(fleet, carbon=carbon))):
+                pass
 
     async def _plan(self, changes: Changes) -> bool:
         """Tell the engine of the changes, and adopt its proposals. A slow engine is heard in a later turn."""

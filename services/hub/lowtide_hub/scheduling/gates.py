@@ -7,7 +7,7 @@ left of its team's quota and carbon budget.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -69,6 +69,8 @@ def opened(job: Job, gate: OpenGate, clusters: Mapping[str, Cluster], run_id: st
     then = open_gate(change.job, plan, gate.site, baseline_for(job, clusters, now), run_id, now)
     if job.spec.demand.gpu:
         then = then.amend(keeps_to_gpu_type=bool(clusters[gate.site.cluster].gpu_types) and not job.spec.is_adopted)
+    if job.step and job.step.needed_by and not job.resumes_at:
+        then = then.amend(step=replace(job.step, left_to_others_seconds=gate.job.left_to_others_seconds))
     if gate.awaits:
         then = then.amend(awaits=gate.awaits, message="Waiting for preempted jobs to stop. Their room is kept for it.")
     return Change(then.job, change.events + then.events)

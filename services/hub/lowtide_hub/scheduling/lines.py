@@ -41,6 +41,8 @@ class Lines:
 
     def file(self, job: QueuedJob, now: datetime) -> None:
         """Put it where its plan and the time say, and set its timer for when that may change."""
+        if job.waits_for:
+            return
         rules, place, latest = self._rules, job.place, job.latest_start
         planned, unplanned = planned_due_at(job, rules), unplanned_due_at(job, self.mode, rules)
         due_at = min(planned, unplanned) if planned and unplanned else planned or unplanned

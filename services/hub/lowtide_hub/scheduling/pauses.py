@@ -157,6 +157,8 @@ def _started(job: Job, fleet: FleetState) -> StartedJob | None:
         data_on=None,
         team=job.spec.team,
     )
+    if job.step:
+        terms = replace(terms, margin_seconds=max(terms.margin_seconds, job.step.left_to_others_seconds))
     left = MOST_PAUSES - job.times_paused if job.may_pause else 0
     return StartedJob(rest=terms, resumes_at=job.resumes_at, keeps_room=job.spec.pauses_in_place, pauses_left=left)
 

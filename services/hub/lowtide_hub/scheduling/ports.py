@@ -3,9 +3,11 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Protocol
 
 from lowtide.budgets import Budget
+from lowtide.carbon import Series
 from lowtide.messages.planning import Inflow, PlanUpdated, UpdatePlan
 from lowtide.messages.runs import ReadNodeRooms
 from lowtide_hub.clusters.model import Cluster
@@ -17,6 +19,8 @@ from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.timing import GateMode
 from lowtide_hub.teams.shares import TeamState
+
+FORECAST_SPAN = timedelta(days=8)
 
 Gates = tuple[FleetState, Callable[[Sequence[OpenGate]], Awaitable[None]]]
 """The fleet as it is under the lock, and the way to open gates before that is let go."""
@@ -46,6 +50,9 @@ class Store(Protocol):
         """Of those of the teams that have one."""
 
     async def inflows(self, clusters: Mapping[str, Cluster]) -> tuple[Inflow, ...]: ...
+
+    async def forecasts(self, zones: Collection[str], *, ask_engine: bool) -> Mapping[str, Series]:
+        """By zone, for `FORECAST_SPAN` from now, or as much of that as is known."""
 
     def gates(self, due: Sequence[Line], mode: GateMode) -> AbstractAsyncContextManager[Gates]: ...
 

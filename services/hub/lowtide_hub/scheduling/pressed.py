@@ -36,7 +36,7 @@ class Pressed:
 
     def note(self, job: QueuedJob, now: datetime) -> None:
         """Keep it if it can still be on time, but is blocked, or its plan has no place or no margin."""
-        if not self._is_in_use or not (latest := job.latest_start):
+        if not self._is_in_use or job.waits_for or not (latest := job.latest_start):
             return
         is_tight = job.place.start > latest - self._margin if job.place else job.has_plan
         if latest < now or not (is_tight or job.is_late or job.blocked):

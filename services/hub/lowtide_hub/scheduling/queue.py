@@ -17,6 +17,7 @@ from lowtide_hub.scheduling.lines import Lines
 from lowtide_hub.scheduling.preemption import Askers
 from lowtide_hub.scheduling.pressed import Pressed
 from lowtide_hub.scheduling.queued_jobs import JobClass, QueuedJob
+from lowtide_hub.scheduling.steps import Steps
 from lowtide_hub.scheduling.timing import GateRules, no_delay_from
 
 MOST_SAVED, MOST_REASSESSED = 500, 200
@@ -45,6 +46,7 @@ class Queue:
         self.lines = Lines(rules)
         self.leads = Leads()
         self.pressed = Pressed(self.jobs, rules.margin)
+        self.steps = Steps(rules, self._note_window)
         self._demands: tuple[dict[str, Resources], datetime] | None = None
         self._held: dict[str, int] = {}
         """The versions of the jobs that are not planned: they wait for the admin after a restore, or for Kueue."""
@@ -58,7 +60,7 @@ class Queue:
 
     @property
     def has_more(self) -> bool:
-        return bool(self._unsaved or self._outdated)
+        return bool(self._unsaved or self._outdated or self.steps.has_more)
 
     @property
     def needs_engine(self) -> bool:
@@ -115,6 +117,7 @@ class Queue:
         ):
             plan, new = plan.model_copy(update={"place": old}), old
         if job.has(plan):
+            self.steps.note_plan(job, now)
             return
         job.is_announced &= not self._is_event(job, plan, now)
         job.unsaved, job.blocked = plan, job.blocked if old and old == new else ""
@@ -122,6 +125,7 @@ class Queue:
         self._unsaved[job] = None
         self.lines.file(job, now)
         self.pressed.note(job, now)
+        self.steps.note_plan(job, now)
 
     def note(self, decisions: Decisions, now: datetime) -> None:
         """Follow the gates. A job whose gate could not open, as it had changed, comes back as that change."""
@@ -177,6 +181,8 @@ class Queue:
         queued = self.jobs[job.id] = job_class.members[job.id] = QueuedJob.of(job, job_class, next(self._numbers))
         if queued.terms.is_moving:
             self.resuming[job.id] = queued
+        if queued.is_step:
+            self.steps.add(queued)
         self.lines.file(queued, now)
         self.pressed.note(queued, now)
         self._offer([queued], now)
@@ -187,6 +193,7 @@ class Queue:
             self.resuming.pop(job_id, None)
             self.lines.drop(job)
             self.pressed.drop(job)
+            self.steps.drop(job)
             self._unsaved.pop(job, None)
             self.untold[job_id] = None
             del (job_class := job.job_class).members[job_id]
@@ -198,6 +205,13 @@ class Queue:
                 self.tolerating.pop(job_class, None)
                 self.unchecked.discard(job_class)
                 self.teams -= Counter([job_class.team])
+
+    def _note_window(self, job: QueuedJob, now: datetime) -> None:
+        self.untold[job.id] = None
+        self.lines.file(job, now)
+        if job.waits_for_place_of and job.job_class.is_plannable:
+            reason = f"It cannot be planned until {job.waits_for_place_of!r} has a place."
+            self.adopt(job, Plan(place=None, made_at=now, reason=reason), now)
 
     def _offer(self, jobs: Iterable[QueuedJob], now: datetime) -> None:
         """Put them before the engine. One that no cluster can take gets that as its plan, with the reasons."""

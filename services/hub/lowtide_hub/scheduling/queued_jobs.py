@@ -81,9 +81,17 @@ class QueuedJob:
     preempted_by: tuple[str, ...] = ()
     no_room_on: tuple[str, ...] = ()
     """The clusters on which a run of it has found no room."""
+    is_step: bool = False
+    waits_for: tuple[str, ...] = ()
+    """The jobs that must complete first. While there are any, the gates and preemption do not know of it."""
+    is_timed: bool = True
+    """False until such a step has its window."""
+    waits_for_place_of: str = ""
+    """The name of one of those that has no place, so that this cannot be planned either."""
     has_plan: bool = False
     place: Place | None = None
     planned_g: float | None = None
+    last_part_ends_at: datetime | None = None
     is_late: bool = False
     is_brief: bool = False
     why_no_place: str = ""
@@ -105,6 +113,8 @@ class QueuedJob:
         if job.attempts:
             queued.preempted_by = job.preempted_by
             queued.no_room_on = tuple(each.site.cluster for each in job.attempts if each.outcome == "no-room")
+        if job.step:
+            queued.is_step, queued.waits_for = True, job.waits_for
         if job.plan:
             queued.keep(job.plan)
         queued.blocked, job_class.longest = job.blocked, max(job_class.longest, runtime)
@@ -115,12 +125,26 @@ class QueuedJob:
         return self.terms.deadline and self.terms.deadline - self.runtime
 
     @property
+    def left_to_others_seconds(self) -> float:
+        """The time between the end of a step's share of slack and its deadline."""
+        latest, start_by = self.latest_start, self.terms.start_by
+        return max(self.terms.margin_seconds, (latest - start_by).total_seconds() if latest and start_by else 0)
+
+    def planned_end(self, now: datetime) -> datetime | None:
+        return max(max(now, self.place.start) + self.runtime, self.last_part_ends_at or now) if self.place else None
+
+    @property
+    def is_plannable(self) -> bool:
+        return self.is_timed and not self.waits_for_place_of and self.job_class.is_plannable
+
+    @property
     def is_held_by_budget(self) -> bool:
         return BECAUSE_OF_BUDGET in self.why_no_place
 
     def keep(self, plan: Plan) -> None:
         self.has_plan, self.place, self.planned_g, self.is_late = True, plan.place, plan.estimated_co2_g, plan.is_late
         self.is_brief, self.why_no_place = plan.is_brief, "" if plan.place else plan.reason
+        self.last_part_ends_at = plan.parts[-1].end if plan.parts else None
 
     def has(self, plan: Plan) -> bool:
         """Whether that plan says nothing that its own does not."""

@@ -31,7 +31,7 @@ class GateMode:
 def no_delay_from(job: QueuedJob, rules: GateRules) -> datetime | None:
     """The time from which it waits only for room. None if it always has."""
     latest = None if job.terms.hurried or job.terms.is_moving else job.latest_start
-    return latest and latest - margin_of(job.terms, rules.margin)
+    return latest and min(latest - margin_of(job.terms, rules.margin), job.terms.start_by or latest)
 
 
 def planned_due_at(job: QueuedJob, rules: GateRules) -> datetime | None:

@@ -62,7 +62,7 @@ class Updates:
         ids, offers = self._next_ids(), tuple(self._changed_offers(changes, now))
         if self._cursor and not (ids or offers or queue.jobs):
             return None
-        jobs = {job_id: job for job_id in ids if (job := queue.jobs.get(job_id)) and job.job_class.is_plannable}
+        jobs = {job_id: job for job_id in ids if (job := queue.jobs.get(job_id)) and job.is_plannable}
         inflows, self._inflows = None if inflows is self._inflows else inflows, inflows
         return UpdatePlan(
             cursor=self._cursor,
@@ -87,7 +87,7 @@ class Updates:
 
     def adopt(self, proposal: Proposal, now: datetime) -> None:
         """Make it the job's plan, unless the job has changed since."""
-        if (job := self._queue.jobs.get(proposal.job_id)) and job.id not in self._queue.untold:
+        if (job := self._queue.jobs.get(proposal.job_id)) and job.id not in self._queue.untold and job.is_timed:
             plan = plan_from(proposal, job.job_class.eligibility, now, is_hurried=job.terms.hurried)
             self._queue.adopt(job, plan, now)
 
@@ -146,5 +146,6 @@ def _as_it_is(job: QueuedJob) -> WaitingJob:
     found, terms = job.job_class.eligibility, allowing_for(job.job_class.startup, job.terms, job.waiting_since)
     if not job.has_plan and terms.clusters is found.usable:
         return terms
-    planned_g = job.planned_g or 0
-    return replace(terms, clusters=found.usable, gpu_choices=found.gpu_choices, planned=job.place, planned_g=planned_g)
+    # The engine keeps a plan that a job comes with, and a step's may lie outside its new window.
+    place, planned_g = None if job.is_step else job.place, job.planned_g or 0
+    return replace(terms, clusters=found.usable, gpu_choices=found.gpu_choices, planned=place, planned_g=planned_g)

@@ -1,6 +1,6 @@
 """Statements on jobs, their history and their logs."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -17,6 +17,7 @@ from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import UNFINISHED, Job, Phase, State
 from lowtide_hub.jobs.work import workloads_of
 from lowtide_hub.keys import SEPARATOR, key_beside, name_in
+from lowtide_hub.pipelines.graph import Graph, bears_on_others, linked_to
 from lowtide_hub.receipts.carbon_days import revisable_lines
 from lowtide_hub.store import job_changes, plans, schema, totals, webhooks
 from lowtide_hub.store.outbox import announce
@@ -74,7 +75,46 @@ async def add(connection: AsyncConnection, submitted: Sequence[Change]) -> None:
 
 
 async def save(connection: AsyncConnection, changes: Sequence[Change]) -> list[Change]:
-    """Store the changes whose jobs are still at the version that they were made from, and return those."""
+    """Store the changes whose jobs are still at the version that they were made from, and return those.
+
+    What they mean for the other steps of their pipelines is stored with them, and returned behind them.
+    """
+    if not (news := list(filter(bears_on_others, changes))):
+        return await _write(connection, changes)
+    # A completion concerns only the next steps. All are locked at once, so that two writers cannot deadlock.
+    is_whole = any(each.job.result is not Phase.COMPLETED for each in news)
+    keys = {key for each in news if each.job.step for key in (each.job.id, *each.job.step.followers)}
+    keys |= (await graph_around(connection, keys)).jobs.keys() if is_whole else set()
+    await _lock(connection, keys | {each.job.id for each in changes})
+    if not (saved := await _write(connection, changes)):
+        return []
+    graph = await lock_graph(connection, keys) if is_whole else Graph(await find_all(connection, keys))
+    graph.pass_ends_on(now := max(each.events[-1].at for each in news))
+    if is_whole:
+        graph.pass_deadlines_back(now)
+    return saved + await _write(connection, list(graph.changes.values()))
+
+
+async def graph_around(connection: AsyncConnection, keys: Iterable[str]) -> Graph:
+    """These jobs, and all that are linked to them by any path."""
+    found, wanted = dict[str, Job](), set(keys)
+    while more := await find_all(connection, wanted):
+        found |= {job.id: job for job in more}
+        wanted = {key for job in more for key in linked_to(job) if key not in found}
+    return Graph(found[key] for key in sorted(found))
+
+
+async def lock_graph(connection: AsyncConnection, keys: Iterable[str]) -> Graph:
+    """The same, with their rows locked: until the transaction ends, no step ends and none joins."""
+    locked, graph = set[str](), await graph_around(connection, keys)
+    while new := graph.jobs.keys() - locked:
+        await _lock(connection, new)
+        locked |= new
+        graph = await graph_around(connection, locked)
+    return graph
+
+
+async def _write(connection: AsyncConnection, changes: Sequence[Change]) -> list[Change]:
     stored = await _lock(connection, [change.job.id for change in changes])
     current = (each for each in changes if stored[each.job.id]["version"] == each.job.version)
     saved = [each.amend(version=each.job.version + 1) for each in current]

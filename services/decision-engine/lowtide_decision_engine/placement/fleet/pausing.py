@@ -132,6 +132,8 @@ def _pausing(fleet: Fleet, entry: Entry, region: int, spaces: list[Floats]) -> P
     """`spaces` are its cluster's room and its team's quota, by resource and slot."""
     waiting, timeline, needs = entry.waiting, fleet.timeline, entry.job.demand
     end_by = waiting.deadline - margin_of(waiting, fleet.rules.margin) if waiting.deadline else fleet.now
+    if waiting.start_by:
+        end_by = min(end_by, waiting.start_by + timedelta(seconds=waiting.runtime_seconds))
     has_room = [(each[needs > 0] >= needs[needs > 0, None] - TOLERANCE).all(axis=0) for each in spaces]
     return Pausing(
         intensity=fleet.model.grid.intensity[region],

@@ -120,7 +120,10 @@ def _carbon_cause(fleet: Fleet, entry: Entry, options: Options) -> str:
     if at_once is None:
         return f", the cleanest room before its deadline, since no cluster has {_needs(entry)} {soonest}"
     if at_once is chosen:
-        return f"{_against_rival(fleet, entry, options)}, since no later start with room is worth the wait"
+        why = "no later start with room is worth the wait"
+        if entry.waiting.start_by:
+            why = "waiting would gain less than the steps after it gain from that time"
+        return f"{_against_rival(fleet, entry, options)}, since {why}"
     against = f", against {_rate(fleet, entry, at_once)} on {at_once.cluster} {soonest}"
     if at_once.co2_g > chosen.co2_g:
         return against

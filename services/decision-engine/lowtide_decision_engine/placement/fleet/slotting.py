@@ -324,7 +324,7 @@ def entry_of(
     ready, last_slot = (earliest - timeline.origin) / rules.slot, timeline.slots - 1
     if waiting.deadline and may_wait:
         latest = min(waiting.deadline - margin_of(waiting, rules.margin), timeline.end) - runtime
-        last_slot = min(last_slot, max(int(ready), timeline.slot_of(latest)))
+        last_slot = min(last_slot, max(int(ready), timeline.slot_of(min(latest, waiting.start_by or latest))))
     demand = np.array(amounts_of(waiting.demand.with_gpu_type(choice[0]), fleet.resources))
     head, tail = (waiting.job_id, demand, ready, runtime / rules.slot), (waiting.priority, hint, waiting.team, turn)
     job = Job(*head, last_slot, compared.kwh_per_slot, compared.migration_among_alike_g, *tail)

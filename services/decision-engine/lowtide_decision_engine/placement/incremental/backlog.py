@@ -56,7 +56,7 @@ class Backlog:
         self.demand, self.rank = np.zeros((0, len(fleet.resources))), np.zeros((0, 5))
         self.runtime, self.ready, self.latest_start, self._rerank_at = (np.zeros(0) for _ in range(4))
         self.turn, self._overdue_at = np.zeros(0), np.zeros(0)
-        self.own_margin = np.zeros(0)
+        self.own_margin, self.start_by = np.zeros(0), np.zeros(0)
         self.is_hurried, self.has_choice = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
         self._cluster_set, self.team, self.edit = (np.zeros(0, np.intp) for _ in range(3))
         self.is_used, self.is_pending, self.is_booked = (np.zeros(0, np.bool_) for _ in range(3))
@@ -108,6 +108,7 @@ class Backlog:
         self.runtime[row], self._overdue_at[row] = job.runtime_seconds, overdue_at(job)
         self.is_hurried[row], self.has_choice[row] = job.hurried, len(job.gpu_choices) > 1
         self.own_margin[row] = job.margin_seconds
+        self.start_by[row] = job.start_by.timestamp() if job.start_by else math.inf
         self.counts[job.team] += 1
         gpu_type, clusters = planned_choice(job, job.planned.gpu_type if job.planned else None)
         self._set_gpu_type(row, gpu_type)

@@ -70,6 +70,7 @@ def _wants_sooner(work: Replanning) -> Mask:
     """The jobs that wait for room, and not for a cleaner hour."""
     backlog, fleet = work.backlog, work.backlog.fleet
     is_stranded = backlog.start > backlog.latest_start - backlog.own_margin - fleet.rules.margin.total_seconds()
+    is_stranded |= backlog.start > backlog.start_by
     is_waiting = backlog.start > np.maximum(backlog.ready, fleet.now.timestamp())
     is_in_sight = backlog.ready < fleet.timeline.end.timestamp()
     is_eager = ~backlog.is_booked | (is_waiting & ((backlog.tier != Tier.FLEXIBLE) | is_stranded))

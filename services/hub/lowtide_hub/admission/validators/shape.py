@@ -39,6 +39,12 @@ def in_place(submission: Submission) -> Iterator[Fault]:
     elif request.in_place and not (request.read_manifest and request.affinity_clusters == (request.home_cluster,)):
         message, suggestion = "needs a manifest, and its home_cluster as its only cluster", "Leave it to the operator"
         yield Fault.of("in-place", "in_place", message, suggestion)
+    if request.in_place and request.after and not request.is_only_counted:
+        message, suggestion = (
+            "is given for an adopted Job, whose hold can lapse",
+            "Submit the Job with `lowtide submit`",
+        )
+        yield Fault.of("in-place", "after", message, suggestion)
 
 
 def pausable(submission: Submission) -> Iterator[Fault]:

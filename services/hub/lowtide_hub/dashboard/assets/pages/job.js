@@ -2,6 +2,7 @@ import { get, post, send } from "../api.js";
 import { h } from "../dom.js";
 import { count, duration, emittedBy, energy, grams, moment, NOTHING, place, saving, size } from "../format.js";
 import { badge, card, facts, linkTo, note, table, tiles, time } from "../parts.js";
+import { pipeline } from "../pipeline.js";
 
 const NO_SOURCES = ["none", "unknown"];
 const LOG_TAIL = 100_000;
@@ -12,21 +13,24 @@ export function job({ name, query: address, act }) {
   const cancel = () => confirm(`Cancel ${name}?`) && act(() => send("DELETE", path, { query }));
 
   async function load() {
-    const [record, { events }, output] = await Promise.all([get(path, query), get([...path, "events"], query), logs()]);
+    const [record, { events }, graph, output] = await Promise.all([get(path, query), get([...path, "events"], query), get([...path, "pipeline"], query), logs()]);
     query.team = record.metadata.team; // a namesake that comes later must not take its place
-    return { record, events, output };
+    return { record, events, graph, output };
   }
 
-  function render({ record, events, output }) {
+  function render({ record, events, graph, output }) {
     const { status, spec, metadata, receipt } = record;
     const [gate] = spec.dispatching_gates;
     const isWaiting = !status.completion_time && gate.status === "closed";
+    const mayRetry = ["Failed", "Cancelled"].includes(status.phase) && !spec.task && !spec.in_place;
     return [
       h("div.tools",
         badge(status.phase), status.late && badge("Late"), status.overrun && badge("Overran", "late"),
         isWaiting && h("button.primary", { onclick: () => act(() => post([...path, "start-now"], undefined, query)) }, "Start now"),
+        mayRetry && h("button.primary", { onclick: () => act(() => post([...path, "retry"], undefined, query)) }, "Retry"),
         !status.completion_time && h("button.danger", { onclick: cancel }, "Cancel")),
       receipt && receiptOf(receipt),
+      graph.steps.length > 1 && pipeline(graph, record.job_id, metadata.team),
       h("div.pair",
         card(isWaiting ? "Why it waits" : "Why there and then",
           h("p", gate.reason || NOTHING),
@@ -59,6 +63,8 @@ const details = ({ spec, status, metadata, receipt }) =>
     ["Submitted", time(metadata.submitted_at)],
     status.start_time ? ["Started", time(status.start_time)] : !status.completion_time && ["Planned start", time(metadata.planned_start)],
     ["Deadline", spec.deadline && time(spec.deadline)],
+    ["Later steps need it by", !status.completion_time && metadata.needed_by && time(metadata.needed_by)],
+    ["After", spec.after.join(", ")],
     ["Runtime", `about ${duration(spec.runtime_minutes * 60)}`],
     ["Estimate", !receipt && metadata.estimated_co2_g != null && grams(metadata.estimated_co2_g)],
     ["Size", size(spec.total)],

@@ -42,6 +42,7 @@ export function submit({ refresh, act }) {
       field("Priority", input("priority", { type: "number", value: 0, required: true })),
       field("Preemptible", choice("preemptible", [["", "No"], ["yes", "Yes"]], ""), "It may be stopped for more urgent work, and then runs again."),
       field("Pausable", choice("pausable", [["", "No"], ["yes", "Yes"]], ""), "It checkpoints on SIGTERM, so it may sit out dirty hours.")),
+    field("After", input("after", { placeholder: "extract, clean" }), "The ids of jobs that must have completed first."),
     field("Image", input("image", { placeholder: "busybox:latest" })),
     h("div.row", field("Node selector", input("node_selector", { placeholder: "disk=ssd, ..." })), field("Tolerations", input("tolerations", { placeholder: "pool=batch, ..." }))),
     h("div.row", field("Home cluster", input("home_cluster")), field("Data in GB", amount("data_gb", 0)), field("Id", input("job_id", { placeholder: "a fresh one" }))),
@@ -52,13 +53,14 @@ export function submit({ refresh, act }) {
 const freshId = () => `job-${[...crypto.getRandomValues(new Uint8Array(6))].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 
 function bodyOf(form) {
-  const { command, cpu, mem_gb, gpu, gpu_type, data_gb, runtime, deadline, priority, preemptible, pausable, node_selector, tolerations, ...names } = Object.fromEntries(new FormData(form));
+  const { after, command, cpu, mem_gb, gpu, gpu_type, data_gb, runtime, deadline, priority, preemptible, pausable, node_selector, tolerations, ...names } = Object.fromEntries(new FormData(form));
   return {
     ...Object.fromEntries(Object.entries(names).filter(([, value]) => value.trim())),
     command: command.split(/\r?\n/).filter(Boolean),
     cpu: +cpu, mem_gb: +mem_gb, gpu: +gpu, data_gb: +data_gb,
     gpu_type: gpu_type.split(/[\s,]+/).filter(Boolean),
     priority: +priority, preemptible: Boolean(preemptible), pausable: Boolean(pausable),
+    after: items(after),
     node_selector: Object.fromEntries(items(node_selector).map(label)),
     tolerations: items(tolerations).map(toleration),
     runtime_minutes: minutes(runtime, "Runtime"),

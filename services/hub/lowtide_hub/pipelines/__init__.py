@@ -1,0 +1,1 @@
+"""Jobs that run after other jobs: their links, and how they share their slack."""

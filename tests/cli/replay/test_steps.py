@@ -1,0 +1,52 @@
+"""Pipelines in a trace."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from lowtide.errors import Refusal
+from lowtide.files.tables import TableOptions
+from lowtide_cli.replay.trace import read_trace
+from tests.cli.replay.test_simulation import cluster, job, replay
+
+HEADER = "job_id,submitted_at,runtime_minutes,deadline_minutes,cpu,mem_gb,team,after"
+
+
+def read(tmp_path, *rows, slack_minutes=None):
+    lines = (f"{name},2030-01-01T00:00:00Z,60,{due},1,1,{team},{after}" for name, due, team, after in rows)
+    (path := tmp_path / "jobs.csv").write_text("\n".join((HEADER, *lines)))
+    return {each.job_id: each for each in read_trace(path, TableOptions(), slack_minutes).jobs.values()}
+
+
+def test_a_step_with_no_deadline_is_due_with_those_after_it_and_slack_counts_from_the_whole_chain(tmp_path):
+    jobs = read(tmp_path, ("c", "", "", "a;b"), ("b", "", "", "a"), ("a", "", "", ""), slack_minutes=100)
+
+    assert {name: each.deadline_minutes for name, each in jobs.items()} == dict.fromkeys("abc", 280)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "said"),
+    [
+        (("red", "b"), ("red", "a"), "makes a cycle: b after a after b"),
+        (("red", ""), ("red", "z"), "names 'z', which is no job of its team"),
+        (("red", ""), ("blue", "a"), "names 'a', which is no job of its team"),
+    ],
+)
+def test_a_link_that_the_hub_would_refuse_is_refused(tmp_path, first, second, said):
+    with pytest.raises(Refusal, match=said):
+        read(tmp_path, ("a", 600, *first), ("b", 600, *second))
+
+
+def test_a_fan_that_must_take_turns_runs_in_order_and_on_time_against_a_baseline_in_order():
+    middle = [replace(job(f"m{number}", slack=900), after=("first",)) for number in range(4)]
+    last = replace(job("last", slack=900), after=tuple(each.job_id for each in middle))
+    jobs = [last, *middle, job("first", slack=2000)]
+
+    outcomes = replay(jobs, clusters=[cluster("coal")]).outcomes
+
+    for outcome in outcomes.values():
+        runs = {run.job_id: run for run in outcome.runs}
+        assert all(runs[each.job_id].start >= runs[name].end for each in jobs for name in each.after)
+        assert outcome.late == 0
+    assert outcomes["run-now"].runs[0].start == last.submitted_at + timedelta(hours=2)
