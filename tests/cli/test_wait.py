@@ -67,6 +67,10 @@ def test_work_waits_for_the_cleanest_known_start_that_is_worth_it(values, minute
     assert choose(hourly(*values), TERMS, NOON).start == NOON + minutes * MINUTE
 
 
+def test_the_time_that_later_steps_need_is_not_waited_away():
+    assert choose(hourly(400, 300, 200, 100), replace(TERMS, later_steps=HOUR), NOON).start == NOON + 110 * MINUTE
+
+
 def test_no_saving_is_claimed_against_unknown_time():
     choice = choose(hourly(np.nan, 400, 100, 400), TERMS, NOON)
 
@@ -210,7 +214,7 @@ def test_an_engine_serves_the_forecast_and_knows_the_zones_but_is_not_needed(up,
         (("--zone", "ATLANTIS"), "no source covers"),
         (("--zone", "ATLANTIS", "--carbon", "carbon.csv"), "is not in carbon.csv"),
         (("--carbon", os.devnull), os.devnull),
-        (("--runtime", "9h"), "the work takes 9h"),
+        (("--then", "soon"), "--then"),
     ],
 )
 def test_bad_input_is_refused(alone, arguments, said):
@@ -220,3 +224,18 @@ def test_bad_input_is_refused(alone, arguments, said):
 
     assert (outcome.code, outcome.out) == (2, "")
     assert said in outcome.err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("--then", "8h"), "the work and its later steps take 8h 30m, and the deadline is only 8h away"),
+        (("--deadline", "2020-01-01T00:00:00Z"), "the deadline has passed"),
+    ],
+)
+def test_a_wait_with_too_little_time_goes_on_at_once(alone, arguments, said):
+    outcome = alone.run(*WAIT, *arguments)
+
+    assert (outcome.code, said in outcome.err) == (0, True), outcome.err
+    assert outcome.json()["wait_seconds"] == 0

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from lowtide.durations import format_duration, parse_duration
+from lowtide.durations import parse_duration
 from lowtide_cli.options import AsJson, minutes, moment
 from lowtide_cli.output import print_json
 from lowtide_cli.terminal import printable
@@ -24,17 +24,21 @@ def wait(
     zone: Annotated[str, typer.Option(help="The grid that the work runs on, such as GB.")],
     runtime: Annotated[str, typer.Option(help="How long the work is expected to run, such as 30m.")],
     deadline: Annotated[str, typer.Option(help="When the work must have ended: 8h from now, or a time.")],
+    then: Annotated[
+        str | None, typer.Option(help="How long the later steps need, such as 2h. The deadline then bounds their end.")
+    ] = None,
     carbon: Annotated[list[Path] | None, typer.Option(help="A carbon file; also LOWTIDE_CARBON. Repeatable.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say when it would go on.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Block until the cleanest start that meets the deadline. With no usable forecast, go on at once.
+    """Block until the cleanest start that meets the deadline. With no forecast or no time, go on at once.
 
     Example: `lowtide wait --zone GB --runtime 30m --deadline 8h && ./nightly-report.sh`
     """
     clock = ForwardClock()
     began = clock()
     length, end = _window(runtime, deadline, began)
+    later = timedelta(minutes=minutes(then, "--then") if then else 0)
     if not zone.strip():
         raise typer.BadParameter("it is empty; name a zone, such as GB", param_hint="--zone")
     for stop in (signal.SIGINT, signal.SIGTERM):  # a container's first process has no default handlers
@@ -42,7 +46,7 @@ def wait(
             signal.signal(stop, lambda number, _: os._exit(128 + number))
 
     from lowtide_cli.serving.logs import configure_logging
-    from lowtide_cli.waiting.choice import WaitTerms
+    from lowtide_cli.waiting.choice import Choice, WaitTerms, without_time
     from lowtide_cli.waiting.holding import Waiter
     from lowtide_cli.waiting.report import document, sentence
     from lowtide_cli.waiting.watcher import CarbonWatcher
@@ -56,11 +60,21 @@ def wait(
         zone=zone.strip(),
         runtime=length,
         deadline=end,
+        later_steps=later,
         slot=timedelta(seconds=settings.slot_seconds),
         margin=settings.margin,
         horizon=timedelta(days=settings.horizon_days),
         wait_percent_per_hour=settings.wait_percent_per_hour,
     )
+
+    def go_on(choice: Choice) -> NoReturn:
+        _tell(sentence(choice, terms.zone, clock()) + (" This is a dry run." if dry_run else ""))
+        if as_json:
+            print_json(document(choice, terms, began))
+        _leave()
+
+    if at_once := without_time(terms, began):
+        go_on(at_once)
     watcher = CarbonWatcher(settings, terms)
     patience = timedelta(seconds=settings.carbon_timeout_seconds + SPARE_PATIENCE_SECONDS)
     stale_after = timedelta(seconds=settings.carbon_stale_seconds + watcher.period_seconds)
@@ -74,10 +88,7 @@ def wait(
             on_move=lambda moved: _tell(f"{sentence(moved, terms.zone, clock())} The forecast has changed."),
             on_trouble=lambda trouble: _tell(f"{terms.zone}: keeping to the last forecast: {trouble}"),
         )
-    _tell(sentence(choice, terms.zone, clock()) + (" This is a dry run." if dry_run else ""))
-    if as_json:
-        print_json(document(choice, terms, began))
-    _leave()
+    go_on(choice)
 
 
 def _window(runtime: str, deadline: str, now: datetime) -> tuple[timedelta, datetime]:
@@ -88,10 +99,6 @@ def _window(runtime: str, deadline: str, now: datetime) -> tuple[timedelta, date
         end = now + parse_duration(deadline)
     except ValueError:
         end = moment(deadline, "--deadline")
-    if end - now < length:
-        left = f"is only {format_duration(end - now)} away" if end > now else "has passed"
-        problem = f"the work takes {format_duration(length)}, and the deadline for its end {left}"
-        raise typer.BadParameter(f"{problem}; give a later one", param_hint="--deadline")
     return length, end
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from lowtide.carbon import Kind
+from lowtide.durations import format_duration
 from lowtide.resources import TOLERANCE
 from lowtide.sites import spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve, Floats
@@ -23,10 +24,16 @@ class WaitTerms:
     margin: timedelta
     horizon: timedelta
     wait_percent_per_hour: float
+    later_steps: timedelta = timedelta()
+    """What follows the work needs this long, before the deadline too."""
+
+    @property
+    def needed(self) -> timedelta:
+        return self.runtime + self.later_steps
 
     @property
     def latest_start(self) -> datetime:
-        return self.deadline - self.runtime - self.margin
+        return self.deadline - self.needed - self.margin
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,15 @@ class Choice:
 
 def without_forecast(now: datetime, why: str) -> Choice:
     return Choice(now, f"no usable forecast ({why.rstrip('.')})")
+
+
+def without_time(terms: WaitTerms, now: datetime) -> Choice | None:
+    """To go on at once, if the deadline cannot be met. Failing would only stop work that is still wanted."""
+    if (left := terms.deadline - now) >= terms.needed:
+        return None
+    needs = "the work and its later steps take" if terms.later_steps else "the work takes"
+    away = f"is only {format_duration(left)} away" if left > timedelta() else "has passed"
+    return Choice(now, f"{needs} {format_duration(terms.needed)}, and the deadline {away}, so it will be late")
 
 
 def choose(curve: Curve, terms: WaitTerms, now: datetime) -> Choice:

@@ -35,7 +35,7 @@ class Waiter:
         began = self.clock()
         until = began + self.patience
         if is_urgent:
-            limit = self.terms.deadline - self.terms.runtime - TIME_TO_EXIT
+            limit = self.terms.deadline - self.terms.needed - TIME_TO_EXIT
             until = min(until, limit, max(self.terms.latest_start, began + LEAST_PATIENCE))
         reading = self._reading_before(until)
         if isinstance(reading, Refusal):
