@@ -43,14 +43,15 @@ WEEK_HOURS, DAY_MINUTES = 7 * 24, 24 * 60
 MOST_CPUS, LOAD = 16, 0.4
 
 
-def week_of(trace: Path, day: str, zones: Sequence[str]) -> list[TraceJob]:
+def week_of(trace: Path, day: str, zones: Sequence[str], grain_minutes: float = 5) -> list[TraceJob]:
     monday, draw = datetime.fromisoformat(day).replace(tzinfo=UTC), random.Random(day)
     hours_before = (monday - monday.replace(month=1, day=1)) / timedelta(hours=1)
     with trace.open(encoding="utf-8-sig") as file:
         rows = [(float(row["arrival_time"]) - hours_before, row) for row in csv.DictReader(file)]
     jobs: list[TraceJob] = []
     for hours, row in (each for each in rows if 0 <= each[0] < WEEK_HOURS):
-        cpu, minutes = min(int(row["cpus"]), MOST_CPUS), min(5 * math.ceil(float(row["length"]) * 12), DAY_MINUTES)
+        cpu, grains = min(int(row["cpus"]), MOST_CPUS), math.ceil(float(row["length"]) * (60 / grain_minutes))
+        minutes = min(grain_minutes * grains, DAY_MINUTES)
         at, mem_gb = monday + timedelta(minutes=5 * int(hours * 12)), cpu * draw.choice((2, 4))
         home = draw.choice(zones).lower()
         jobs.append(TraceJob(f"job-{len(jobs)}", at, minutes, minutes + DAY_MINUTES, cpu, mem_gb, home_cluster=home))

@@ -58,6 +58,7 @@ _READERS: dict[str, tuple[Callable[[str], dict[str, object]], str]] = {
     f"{PREFIX}preemptible": (lambda text: {"preemptible": _is_true(text)}, '"true" or "false"'),
     f"{PREFIX}pausable": (lambda text: {"pausable": _is_true(text)}, '"true" or "false"'),
     f"{PREFIX}data-gb": (lambda text: {"data_gb": float(text)}, "a number"),
+    f"{PREFIX}series": (lambda text: {"series": text}, "a name"),
     f"{PREFIX}project": (lambda text: {"project": text}, "a label"),
 }
 

@@ -26,6 +26,9 @@ Team = Annotated[str | None, typer.Option(help="For the admin: whose, where team
 ForTeam = Annotated[str | None, typer.Option("--team", help="For the admin: act for this team, within its limits.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Runtime = Annotated[str | None, typer.Option(help="How long it is expected to run, such as 30m.")]
+Series = Annotated[
+    str | None, typer.Option(help="Names the runs that are alike, to learn their runtime. By default, its command.")
+]
 Deadline = Annotated[str | None, typer.Option(help="When it must have ended: 8h from now, or a time.")]
 
 

@@ -50,8 +50,9 @@ def explain(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
 def _facts(record: dict[str, Any]) -> Iterator[tuple[str, str]]:
     spec, status, metadata = record["spec"], record["status"], record["metadata"]
     gate = spec["dispatching_gates"][0]
-    runtime = format_duration(timedelta(minutes=spec["runtime_minutes"]))
+    runtime = format_duration(timedelta(minutes=metadata["usual_runtime_minutes"]))
     yield "Needs", f"{size(spec)}, for about {runtime}"
+    yield "Runtime", metadata["runtime_basis"] + f" Its series is {spec['series']}." * bool(spec["series"])
     if (parts := spec["cluster_size"]) > 1 or size(spec["total"]) != size(spec):
         shape = f"{parts} containers, {spec['cluster_mode']}" if parts > 1 else "1 container"
         shape = f"{parts} Pod{'s' * (parts > 1)}" if spec.get("manifest") else shape

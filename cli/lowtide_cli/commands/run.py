@@ -14,7 +14,7 @@ from lowtide_cli.options import (
     ForTeam,
     GpuTypes,
     Pausable,
-    Runtime,
+    Runtime, Series,
     minutes,
     timing,
 )
@@ -51,6 +51,7 @@ def run(
         bool, typer.Option("--preemptible", help="It may be stopped for more urgent work, and then runs again.")
     ] = False,
     runtime: Runtime = None,
+    series: Series = None,
     deadline: Deadline = None,
     after: After = None,
     max_runtime: Annotated[str | None, typer.Option(help="Stop it after this long.")] = None,
@@ -98,6 +99,7 @@ def run(
         "data_gb": data_gb,
         "retries": retries,
         "after": after or (),
+        "series": series,
     } | timing(runtime, deadline)
     hub = connect(team)
     is_ours = is_known = False

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from lowtide_cli.commands import connect
-from lowtide_cli.options import INTERRUPTED, After, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, timing
+from lowtide_cli.options import INTERRUPTED, After, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, Series, timing
 from lowtide_cli.output import NOTHING, at, grams, part_line, place, print_json, print_table, saving, say
 
 JobFile = Annotated[
@@ -31,12 +31,17 @@ def _placing(
 ) -> dict[str, object]:
     names = ["*"] if "*" in (clusters or ()) else clusters
     given = {"home_cluster": home, "affinity_clusters": names, "gpu_type": gpu_types, "job_id": job_id, "team": team}
+    return _stated(**given)
+
+
+def _stated(**given: object) -> dict[str, object]:
     return {key: value for key, value in given.items() if value}
 
 
 def submit(
     file: JobFile,
     runtime: Runtime = None,
+    series: Series = None,
     deadline: Deadline = None,
     after: After = None,
     home: Home = None,
@@ -66,7 +71,7 @@ def submit(
     from lowtide_cli.job_files import read_jobs
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
-    jobs = read_jobs(file, given | {"pausable": True} if pausable else given, after)
+    jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
     hub = connect()
     if (all_or_nothing or jobs.has_steps) and not dry_run:
         checked = sorted(send_in_batches(hub, jobs, dry_run=True), key=lambda each: each.index)
@@ -95,6 +100,7 @@ def submit(
 def quote(
     file: JobFile,
     runtime: Runtime = None,
+    series: Series = None,
     deadline: Deadline = None,
     after: After = None,
     home: Home = None,
@@ -115,7 +121,7 @@ def quote(
     from lowtide_cli.step_quotes import quote_steps
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
-    jobs = read_jobs(file, given | {"pausable": True} if pausable else given, after)
+    jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
     hub = connect()
     quotes = quote_steps(hub, jobs) if any(jobs.links.values()) else jobs.send(lambda x: hub.post("quote", body=x))
     if as_json:
@@ -140,6 +146,7 @@ def quote(
         for part in each.get("parts", ()):
             say(f"  Runs {part_line(part)}.")
         say(f"  {each['home_rule']}")
+        say(f"  {each['runtime_basis']}")
         if body.get("manifest"):
             say_how_read(each["resources"], each["notes"])
             for other in each["alternatives"]:

@@ -35,6 +35,10 @@ class TraceJob:
     gpu_type: tuple[str, ...] = ()
     pausable: bool = False
     after: tuple[str, ...] = ()
+    series: str | None = None
+    estimated_minutes: float | None = None
+    is_runtime_known: bool = True
+    """False in a trace with estimates. The cycle then sees only `estimated_minutes`, and None is no estimate."""
 
     @property
     def demand(self) -> Resources:
@@ -64,6 +68,8 @@ class SettledJob:
     watts_assumed: bool
     delay_minutes: float
     late: bool
+    late_through_waiting: bool
+    """It would have been on time if it had started at once."""
     parts: Parts = ()
     """When it ran, if it was paused."""
 
@@ -98,6 +104,7 @@ class Score(RunTotals):
     runs: tuple[SettledJob, ...]
     """One for each job, in the order of the trace."""
     late: int
+    late_through_waiting: int
     delay_minutes: dict[str, float]
     """The wait before the start, under the keys p50, p90, p99 and max."""
     marginal: RunTotals | None

@@ -81,6 +81,7 @@ class Books:
             strategy=strategy,
             runs=tuple(runs),
             late=sum(run.late for run in runs),
+            late_through_waiting=sum(run.late_through_waiting for run in runs),
             delay_minutes={name: float(np.percentile(delays, percent)) for name, percent in PERCENTILES.items()},
             marginal=_totals(apart) if apart else None,
             teams=teams,
@@ -111,7 +112,8 @@ class _Receipts:
     def run(self, site: Site, start: datetime, parts: Parts = ()) -> SettledJob:
         job, receipt = self._job, self._receipt(site, start, parts)
         at_once = self._receipt(site, baseline_start(job))
-        end = parts[-1][1] if parts else start + job.spec.runtime
+        end = parts[-1][1] if parts else start + job.whole_runtime
+        late = job.is_late(end - job.whole_runtime)
         return SettledJob(
             job_id=job.id,
             team=job.spec.team,
@@ -127,7 +129,8 @@ class _Receipts:
             is_marginal=receipt.runs[0].kind.is_marginal,
             watts_assumed=receipt.watts_assumed,
             delay_minutes=(start - baseline_start(job)) / timedelta(minutes=1),
-            late=job.is_late(end - job.spec.runtime),
+            late=late,
+            late_through_waiting=late and not job.is_late(baseline_start(job)),
             parts=parts,
         )
 

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from lowtide.durations import format_duration
 from lowtide.files.carbon import ZoneHistory
+from lowtide_cli.replay.estimates import Estimates
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.hindsight import hindsight_bound_g, why_no_bound
 from lowtide_cli.replay.results import CLEANEST_NOW, GREEDY, LOWTIDE, Comparison, Score, TraceJob
@@ -35,6 +36,7 @@ def compare(
     perfect_forecast: bool = False,
     hindsight: bool = False,
     played: Collection[str] = PLANNING,
+    estimates: type[Estimates] = Estimates,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
     """Each job must have an id of its own and fit a cluster. `carbon` is by `geolocation`; `progress` gets 0 to 1."""
@@ -42,7 +44,7 @@ def compare(
     rules, fleet = rules_from(settings), {spec.name: Cluster(spec=spec) for spec in clusters}
     followed = {zone: carbon[zone] for spec in clusters if (zone := spec.followed_zone)}
     grids = Grids(followed, settings, perfect_forecast=perfect_forecast)
-    strategies = {name: Strategy(fleet, teams, grids, rules, PLANNING[name]) for name in played}
+    strategies = {name: Strategy(fleet, teams, grids, rules, PLANNING[name], estimates(jobs)) for name in played}
     stay_home = stay_home or not rules.migration.allowed
     admitted = [as_admitted(_at_home(job) if stay_home else job) for job in jobs]
     arrivals = sorted(admitted, key=lambda job: job.submitted_at)
@@ -97,7 +99,10 @@ def _method_notes(jobs: Sequence[TraceJob], perfect_forecast: bool) -> Iterator[
     if pausable := sum(job.pausable for job in jobs):
         yield f"Pausable jobs ({pausable:,}) lose no time to a pause here, though each pause must be worth its cost."
     yield "Lowtide runs its own scheduling cycle here. Only its search for a better plan is shorter than in a fleet."
-    yield "Each job's runtime is taken as known when it is submitted."
+    if all(job.is_runtime_known for job in jobs):
+        yield "Each job's runtime is taken as known when it is submitted."
+    else:
+        yield "Jobs run for their true times, while plans see only their estimates and the runs that have ended."
 
 
 def _home_notes(jobs: Sequence[TraceJob], stay_home: bool) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from lowtide.files.text import unreadable
 from lowtide.messages.planning import PartsPlanned, PlanParts, PlanUpdated, UpdatePlan
+from lowtide_cli.replay.estimates import Estimates
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.virtual_hub import VirtualHub
 from lowtide_decision_engine.carbon.curve import EPOCH
@@ -55,11 +56,19 @@ class Strategy:
     """With no planning, every hold is released: each job starts at once, on the cleanest cluster that has room."""
 
     def __init__(
-        self, clusters: Mapping[str, Cluster], teams: Sequence[TeamSpec], grids: Grids, rules: Rules, planning: Planning
+        self,
+        clusters: Mapping[str, Cluster],
+        teams: Sequence[TeamSpec],
+        grids: Grids,
+        rules: Rules,
+        planning: Planning,
+        estimates: Estimates,
     ) -> None:
         self._now, self._busy_until, self._planning = EPOCH, EPOCH, planning
         self._tick = rules.slot * (1 if planning == "updates and passes" else IDLE_SLOTS)
-        self.hub = VirtualHub(clusters, teams, grids, lambda: self._now, is_released=planning == "none")
+        self.hub = VirtualHub(
+            clusters, teams, grids, lambda: self._now, is_released=planning == "none", estimates=estimates
+        )
         self._engine = VirtualEngine(grids, rules, is_silent=planning == "none")
         self._cycle = Cycle(self.hub, self._engine, GateRules(rules.slot, rules.margin, timedelta()), lambda: self._now)
         self._reviews: Reviews | None = None

@@ -119,6 +119,7 @@ def show(replay: Replay) -> None:
         say(f"\nEach team with {replay.title(LOWTIDE)}:")
         print_table([heading.upper() for heading in TEAM_HEADINGS], replay.team_rows)
     late = f"with {lowtide.late:,} of {len(lowtide.runs):,} jobs late"
+    late += f", {lowtide.late_through_waiting:,} of them through waiting" * bool(lowtide.late)
     say(f"\n{replay.title(LOWTIDE)} {outcome_of(lowtide)}{' in average zones' * bool(lowtide.marginal)}, {late}.")
     if lowtide.saved_g is not None:
         say(f"Saved by place: {grams(lowtide.saved_by_place_g)}. Saved by time: {grams(lowtide.saved_by_time_g)}.")

@@ -42,9 +42,11 @@ _GIB = {"b|bytes?": 2**-30, "ki?b?": 2**-20, "mi?b?": 2**-10, "gi?b?|gigabytes?"
 _UNITS: dict[str, dict[str, float]] = {"runtime_minutes": _MINUTES, "deadline_minutes": _MINUTES, "mem_gb": _GIB}
 _UNITS["data_gb"] = {"b|bytes?": 1e-9, "kb?": 1e-6, "mb?": 1e-3, "gb?|gigabytes?": 1, "tb?": 1e3}
 _UNITS["data_gb"] |= {f"{prefix}ib?": 1024**power / 1e9 for power, prefix in enumerate("kmgt", start=1)}
+_UNITS["estimated_minutes"] = _MINUTES
 _UNITS["cpu"] = {"v?cpus?|v?cores?|count": 1, "m|millicores?": 1e-3}
 _OPTIONAL = {"deadline_minutes": (), "gpu": ("gpus",), "home_cluster": (), "team": (), "priority": ()}
 _OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": (), "pausable": (), "after": ()}
+_OPTIONAL |= {"series": (), "estimated_minutes": ()}
 _IS_TRUE = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _NAME_IN_LIST = re.compile(r"[^\s,;|\[\]'\"]+")
 
@@ -116,6 +118,7 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
     priorities, data = ([0.0 if math.isnan(n) else n for n in numbers(field)] for field in ("priority", "data_gb"))
     amounts = map(numbers, ("runtime_minutes", "deadline_minutes", "cpu", "mem_gb", "gpu"))
     pausable = [_IS_TRUE.get(cell.lower()) for cell in texts("pausable")]
+    series, estimates = texts("series"), numbers("estimated_minutes")
     after, jobs = list(map(_names_in, texts("after"))), {}
     has_steps = any(after)
     for row, (at, runtime, deadline, cpu, mem_gb, gpu) in enumerate(zip(submitted, *amounts, strict=True)):
@@ -140,6 +143,9 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
             priority=int(priorities[row]),
             affinity_clusters=_names_in(affinities[row]),
             data_gb=data[row],
+            series=series[row] or None,
+            estimated_minutes=None if math.isnan(estimates[row]) else estimates[row],
+            is_runtime_known="estimated_minutes" not in columns,
             gpu_type=_names_in(gpu_types[row].lower()),
             pausable=bool(pausable[row]),
             after=after[row],
@@ -211,7 +217,17 @@ def _check_job(listing: Listing, row: int, job: TraceJob) -> None:
         if minutes > LONGEST / _MINUTE:
             problem = f"has a {field.removesuffix('_minutes')} past the limit of {LONGEST.days} days"
             raise listing.refuse(row, field, problem, "Check its unit, or shorten it")
-    if job.deadline_minutes < job.runtime_minutes:
+    _check_deadline_and_estimate(listing, row, job)
+
+
+def _check_deadline_and_estimate(listing: Listing, row: int, job: TraceJob) -> None:
+    """Where runtimes are not known, a job may well have run past its deadline."""
+    if (estimate := job.estimated_minutes) is not None and not 1 / 60_000 <= estimate <= LONGEST / _MINUTE:
+        problem = f"is not between a millisecond and {LONGEST.days} days"
+        raise listing.refuse(row, "estimated_minutes", problem, "Give it in minutes, or leave the cell empty")
+    if job.deadline_minutes <= 0 and not job.is_runtime_known:
+        raise listing.refuse(row, "deadline_minutes", "is not above 0", "Count it from submission to the job's end")
+    if job.deadline_minutes < job.runtime_minutes and job.is_runtime_known:
         problem = f"leaves less than the job's runtime of {job.runtime_minutes:g} minutes"
         suggestion = "A deadline counts from submission to the job's end, so allow at least the runtime"
         raise listing.refuse(row, "deadline_minutes", problem, suggestion)

@@ -1,4 +1,4 @@
-"""The scheduling cycle's store, in memory. Its jobs move by the hub's rules, and run for just as long as they said."""
+"""The scheduling cycle's store, in memory. Its jobs move by the hub's rules, and run for their true times."""
 
 import heapq
 import math
@@ -12,6 +12,7 @@ from lowtide.carbon import Series
 from lowtide.clock import Clock
 from lowtide.messages.planning import Inflow, Place
 from lowtide.messages.runs import RunObserved
+from lowtide_cli.replay.estimates import Estimates
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.results import Parts, TraceJob
 from lowtide_cli.replay.steps import VirtualPipelines
@@ -20,6 +21,7 @@ from lowtide_hub.jobs.kinds import AsCommand
 from lowtide_hub.jobs.lifecycle import Change, observe
 from lowtide_hub.jobs.model import Job, State, Step
 from lowtide_hub.jobs.work import PodSet, Work
+from lowtide_hub.runtimes.learning import Histories, relearned
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate, opened
 from lowtide_hub.scheduling.inflows import KEPT_FOR, Arrivals
@@ -62,6 +64,7 @@ class VirtualHub:
         clock: Clock,
         *,
         is_released: bool,
+        estimates: Estimates | None = None,
     ) -> None:
         self.waiting: dict[str, Job] = {}
         self.started: dict[str, Place] = {}
@@ -75,8 +78,13 @@ class VirtualHub:
         self._terms = {team.name: TeamState(team.weight, team.quota.at_once) for team in teams}
         self._use = RecentUse()
         self._pipelines = VirtualPipelines()
+        self._estimates = estimates or Estimates()
+        self._true_runtimes: dict[str, timedelta] = {}
+        self._completed: list[str] = []
 
     def submit(self, job: Job) -> None:
+        self._end_runs()
+        self._true_runtimes[job.id], job = job.whole_runtime, self._estimates.as_seen(job)
         self._arrivals.add([job])
         self._new.append(job)
         self.waiting[job.id] = job
@@ -104,14 +112,18 @@ class VirtualHub:
             self._new.append(job)
             self.waiting[job.id] = job
 
-    async def changes(self, queue: Queue) -> Changes:
-        completed = []
+    def _end_runs(self) -> None:
         while self._live and self._live[0][0] <= self._clock():
-            ended_at, key, _ = heapq.heappop(self._live)
-            completed.append(key)
+            ended_at, _, job = heapq.heappop(self._live)
+            self._completed.append(job.id)
+            self._estimates.learn(job, ended_at)
             if self.next_end() != ended_at:
                 self._use.note(self._running(), ended_at)
-        new, self._new = self._pipelines.follow(self._new, completed, self.waiting, self._clock()), []
+
+    async def changes(self, queue: Queue) -> Changes:
+        self._end_runs()
+        new = self._pipelines.follow(self._new, self._completed, self.waiting, self._clock())
+        self._new, self._completed = [], []
         return Changes(self._clusters, self._running(), new, is_released=self._is_released, teams=self._teams())
 
     async def budgets(self, teams: Collection[str], *, ask_engine: bool) -> dict[str, Budget]:
@@ -124,6 +136,18 @@ class VirtualHub:
 
     async def forecasts(self, zones: Collection[str], *, ask_engine: bool) -> Mapping[str, Series]:
         return {} if self._is_released else self._grids.forecasts(self._clock(), FORECAST_SPAN)
+
+    async def histories_changed(self, since: datetime) -> Histories:
+        return self._estimates.changed_since(since)
+
+    async def relearn(self, job_ids: Sequence[str]) -> dict[str, float]:
+        added = {}
+        for job in map(self.waiting.__getitem__, job_ids):
+            if change := relearned(job, self._estimates.histories):
+                self.waiting[job.id] = change.amend(version=job.version + 1).job
+                self._new.append(self.waiting[job.id])
+                added[job.id] = change.job.allowed_minutes - job.allowed_minutes
+        return added
 
     @asynccontextmanager
     async def gates(self, due: Sequence[Line], mode: GateMode) -> AsyncIterator[Gates]:
@@ -144,7 +168,7 @@ class VirtualHub:
         for gate in gates:
             job = opened(self.waiting.pop(gate.job.id), gate, self._clusters, "0" * 16, now).job
             job = observe(job, RunObserved(run=job.attempts[-1].run, progress="running", started_at=now), now).job
-            end = now + job.spec.runtime
+            end = now + self._true_runtimes[job.id]
             if earlier := self.parts.get(job.id):
                 end -= sum((until - since for since, until in earlier), timedelta())
                 self.parts[job.id] = (*earlier, (now, end))

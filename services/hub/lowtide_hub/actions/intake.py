@@ -27,7 +27,8 @@ from lowtide_hub.keys import key_for
 from lowtide_hub.manifests.objects import prefix_from
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import linked, why_not_after
-from lowtide_hub.store import catalog, jobs, teams, totals
+from lowtide_hub.runtimes.learning import Histories, Key, keys_of
+from lowtide_hub.store import catalog, jobs, runtimes, teams, totals
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
 
 FEW_JOBS = 32
@@ -84,6 +85,10 @@ class _Requests:
     def owned(self) -> list[Owned]:
         return [(_owner(each, self.caller), each.request) for each in self.requests]
 
+    @property
+    def history_keys(self) -> set[Key]:
+        return {key for each in self.requests for key in keys_of(_owner(each, self.caller), each.series)}
+
 
 @dataclass
 class _Batch:
@@ -94,6 +99,7 @@ class _Batch:
     intensity: Mapping[str, float]
     teams: Mapping[str, TeamSpec]
     usage: dict[str, Usage]
+    histories: Histories
     waiting: int
     """Jobs of all teams."""
     known_places: dict[object, Submission] = field(default_factory=dict)
@@ -218,6 +224,7 @@ class Intake:
             intensity=given.intensity,
             teams=await catalog.TEAMS.load_all(connection) if given.teams else {},
             usage={name: await teams.usage(connection, name, now) for name in given.teams},
+            histories=await runtimes.load(connection, given.history_keys),
             waiting=int((await totals.of_team(connection, None))["state.waiting"]) if by_id else 0,
         )
         for owner in {_owner(each, caller) for each in requests if by_id}:
@@ -300,6 +307,8 @@ class Intake:
             cluster_rules=self._cluster_rules,
             shares_namespace=bool(team and batch.shares_namespace(team)),
             known_places=batch.known_places,
+            histories=batch.histories,
+            series=read.series,
         )
         after = () if request.in_place else request.after
         try:

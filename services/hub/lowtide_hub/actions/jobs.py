@@ -83,8 +83,9 @@ class JobActions:
             moment = job.submitted_at + timedelta(minutes=minutes) if minutes else deadline
             if moment and isinstance(job.spec.runs_as, AsAdopted | AsWorkload):
                 moment = job.spec.runs_as.in_place.capped(moment)
-            change, end = lifecycle.change_deadline(job, moment, now), max(now, job.earliest_start) + job.runtime
-            if moment and (faults := list(too_soon(moment, end, job.runtime, job.submitted_at if minutes else None))):
+            least = job.overruns_after if job.stated_minutes else timedelta()  # what is left of the owner's estimate
+            change, end = lifecycle.change_deadline(job, moment, now), max(now, job.earliest_start) + least
+            if moment and (faults := list(too_soon(moment, end, least, job.submitted_at if minutes else None))):
                 raise Refusal(*faults)
             if fault := why_too_soon(change.job, soonest_starts.get(job_id, now), now, in_minutes=bool(minutes)):
                 raise Refusal(fault)

@@ -18,6 +18,7 @@ from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.jobs.sizes import work_on
 from lowtide_hub.pipelines.quoting import as_quoted
 from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
+from lowtide_hub.runtimes.wording import runtime_basis
 from lowtide_hub.scheduling.engine_terms import offers, plan_from, team_terms, waiting_on
 from lowtide_hub.store import clusters, jobs
 from lowtide_hub.teams.shares import by_team
@@ -51,6 +52,9 @@ class Quote(Value):
     reason: str
     home_rule: str
     """Whether its home pins it, its data keeps it there, or it is free to go."""
+    expected_runtime_minutes: float
+    """What the plan allows for. `end` and the carbon go by the usual runtime."""
+    runtime_basis: str
     alternatives: tuple[Alternative, ...]
     scaling_group: str
     resources: QuotedResources
@@ -80,6 +84,8 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
     answer = Quote(
         reason=plan.reason,
         home_rule=home_rule(job, plan.place.cluster if plan.place else None),
+        expected_runtime_minutes=job.allowed_minutes,
+        runtime_basis=runtime_basis(job),
         alternatives=plan.alternatives,
         scaling_group=job.spec.scaling_group,
         resources=QuotedResources(per_container=job.spec.per_container, total=job.spec.demand),

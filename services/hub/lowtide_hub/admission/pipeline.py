@@ -44,7 +44,13 @@ class Pipeline:
         settled = {"per_container": per_container, "total": total, "scaling_group": group.name}
         spec = spec.model_copy(update=settled | ({"may_run_locally": False} if submission.not_local else {}))
         at = min(submission.now, spec.in_place.created_at) if spec.in_place else submission.now
-        return Job(spec=work_of(spec), submitted_at=at, first_estimate_g=submission.estimate_g, homes=submission.homes)
+        return Job(
+            spec=work_of(spec),
+            submitted_at=at,
+            first_estimate_g=submission.estimate_g,
+            expected=submission.expected,
+            homes=submission.homes,
+        )
 
     def validate(self, submission: Submission, unreadable: Sequence[Fault] = ()) -> None:
         faults, set_aside = list(unreadable), {top_field(fault) for fault in unreadable}
@@ -95,7 +101,7 @@ def _restated(request: JobRequest, before: JobSpec, after: JobSpec) -> JobReques
         changes |= {name: getattr(after, name) for name in RESOURCE_UNITS} | {"resources": None}
     if "deadline" in changes:
         changes["deadline_minutes"] = None
-    return JobRequest.model_validate(dict(request) | changes) if changes else request
+    return request.restated(changes) if changes else request
 
 
 def _manifest_restated(preparer: str, request: JobRequest, before: JobSpec, after: JobSpec) -> JobRequest:
@@ -112,7 +118,7 @@ def _manifest_restated(preparer: str, request: JobRequest, before: JobSpec, afte
     fields, found = with_manifest_read({"manifest": objects})
     found = found.model_copy(update={"notes": (*request.read_manifest.notes, f"The hub's rule {preparer} changed it")})
     sizes = {name: fields[name] for name in DERIVED if name in fields}
-    return JobRequest.model_validate(dict(request) | sizes | {"read_manifest": found, "pod_size": None})
+    return request.restated(sizes | {"read_manifest": found, "pod_size": None})
 
 
 def _brought_up_to_date(spec: JobSpec, earlier: Submission, submission: Submission) -> JobSpec:

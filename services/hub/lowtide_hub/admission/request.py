@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
@@ -13,6 +14,7 @@ from lowtide.parsing import parse
 from lowtide.pods import Placement
 from lowtide.quantities import parse_memory_gb, parse_quantity
 from lowtide.resources import Resources
+from lowtide.runtimes import series_of_pods, series_of_program
 from lowtide.values import Amount, Gpus, Input, Instant, Positive, digest_of
 from lowtide_hub.jobs.spec import DEFAULT_IMAGE, InPlace, JobOptions, Manifest, Minutes, Mount, ShortText
 from lowtide_hub.manifests.reading import with_manifest_read
@@ -82,6 +84,24 @@ class JobRequest(JobOptions):
         return self.read_manifest.name if self.read_manifest and not self.job_id else None
 
     @property
+    def stated_minutes(self) -> float | None:
+        """Its estimate, if it gives one."""
+        return self.runtime_minutes if "runtime_minutes" in self.model_fields_set else None
+
+    @property
+    def series_in_force(self) -> str:
+        """The one that it names, or else that of its program. Only the operator knows an adopted Job's program."""
+        if self.series or self.in_place:
+            return self.series or ""
+        if found := self.read_manifest:
+            return series_of_pods([found.job["spec"]["template"]["spec"]])
+        return series_of_program(self.image, self.command) if self.image or self.command else ""
+
+    def restated(self, changes: dict[str, object]) -> "JobRequest":
+        """What was left out stays left out."""
+        return JobRequest.model_validate({name: getattr(self, name) for name in self.model_fields_set} | changes)
+
+    @property
     def parts(self) -> int:
         return max(1, self.cluster_size)
 
@@ -109,6 +129,10 @@ class ReadRequest:
     """What could be read of the body."""
     faults: tuple[Fault, ...] = ()
     is_a_job: bool = True
+
+    @cached_property
+    def series(self) -> str:
+        return self.request.series_in_force
 
 
 _NOT_THE_USERS = ("read_manifest", "pod_size")

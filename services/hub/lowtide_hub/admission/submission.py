@@ -17,13 +17,15 @@ from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import homes_among
+from lowtide_hub.jobs.expectation import Expectation, window_minutes
 from lowtide_hub.jobs.receipt import Homes
 from lowtide_hub.jobs.spec import JobSpec
-from lowtide_hub.teams.model import TeamSpec, Usage
+from lowtide_hub.runtimes.learning import Histories, expect
+from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage
 
 _NO_BEARING_ON_PLACE = {
     *("job_id", "command", "env", "user", "project", "priority", "retries", "data_gb", "manifest"),
-    *("runtime_minutes", "max_runtime_minutes", "not_before", "after", "deadline", "deadline_minutes"),
+    *("runtime_minutes", "max_runtime_minutes", "not_before", "after", "series", "deadline", "deadline_minutes"),
 }
 _BEARING_ON_PLACE = attrgetter(*JobRequest.model_fields.keys() - _NO_BEARING_ON_PLACE - {"node_selector"})
 
@@ -55,6 +57,9 @@ class Submission:
     """Fields that rule out no local cluster: an image that a preparer gave it, or those of a task already placed."""
     known_places: dict[object, "Submission"] | None = None
     """Lets like jobs share the search for clusters. All that are given one dict have one catalog, time and carbon."""
+    histories: Histories | None = None
+    """Of its team and its series. None for a task, since its ensemble learns for itself."""
+    series: str = ""
 
     @property
     def deadline(self) -> datetime | None:
@@ -65,6 +70,12 @@ class Submission:
     def deadline_minutes(self) -> float | None:
         deadline = self.request.deadline
         return self.request.deadline_minutes or ((deadline - self.now) / timedelta(minutes=1) if deadline else None)
+
+    @cached_property
+    def expected(self) -> Expectation | None:
+        if self.histories is None:
+            return None
+        return expect(self.histories, self.team.name if self.team else ADMIN, self.series, self.request.stated_minutes)
 
     @cached_property
     def not_local(self) -> Unfit | None:
@@ -117,7 +128,8 @@ class Submission:
         """Its carbon if it started now on its cleanest cluster. The planner's estimate replaces this."""
         if not (site := (self._like or self)._cleanest) or not self.size:
             return 0
-        end = self.now + timedelta(minutes=self.request.runtime_minutes)
+        minutes, window = self.request.runtime_minutes, window_minutes(self.now, self.request.not_before, self.deadline)
+        end = self.now + timedelta(minutes=self.expected.usual(minutes, window) if self.expected else minutes)
         return round(spot_carbon(site.watts(self.size.total), self.now, end, site.carbon_in(self.intensity)).co2_g, 9)
 
     @cached_property

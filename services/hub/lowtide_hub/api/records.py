@@ -20,6 +20,7 @@ from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.jobs.spec import JobSpec, Manifest
 from lowtide_hub.keys import name_in
 from lowtide_hub.pipelines.graph import waiting_for
+from lowtide_hub.runtimes.wording import runtime_basis
 from lowtide_hub.teams.standing import Share
 
 
@@ -37,6 +38,9 @@ class RecordMetadata(Value):
     planned_gpu_type: str | None = None
     planned_parts: tuple[Part, ...] = Field((), description="When it is still to run, if it is expected to pause")
     estimated_co2_g: float | None
+    expected_runtime_minutes: float = Field(description="What the plan allows for; never less than a stated runtime")
+    usual_runtime_minutes: float = Field(description="What its carbon and its room are planned on")
+    runtime_basis: str = Field(description="What was assumed of its runtime, and from how many runs")
     alternatives: tuple[Alternative, ...]
     needed_by: Instant | None = Field(None, description="When it must have ended for later steps to be on time")
     share: Share | None = Field(None, description="Its team's, if this one job was asked for, and waits among others'")
@@ -103,6 +107,9 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
             planned_gpu_type=place.gpu_type if place else None,
             planned_parts=parts,
             estimated_co2_g=sum(each.co2_g for each in parts) if parts else plan.estimated_co2_g if plan else None,
+            expected_runtime_minutes=job.allowed_minutes,
+            usual_runtime_minutes=job.usual_minutes,
+            runtime_basis=runtime_basis(job),
             alternatives=plan.alternatives if plan else (),
             needed_by=job.step.needed_by if job.step else None,
             share=share,

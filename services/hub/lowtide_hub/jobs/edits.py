@@ -8,6 +8,7 @@ from lowtide.messages.runs import Outcome, Progress, Run
 from lowtide.sites import Site
 from lowtide.stretches import Stretches
 from lowtide.values import Value
+from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.model import Attempt, Pause, Phase, Plan, Preemption, Step
 from lowtide_hub.jobs.receipt import Baseline, Receipt
 from lowtide_hub.jobs.work import Work
@@ -19,6 +20,8 @@ class JobEdit(TypedDict, total=False):
     """It has no `state`, which only the table of moves changes."""
 
     spec: Work
+    expected: Expectation
+    first_estimate_g: float
     version: int
     result: Phase | None
     hurried: bool

@@ -224,7 +224,9 @@ def retry(job: Job, now: datetime, why: str) -> Change:
 def notice_overrun(job: Job, now: datetime) -> Change:
     if not job.overruns_at or now < job.overruns_at:
         return Change(job)
-    said = f"Running past its estimate of {format_duration(job.runtime)}. It keeps its room."
+    limit = format_duration(job.overruns_after)
+    what = f"its estimate of {limit}" if job.stated_minutes else f"the {limit} that was expected of it at most"
+    said = f"Running past {what}. It keeps its room."
     return Change(job).amend_attempt(overran=True).move(JobOverran, now, said, message=said)
 
 

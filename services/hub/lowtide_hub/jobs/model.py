@@ -1,5 +1,6 @@
 """A job as the hub keeps it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,6 +17,7 @@ from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide.stretches import Stretches, merged
 from lowtide.values import Instant, Value
+from lowtide_hub.jobs.expectation import Expectation, window_minutes
 from lowtide_hub.jobs.receipt import Baseline, Homes, Receipt
 from lowtide_hub.jobs.work import Work
 from lowtide_hub.teams.model import ADMIN
@@ -216,6 +218,8 @@ class Job(Value):
     submitted_at: Instant
     first_estimate_g: float = 0
     """What it counts against its team's budget until it has a plan."""
+    expected: Expectation | None = None
+    """Without it, the stated runtime is taken as it is, and nothing is learned from the job."""
     version: int = 0
     state: State = State.WAITING
     result: Phase | None = None
@@ -287,16 +291,61 @@ class Job(Value):
         return self.result or (Phase.RUNNING if is_running else Phase.PENDING)
 
     @property
+    def stated_minutes(self) -> float | None:
+        return self.spec.runtime_minutes if not self.expected or self.expected.is_stated else None
+
+    @property
+    def usual_minutes(self) -> float:
+        """How long all of its work is thought to take."""
+        known, minutes = self.expected, self.spec.runtime_minutes
+        if not known or known.is_stated:
+            return (known and known.usual_minutes) or minutes
+        return known.usual(minutes, self._window_minutes)
+
+    @property
+    def allowed_minutes(self) -> float:
+        """How long all of its work may take, by its latest start. It is never less than its stated runtime."""
+        spec = self.spec
+        if not self.expected:
+            return spec.runtime_minutes
+        most = math.inf if spec.checkpoints else spec.max_runtime_minutes or math.inf  # which bounds only each part
+        return self.expected.allowed(spec.runtime_minutes, self._window_minutes, most)
+
+    @property
+    def _window_minutes(self) -> float:
+        return window_minutes(self.submitted_at, self.spec.not_before, self.spec.deadline)
+
+    @property
+    def whole_runtime(self) -> timedelta:
+        return timedelta(minutes=self.usual_minutes)
+
+    @property
+    def runtime_margin(self) -> timedelta:
+        """How much longer than `runtime` it may take."""
+        return timedelta(minutes=self.allowed_minutes - self.usual_minutes)
+
+    @property
+    def overruns_after(self) -> timedelta:
+        """How long its present or next attempt may run unflagged: its owner's estimate, or else a long run's time."""
+        known, minutes = self.expected, self.spec.runtime_minutes
+        if known and not known.is_stated:
+            minutes = known.high_minutes if known.is_learned else max(minutes, known.high_minutes * bool(known.runs))
+        return self._left_of(timedelta(minutes=minutes))
+
+    @property
     def runtime(self) -> timedelta:
         """The estimate for its present or next attempt: less what it had done when it was moved."""
-        left = self.spec.runtime
+        return self._left_of(self.whole_runtime)
+
+    def _left_of(self, whole: timedelta) -> timedelta:
+        left = whole
         if not self.attempts:
             return left
         for attempt in self.attempts:
             left += self.spec.grace * len(attempt.sat_out)  # to load its checkpoint
             if attempt.checkpointed and attempt.ended_at:
                 left -= attempt.run_time(attempt.ended_at)
-        return max(left, self.spec.runtime / 100)
+        return max(left, whole / 100)
 
     @property
     def times_paused(self) -> int:
@@ -340,7 +389,7 @@ class Job(Value):
         """An estimate for its earlier attempts. A plan covers only the one ahead, and the receipt will cover all."""
         stretches = (each for a in self.attempts if a.ended_at for each in a.stretches(a.ended_at))
         ran = sum((end - start for start, end in stretches), timedelta())
-        return self.first_estimate_g * (ran / self.spec.runtime) if ran and self.spec.runtime else 0
+        return self.first_estimate_g * (ran / self.whole_runtime) if ran and self.whole_runtime else 0
 
     @property
     def home(self) -> str | None:
@@ -427,7 +476,7 @@ class Job(Value):
         attempt = self.live_attempt
         if self.state is not State.RUNNING or not attempt or not attempt.started_at or attempt.overran:
             return None
-        due = attempt.started_at + self.runtime + OVERRUN_GRACE
+        due = attempt.started_at + self.overruns_after + OVERRUN_GRACE
         return None if attempt.is_paused or self.resumes_at else due + attempt.paused_for(due)
 
     @property

@@ -81,6 +81,9 @@ class JobOptions(Value):
         DEFAULT_RUNTIME_MINUTES, description="An estimate. A job that overruns it is flagged, not stopped"
     )
     max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
+    series: Annotated[ShortText, Field(min_length=1)] | None = Field(
+        None, description="Names the team's runs that are alike, to learn their runtime. By default, image and command"
+    )
     not_before: Instant | None = None
     after: tuple[Name, ...] = Field(
         (), max_length=MOST_STEPS, description="The ids of its team's jobs that must have completed first"

@@ -32,6 +32,7 @@ class Work:
     asked: Resources | None = None
     """What each container asked for, where overhead was added to that."""
     max_runtime_minutes: float | None = None
+    series: str | None = None
     not_before: Instant | None = None
     after: tuple[str, ...] = ()
     deadline: Instant | None = None
@@ -84,10 +85,6 @@ class Work:
         """Whether more than its size decides which Nodes can take it."""
         how = self.runs_as
         return isinstance(how, OwnJob) or bool(how.node_selector or how.tolerations)
-
-    @property
-    def runtime(self) -> timedelta:
-        return timedelta(minutes=self.runtime_minutes)
 
     @property
     def grace(self) -> timedelta:

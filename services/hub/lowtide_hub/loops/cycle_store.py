@@ -18,6 +18,7 @@ from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change, planned_event
 from lowtide_hub.jobs.model import State
 from lowtide_hub.loops.team_states import TeamStates
+from lowtide_hub.runtimes.learning import Histories, keys_of, relearned
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate, opened
 from lowtide_hub.scheduling.inflows import KEPT_FOR, MOST_JOBS, Arrivals
@@ -26,7 +27,7 @@ from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.scheduling.timing import GateMode
-from lowtide_hub.store import catalog, clusters, job_changes, jobs, plans, restores
+from lowtide_hub.store import catalog, clusters, job_changes, jobs, plans, restores, runtimes
 
 PAGE, AUDIT_PAGE = 500, 100
 FORECASTS_KEPT_FOR = timedelta(minutes=1)
@@ -102,6 +103,18 @@ class CycleStore:
         found = found or await self._carbon.last_forecasts(zones)
         self._forecasts = found, self._hub.clock(), zones
         return found
+
+    async def histories_changed(self, since: datetime) -> Histories:
+        async with self._hub.database.read() as connection:
+            return await runtimes.changed_since(connection, since)
+
+    async def relearn(self, job_ids: Sequence[str]) -> dict[str, float]:
+        async with self._hub.database.read() as connection:
+            found = {job.id: job for job in await jobs.find_all(connection, job_ids)}
+            keys = (keys_of(job.spec.team, job.expected.series) for job in found.values() if job.expected)
+            histories = await runtimes.load(connection, set().union(*keys))
+        saved = await self._hub.save([change for job in found.values() if (change := relearned(job, histories))])
+        return {each.job.id: each.job.allowed_minutes - found[each.job.id].allowed_minutes for each in saved}
 
     @asynccontextmanager
     async def gates(self, due: Sequence[Line], mode: GateMode) -> AsyncIterator[Gates]:

@@ -72,8 +72,6 @@ def with_manifest_read(body: Raw) -> tuple[Raw, Manifest]:
         notes.append("Kueue sees it only once its gate opens, and any wait in that queue is not in the plan")
     if not home and not others:
         notes.append("It names no home cluster, so it may run on any that has what it needs")
-    if "runtime_minutes" not in fields:
-        notes.append("It states no runtime, so an hour is assumed")
     brought = {Needed(kind=each["kind"], name=each["metadata"]["name"]) for each in companions}
     needs = dict.fromkeys(each for _, each, is_optional in references(pod) if not is_optional and each not in brought)
     return fields, Manifest(

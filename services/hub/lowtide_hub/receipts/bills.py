@@ -72,19 +72,19 @@ def _overhead(job: Job, kept: Sequence[Attempt], ran: timedelta, now: datetime) 
     """
     savings = [each for attempt in kept for each in attempt.saving_times(job.spec.grace, now)]
     saving = sum(savings, timedelta())
-    return saving + max(timedelta(), min(ran - saving - job.spec.runtime, job.spec.grace * len(savings)))
+    return saving + max(timedelta(), min(ran - saving - job.whole_runtime, job.spec.grace * len(savings)))
 
 
 def bill_of_parts(job: Job, site: Site, parts: Iterable[tuple[datetime, datetime]], baseline: Baseline) -> Bill:
     """For a job that runs in these parts. What they take beyond its runtime is the cost of pausing."""
     runs = tuple(Stretch(site, start, end) for start, end in parts)
-    overhead = sum((run.end - run.start for run in runs), timedelta()) - job.spec.runtime
+    overhead = sum((run.end - run.start for run in runs), timedelta()) - job.whole_runtime
     return bill_of_runs(job, runs, baseline, [(site.cluster, False)], max(timedelta(), overhead))
 
 
 def bill_of_one_run(job: Job, site: Site, start: datetime, baseline: Baseline) -> Bill:
     """For a job that runs just as long as it said."""
-    return bill_of_runs(job, (Stretch(site, start, start + job.spec.runtime),), baseline, [(site.cluster, False)])
+    return bill_of_runs(job, (Stretch(site, start, start + job.whole_runtime),), baseline, [(site.cluster, False)])
 
 
 def bill_of_runs(

@@ -13,6 +13,7 @@ from lowtide_hub.scheduling.ports import AskNodes, Changes, Engine, Store
 from lowtide_hub.scheduling.preemption import Preemptions, decide_preemptions
 from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line
+from lowtide_hub.scheduling.relearning import Relearning
 from lowtide_hub.scheduling.timing import GateMode, GateRules
 from lowtide_hub.scheduling.updates import Updates
 from lowtide_hub.scheduling.victims import may_be_stopped
@@ -37,7 +38,7 @@ class Cycle:
         self._ask_nodes = ask_nodes
         self.queue = Queue(rules)
         self.engine_lost_at: datetime | None = None
-        self._updates = Updates(self.queue)
+        self._updates, self._relearning = Updates(self.queue), Relearning(self.queue)
 
     async def run(self) -> bool:
         """One turn, whose cost follows what has changed. Returns whether there is more to do at once."""
@@ -58,7 +59,9 @@ class Cycle:
         # 6. Commit the plans that really changed.
         await self._store.commit(unsaved := self.queue.unsaved())
         self.queue.note_saved(unsaved)
-        return changes.has_more or is_planning or is_releasing or self.queue.has_more
+        # 7. Let waiting jobs hear of the runs that have ended. They come back as changes.
+        is_relearning = not changes.has_more and await self._relearn()
+        return changes.has_more or is_planning or is_releasing or is_relearning or self.queue.has_more
 
     async def _time_steps(self, fleet: FleetState) -> None:
         """Share out the slack of the pipelines that have changed."""
@@ -127,6 +130,13 @@ class Cycle:
         if not found.opened:
             queue.pressed.pause(fleet.now)
         return bool(found.opened)
+
+    async def _relearn(self) -> bool:
+        if not (since := self._relearning.news_since(self._clock())):
+            return False
+        job_ids = self._relearning.next_jobs(await self._store.histories_changed(since))
+        self._relearning.note(added := await self._store.relearn(job_ids) if job_ids else {})
+        return bool(added)
 
     async def _with_pauses(self, items: Iterable[T]) -> AsyncIterator[T]:
         for number, item in enumerate(items, 1):

@@ -55,6 +55,7 @@ def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0
         not_before=None if job.hurried else job.resumes_at or spec.not_before,
         deadline=job.deadline,
         checkpoint_seconds=spec.grace.total_seconds() if spec.pausable and job.may_pause else 0,
+        margin_seconds=job.runtime_margin.total_seconds() if spec.deadline else 0,
         hurried=job.hurried,
         is_moving=is_under_way,
         priority=spec.priority,

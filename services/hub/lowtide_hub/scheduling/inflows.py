@@ -55,7 +55,8 @@ class Arrivals:
         for job in jobs:
             spec, demand, at = job.spec, job.spec.demand, job.submitted_at.timestamp() / 3600
             usable = tuple(each.name for each, room in self._open if spec.may_use(each) and demand.fits(room))
-            hours, runtime, slack = one_in * spec.runtime_minutes / 60, spec.runtime_minutes * 60, _slack_seconds(job)
+            minutes = job.usual_minutes
+            hours, runtime, slack = one_in * minutes / 60, minutes * 60, _slack_seconds(job)
             self._since = min(self._since, at)
             if usable and not spec.is_task and (work := demand.cpu * hours):  # tiny factors may round to no work
                 clusters = (job.data_home,) if job.data_home and job.data_home in usable else usable

@@ -31,7 +31,7 @@ def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules:
         return None
     if sum(not each.sat_out for each in stops) >= MOST_MOVES or not all(each.checkpointed for each in stops):
         return None
-    if job.deadline and now + pause + left + rules.margin > job.deadline:
+    if job.deadline and now + pause + left + rules.margin + job.runtime_margin > job.deadline:
         return None
     if not (targets := [name for name in _targets(job, clusters, now) if name != here]):
         return None

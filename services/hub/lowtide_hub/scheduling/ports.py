@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Protocol
 
 from lowtide.budgets import Budget
@@ -12,6 +12,7 @@ from lowtide.messages.planning import Inflow, PlanUpdated, UpdatePlan
 from lowtide.messages.runs import ReadNodeRooms
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.model import Job
+from lowtide_hub.runtimes.learning import Histories
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import OpenGate
 from lowtide_hub.scheduling.nodes import NodeAnswers, NodeQuestion
@@ -53,6 +54,11 @@ class Store(Protocol):
 
     async def forecasts(self, zones: Collection[str], *, ask_engine: bool) -> Mapping[str, Series]:
         """By zone, for `FORECAST_SPAN` from now, or as much of that as is known."""
+
+    async def histories_changed(self, since: datetime) -> Histories: ...
+
+    async def relearn(self, job_ids: Sequence[str]) -> Mapping[str, float]:
+        """Store these jobs as `relearned` has them. Returns the minutes added to each changed one's allowance."""
 
     def gates(self, due: Sequence[Line], mode: GateMode) -> AbstractAsyncContextManager[Gates]: ...
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from math import isclose
 from operator import attrgetter
+from sys import intern
 
 from lowtide.budgets import BECAUSE_OF_BUDGET
 from lowtide.messages.planning import Place, WaitingJob
@@ -78,6 +79,8 @@ class QueuedJob:
     waiting_since: datetime
     spent_g: float
     first_estimate_g: float
+    series: str | None = None
+    """That of its expectation. None if it has none."""
     preempted_by: tuple[str, ...] = ()
     no_room_on: tuple[str, ...] = ()
     """The clusters on which a run of it has found no room."""
@@ -110,6 +113,7 @@ class QueuedJob:
         terms, runtime = waiting_job(job, job_class.demand, job_class.eligibility, number), job.runtime
         times = runtime, job.submitted_at, job.earliest_start, job.waiting_since
         queued = cls(job.id, job.name, job.version, job_class, terms, *times, job.spent_g, job.first_estimate_g)
+        queued.series = intern(job.expected.series) if job.expected else None
         if job.attempts:
             queued.preempted_by = job.preempted_by
             queued.no_room_on = tuple(each.site.cluster for each in job.attempts if each.outcome == "no-room")

@@ -11,7 +11,7 @@ from operator import add, le, sub
 from lowtide.messages.planning import Hold, amounts_of, counted_in, hold
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, TOLERANCE, Resources
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.model import Job, State
+from lowtide_hub.jobs.model import OVERRUN_GRACE, Job, State
 
 _OVERRUN_SHARE = 0.25
 _LEAST_EXTENSION = timedelta(seconds=1)
@@ -84,7 +84,7 @@ def expected_end(job: Job, now: datetime, cluster: str | None = None) -> datetim
         return max(end, now + _LEAST_EXTENSION, now + (now - end) * _OVERRUN_SHARE)
     if end > now:
         return end
-    so_far = now - _began(job, now) if job.attempts[-1].overran else timedelta()
+    so_far = now - _began(job, now) if job.attempts[-1].overran or now - end > OVERRUN_GRACE else timedelta()
     return now + max(_LEAST_EXTENSION, so_far * _OVERRUN_SHARE)
 
 

@@ -19,7 +19,7 @@ from lowtide_hub.jobs.work import workloads_of
 from lowtide_hub.keys import SEPARATOR, key_beside, name_in
 from lowtide_hub.pipelines.graph import Graph, bears_on_others, linked_to
 from lowtide_hub.receipts.carbon_days import revisable_lines
-from lowtide_hub.store import job_changes, plans, schema, totals, webhooks
+from lowtide_hub.store import job_changes, plans, runtimes, schema, totals, webhooks
 from lowtide_hub.store.outbox import announce
 from lowtide_hub.store.plans import JOBS, job_in, load_jobs
 from lowtide_hub.store.schema import job_events, job_logs, jobs
@@ -123,6 +123,7 @@ async def _write(connection: AsyncConnection, changes: Sequence[Change]) -> list
         await connection.execute(_UPDATE, list(rows.values()))
         await totals.replace_jobs(connection, (stored[job_id] for job_id in rows), rows.values())
         await _follow_waiting(connection, [change.job for change in saved], stored)
+        await runtimes.learn(connection, [each for each in saved if stored[each.job.id]["state"] != State.ENDED])
         await _record(connection, events := _events_of(saved))
         await _tell_webhooks(connection, events, stored, saved)
     return saved

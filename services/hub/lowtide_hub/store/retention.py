@@ -7,6 +7,7 @@ from sqlalchemy import delete, exists, func, select
 
 from lowtide.store.database import Database
 from lowtide_hub.jobs.model import State
+from lowtide_hub.store import runtimes
 from lowtide_hub.store.schema import ensemble_events, ensembles, job_events, job_logs, jobs, outbox
 
 log = structlog.get_logger()
@@ -30,6 +31,7 @@ async def forget_old(
             async with database.write() as connection:
                 await connection.execute(delete(table).where(table.c.job_id.in_(job_ids)))
     await _forget_ensembles_history(database, events_before)
+    await runtimes.forget_old(database, events_before)
     await _bound_outbox(database, most_outbox_events)
 
 

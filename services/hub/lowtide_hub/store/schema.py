@@ -192,6 +192,15 @@ totals = Table(
     Column("sums", Text, nullable=False),  # JSON, since these whole numbers outgrow 64 bits
 )
 
+runtimes = Table(
+    "runtimes",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("series", Text, primary_key=True),  # empty for all of the team's runs
+    Column("runs", Text, nullable=False),
+    Column("changed_at", UtcTime, nullable=False, index=True),
+)
+
 carbon_days = Table(
     "carbon_days",
     metadata,

@@ -60,21 +60,27 @@ def deadline(submission: Submission) -> Iterator[Fault]:
         message, suggestion, value = "is given beside deadline", "Give one of the two", request.deadline_minutes
         yield Fault.of("deadline", "deadline_minutes", message, suggestion, value=value)
     elif submission.deadline and not request.in_place:  # an adopted Job may have run while the hub was away
-        start, runtime = max(now, request.not_before or now), timedelta(minutes=request.runtime_minutes)
+        start, runtime = max(now, request.not_before or now), timedelta(minutes=request.stated_minutes or 0)
         yield from too_soon(submission.deadline, start + runtime, runtime, now if request.deadline_minutes else None)
 
 
 def too_soon(deadline: datetime, end: datetime, runtime: timedelta, counted_from: datetime | None) -> Iterator[Fault]:
     """`end` is the earliest that the job can end. `counted_from` is set if the deadline was given in minutes."""
-    if end > deadline:
-        minute = timedelta(minutes=1)
+    if end < deadline:
+        return
+    minute, field = timedelta(minutes=1), "deadline_minutes" if counted_from else "deadline"
+    value = (deadline - counted_from) / minute if counted_from else stamp(deadline)
+    if not runtime:
+        suggestion = f"The deadline bounds the job's end: move it past {stamp(end)}"
+        yield Fault.of("deadline", field, "leaves no time after the earliest start", suggestion, value=value)
+    elif end > deadline:
         least = f"{(end - counted_from) / minute:g} or more" if counted_from else stamp(end)
         yield Fault.of(
             "deadline",
-            "deadline_minutes" if counted_from else "deadline",
+            field,
             f"leaves less than the runtime of {runtime / minute:g} minutes after the earliest start",
             f"The deadline bounds the job's end: move it to {least}, or lower runtime_minutes",
-            value=(deadline - counted_from) / minute if counted_from else stamp(deadline),
+            value=value,
         )
 
 

@@ -37,12 +37,13 @@ export function submit({ refresh, act }) {
     field("Command", h("textarea", { name: "command", rows: 3, placeholder: "echo\nhello" }), "The program, then one argument to a line. No shell reads them."),
     h("div.row", field("CPUs", amount("cpu", 1)), field("GiB", amount("mem_gb", 1)), field("GPUs", amount("gpu", 0, 1))),
     field("GPU type", input("gpu_type", { placeholder: "any" }), "One or several, as in a100, h100."),
-    h("div.row", field("Runtime", input("runtime", { value: "30m", required: true })), field("Deadline", input("deadline", { value: "8h" }))),
+    h("div.row", field("Runtime", input("runtime", { value: "30m", placeholder: "learned" })), field("Deadline", input("deadline", { value: "8h" }))),
     h("div.row",
       field("Priority", input("priority", { type: "number", value: 0, required: true })),
       field("Preemptible", choice("preemptible", [["", "No"], ["yes", "Yes"]], ""), "It may be stopped for more urgent work, and then runs again."),
       field("Pausable", choice("pausable", [["", "No"], ["yes", "Yes"]], ""), "It checkpoints on SIGTERM, so it may sit out dirty hours.")),
     field("After", input("after", { placeholder: "extract, clean" }), "The ids of jobs that must have completed first."),
+    field("Series", input("series", { placeholder: "its image and command" }), "Runs that are alike, from which its runtime is learned."),
     field("Image", input("image", { placeholder: "busybox:latest" })),
     h("div.row", field("Node selector", input("node_selector", { placeholder: "disk=ssd, ..." })), field("Tolerations", input("tolerations", { placeholder: "pool=batch, ..." }))),
     h("div.row", field("Home cluster", input("home_cluster")), field("Data in GB", amount("data_gb", 0)), field("Id", input("job_id", { placeholder: "a fresh one" }))),
@@ -63,7 +64,7 @@ function bodyOf(form) {
     after: items(after),
     node_selector: Object.fromEntries(items(node_selector).map(label)),
     tolerations: items(tolerations).map(toleration),
-    runtime_minutes: minutes(runtime, "Runtime"),
+    runtime_minutes: runtime.trim() ? minutes(runtime, "Runtime") : undefined,
     deadline_minutes: deadline.trim() ? minutes(deadline, "Deadline") : null,
   };
 }
@@ -92,7 +93,7 @@ async function quotes(form) {
   try {
     const body = bodyOf(form);
     const quote = await post(["quote"], body);
-    const deadlines = LATER.map((times) => times * (body.deadline_minutes ?? body.runtime_minutes));
+    const deadlines = LATER.map((times) => times * (body.deadline_minutes ?? body.runtime_minutes ?? quote.expected_runtime_minutes));
     const later = await Promise.allSettled(deadlines.map(async (deadline_minutes) => ({ deadline_minutes, ...(await post(["quote"], { ...body, deadline_minutes })) })));
     // A later deadline that the hub would refuse says nothing against the job as it stands.
     return { quote, later: later.flatMap(({ value }) => value ?? []) };
@@ -119,7 +120,7 @@ function render({ quote, later, faults }) {
       ["It would start", when(quote.start), `on ${place(quote.cluster, quote.gpu_type)}, for ${grams(quote.estimated_co2_g)}`],
       quote.move_g > 0 && ["Its move would cost", grams(quote.move_g), "taken off any saving"]),
     quote.notes.map((text) => h("p.alert.mild", `${text}.`)),
-    card("Why", h("p", quote.reason), h("p", quote.home_rule), quote.alternatives.length > 0 && alternatives(quote.alternatives)),
+    card("Why", h("p", quote.reason), h("p", quote.home_rule), h("p", quote.runtime_basis), quote.alternatives.length > 0 && alternatives(quote.alternatives)),
     later.length > 0 && card("What a later deadline would save",
       table([
         ["Deadline", (each) => duration(each.deadline_minutes * 60)],

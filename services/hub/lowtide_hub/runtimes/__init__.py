@@ -1,0 +1,1 @@
+"""Learns how long jobs run, from those that have completed."""
