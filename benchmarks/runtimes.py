@@ -2,8 +2,8 @@
 
 LOWTIDE_TEST_DATA=FOLDER python benchmarks/runtimes.py [NUMBER ...]
 
-The weeks and fleets are made as in replay.py, with runtimes to the second. The traces have no teams, series or
-estimates, so those are drawn:
+The weeks and fleets are made as in replay.py, from every second job, with runtimes to the second. The traces have no
+teams, series or estimates, so those are drawn:
 
 - A job is of one of two teams. One in ten is in no series.
 - Any other is steady, uneven or erratic, with a sigma of 0.1, 0.3 or 0.6. Its runtime, blurred by a log-normal factor
@@ -24,7 +24,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median, stdev
 
-from replay import FIVE_ZONES, fleet_for, week_of
+from replay import fleet_for, week_of
 
 from lowtide.files.carbon import ZoneHistory, read_carbon
 from lowtide_cli.replay.estimates import Estimates
@@ -34,9 +34,9 @@ from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.jobs.model import Job
 
 CASES = (  # the trace, the week, the zones, and each job's hours of slack
+    ("alibaba_pai", "2023-10-02", ("US-CAL-CISO",), 24),
     ("azure", "2023-08-14", ("DE",), 24),
-    ("alibaba_pai", "2023-10-02", ("US-CAL-CISO",), 8),
-    ("alibaba_pai", "2023-07-24", FIVE_ZONES, 24),
+    ("alibaba_pai", "2023-07-24", ("BR-CS", "CL-SEN", "GB"), 8),
 )
 TEAMS, ONE_OFFS, BLURS, ESTIMATE_SIGMA = 2, 0.1, (0.1, 0.3, 0.6), 0.5
 
@@ -101,7 +101,7 @@ def main() -> None:
     for number in map(int, sys.argv[1:] or range(1, len(CASES) + 1)):
         trace, day, zones, slack_hours = CASES[number - 1]
         week = week_of(data / "workloads" / f"gaia_{trace}_100k.csv", day, zones, grain_minutes=1 / 60)
-        jobs = in_series(week, slack_hours, day)
+        jobs = in_series(week[::2], slack_hours, day)
         print(f"\n{number}. {trace} from {day} in {', '.join(zones)}, with {slack_hours} hours of slack")
         print(f"{len(jobs):,} jobs in {describe_series(jobs)}\n")
         measure(jobs, zones, carbon)

@@ -14,8 +14,6 @@ STATE, PLAN, RECEIPT, WOULD_SAVE = (f"{PREFIX}{name}" for name in ("state", "pla
 WARNING = f"{PREFIX}warning"
 """These five are written by the operator."""
 ANYWHERE = "*"
-DEFAULT_RUNTIME_MINUTES = 60
-"""What the hub allows for a job that states no runtime."""
 RUN_ID = "lowtide/run-id"
 """The label on every Job of the dispatcher's, which the operator must therefore not adopt."""
 LET_GO = "Its Job went, or was let go, before it started."

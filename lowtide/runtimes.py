@@ -10,6 +10,8 @@ from typing import Any
 
 ASSUMED_MINUTES = 60
 """For a job with no estimate and no history."""
+LONGEST_MINUTES = 100 * 365 * 24 * 60
+"""So that no runtime can push a date off the calendar."""
 PRECAUTION = 1.5
 """An estimate that nothing has tested may be too low by this factor."""
 

@@ -79,7 +79,7 @@ async def test_a_cluster_that_is_removed_by_force_gives_its_room_to_no_waiting_j
 
 
 async def test_only_a_waiting_jobs_deadline_can_be_changed_and_only_to_one_it_can_meet(hub):
-    await hold(hub)
+    await hold(hub, runtime_minutes=60)
 
     too_soon = await hub.http.patch("/hub/appwrappers/a", json={"deadline_minutes": 30})
     await send(hub, "PATCH", "appwrappers/a", deadline_minutes=900)

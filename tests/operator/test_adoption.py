@@ -23,7 +23,7 @@ def test_a_job_that_is_not_ours_to_hold_is_left_or_let_go(batch, kubectl):
     bad = {
         "unreadable": job("unreadable", deadline="soon"),
         "misspelt": job("misspelt", deadline=None, dedline="8h"),
-        "no-runtime": job("no-runtime", runtime=None),
+        "bad-runtime": job("bad-runtime", runtime="long"),
     }
     kubectl.apply(
         job("queued", {KUEUE_QUEUE: "main"}, deadline="1s"),

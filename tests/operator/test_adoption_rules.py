@@ -19,7 +19,7 @@ from tests.operator.batch import job
 
 CREATED = datetime(2030, 1, 1, tzinfo=UTC)
 MARGIN = timedelta(minutes=10)
-LAPSE = CREATED + timedelta(hours=7, minutes=20)
+LAPSE = CREATED + timedelta(hours=7, minutes=5)
 COMPLETE = {"startTime": CREATED, "conditions": [{"type": "Complete", "status": "True", "lastTransitionTime": LAPSE}]}
 
 
@@ -43,11 +43,36 @@ def record(**changes):
     return HubRecord.model_construct(**usual | dict.fromkeys(("started_at", "ended_at", "receipt")) | changes)
 
 
-def test_a_hold_lapses_a_runtime_and_a_margin_before_the_deadline():
+def test_a_hold_lapses_half_as_much_again_as_its_runtime_and_a_margin_before_the_deadline():
     assert decided(seen()).state is State.HELD
     assert decided(seen("held"), LAPSE - timedelta(seconds=1)) is None
     for found in (seen(), seen("held")):
         assert rules.patch_for(found, decided(found, LAPSE))["spec"] == {"suspend": False}
+
+
+def lapses_at(found, moment):
+    return decided(found, moment - timedelta(seconds=1)) is None and decided(found, moment).reason == "HoldLapsed"
+
+
+def test_a_hold_with_no_runtime_lapses_after_half_of_its_slack_but_gives_the_hub_a_moment():
+    assert lapses_at(seen("held", runtime=None), CREATED + timedelta(hours=3.5) - MARGIN)
+    assert lapses_at(seen("held", runtime=None, deadline="30m"), CREATED + timedelta(seconds=30))
+
+
+@pytest.mark.parametrize(("runtime", "allowed"), [(None, 5), ("30m", 120)])
+def test_a_hold_lapses_by_the_runtime_that_the_hub_has_learned(runtime, allowed):
+    found = seen("held", runtime=runtime)
+    written = rules.patch_for(found, rules.by_the_record(found, record(allowed_minutes=allowed)))
+    planned = seen("held", runtime=runtime, plan=written["metadata"]["annotations"]["lowtide.dev/plan"])
+    assert lapses_at(planned, CREATED + timedelta(hours=8, minutes=-allowed) - MARGIN)
+
+
+def test_a_jobs_series_is_the_one_it_names_or_its_cron_job_or_its_program():
+    owned = body()
+    owned["metadata"]["ownerReferences"] = [{"apiVersion": "batch/v1", "kind": "CronJob", "name": "daily", "uid": "1"}]
+    found = (seen(series="mine"), AnnotatedJob.model_validate(owned), seen())
+    named, of_cron_job, of_program = (submission(each, "gb")["series"] for each in found)
+    assert (named, of_cron_job, of_program[:8]) == ("mine", "cronjob/shop/daily", "program/")
 
 
 @pytest.mark.parametrize("state", [None, "held"])
@@ -58,7 +83,7 @@ def test_a_hold_lapses_a_runtime_and_a_margin_before_the_deadline():
         {"deadline": "soon"},
         {"deadline": "9999999d"},
         {"deadline": "0001-01-01T00:00:00Z"},
-        {"runtime": None},
+        {"runtime": "long"},
         {"mode": "watch"},
         {"dedline": "8h"},
     ],
@@ -107,7 +132,7 @@ def test_observing_releases_new_and_held_jobs():
 
 
 def test_a_plan_is_written_only_when_its_start_moves():
-    planned = seen("held", plan='{"start": "2030-01-01T07:20:00Z"}')
+    planned = seen("held", plan='{"start": "2030-01-01T07:05:00Z"}')
     assert rules.patch_for(planned, rules.by_the_record(planned, record(reason="Other words."))) is None
     assert rules.patch_for(planned, rules.by_the_record(planned, record(planned_start=CREATED)))
 
@@ -178,7 +203,7 @@ def test_a_deletion_that_the_watch_missed_is_found_by_the_next_list():
     assert [(each.sighting.outcome, each.sighting.ended_at) for each in jobs.gone] == [("lost", LAPSE)]
 
 
-@pytest.mark.parametrize(("policy", "minutes"), [("Replace", 20), ("Forbid", 20), ("Allow", 440)])
+@pytest.mark.parametrize(("policy", "minutes"), [("Replace", 5), ("Forbid", 5), ("Allow", 425)])
 def test_a_hold_lapses_in_time_for_a_cronjobs_next_run_unless_runs_may_overlap(policy, minutes):
     owner = CronJob(schedule="@hourly", concurrency_policy=policy)
     found, lapse = seen("held").model_copy(update={"cron_job": owner}), CREATED + timedelta(minutes=minutes)

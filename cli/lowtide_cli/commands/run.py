@@ -14,7 +14,8 @@ from lowtide_cli.options import (
     ForTeam,
     GpuTypes,
     Pausable,
-    Runtime, Series,
+    Runtime,
+    Series,
     minutes,
     timing,
 )

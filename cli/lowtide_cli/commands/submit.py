@@ -7,7 +7,18 @@ from typing import Annotated, Any
 import typer
 
 from lowtide_cli.commands import connect
-from lowtide_cli.options import INTERRUPTED, After, AsJson, Deadline, ForTeam, GpuTypes, Pausable, Runtime, Series, timing
+from lowtide_cli.options import (
+    INTERRUPTED,
+    After,
+    AsJson,
+    Deadline,
+    ForTeam,
+    GpuTypes,
+    Pausable,
+    Runtime,
+    Series,
+    timing,
+)
 from lowtide_cli.output import NOTHING, at, grams, part_line, place, print_json, print_table, saving, say
 
 JobFile = Annotated[

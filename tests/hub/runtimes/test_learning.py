@@ -86,6 +86,12 @@ def test_a_series_that_varies_gets_a_wider_margin_and_a_limit_bounds_it():
     assert admitted(erratic, max_runtime_minutes=70).allowed_minutes == 70
 
 
+def test_a_margin_that_would_take_much_of_the_slack_gives_way_but_only_so_far():
+    erratic = {SERIES: history(*(8, 20, 50) * 4)}
+    ample, less, tight = (admitted(erratic, deadline_minutes=each) for each in (2000, 340, 100))
+    assert ample.allowed_minutes > less.allowed_minutes == 100 > tight.allowed_minutes > 50
+
+
 def test_estimates_count_as_far_as_they_have_told_long_runs_from_short():
     telling = {SERIES: history(*[(20, 10), (200, 100)] * 5)}
     noise = {SERIES: history(*[(60, 10), (60, 100)] * 5)}

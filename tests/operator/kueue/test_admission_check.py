@@ -190,7 +190,7 @@ def test_with_the_hub_down_nothing_waits_for_it_and_holds_lapse_in_turn(queued):
     queued.add_queue(cpu=1)
     queued.fleet.servers["up"][-1].send(signal.SIGSTOP)
     try:
-        deadline = now() + timedelta(seconds=26)
+        deadline = now() + timedelta(seconds=29)
         queued.kubectl.apply(*(queued_job(name, deadline=stamp(deadline), runtime="6s") for name in "ab"))
         queued.await_state("held", *"ab")
         queued.kubectl.apply(queued_job("free", deadline=None))

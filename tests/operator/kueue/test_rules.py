@@ -74,19 +74,19 @@ def showing(body, status=None, **conditions):
 
 
 def after_its_lapse(body):
-    return Workload.of(written(body, rules.while_held(Workload.of(body), at(440), at(440), observe_only=False)))
+    return Workload.of(written(body, rules.while_held(Workload.of(body), at(425), at(425), observe_only=False)))
 
 
 def test_a_hold_is_marked_in_the_write_that_makes_it_and_lapses_in_time():
     held = Workload.of(body := taken_on(new()))
-    assert (held.state, held.is_active, held.plan.lapses_at) == (State.HELD, False, at(440))
-    assert rules.while_held(held, at(440), at(439), observe_only=False) is None
+    assert (held.state, held.is_active, held.plan.lapses_at) == (State.HELD, False, at(425))
+    assert rules.while_held(held, at(425), at(424), observe_only=False) is None
     released = after_its_lapse(body)
     assert (released.state, released.is_active, released.deadline) == (State.RESUMED, True, TERMS.deadline)
 
 
-def test_with_no_runtime_the_hubs_default_is_allowed_for():
-    assert Workload.of(taken_on(new(), Terms(deadline=at(480)))).plan.lapses_at == at(410)
+def test_with_no_runtime_a_hold_takes_at_most_half_of_its_slack():
+    assert Workload.of(taken_on(new(), Terms(deadline=at(480)))).plan.lapses_at == at(200)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_what_anyone_else_has_deactivated_too_is_never_reactivated(overruled):
         {"terms": Terms()},
         {"terms": Terms(refusal="it cannot be read")},
         {"terms": TERMS.model_copy(update={"is_dispatched": True})},
-        {"now": at(440)},
+        {"now": at(425)},
         {"has_passed": True},
         {"observe_only": True},
     ],
@@ -133,7 +133,7 @@ def test_a_workers_copy_is_neither_held_nor_counted_again():
 def test_a_hold_whose_memory_was_garbled_ends_at_once():
     body = taken_on(new())
     body["metadata"]["annotations"]["lowtide.dev/memory"] = "{"
-    assert rules.while_held(Workload.of(body), at(440), CREATED, observe_only=False).suspend is False
+    assert rules.while_held(Workload.of(body), at(425), CREATED, observe_only=False).suspend is False
 
 
 def test_each_annotation_comes_from_the_first_source_that_has_it():
@@ -223,14 +223,14 @@ def test_a_backlog_brings_a_lapse_forward_but_those_that_lowtide_released_are_no
     waiting = [taken_on(new(str(uid), cpu=2), half_an_hour) for uid in range(3)]
     released = written(body := taken_on(new("r")), rules.released("Resumed", ""))
     assert Workload.of(body).state is State.HELD
-    assert surveyed(held, released, now=at(1)).lapse_of(Workload.of(held)) == at(440)
-    assert surveyed(held, *waiting, now=at(1)).lapse_of(Workload.of(held)) == at(350)
+    assert surveyed(held, released, now=at(1)).lapse_of(Workload.of(held)) == at(425)
+    assert surveyed(held, *waiting, now=at(1)).lapse_of(Workload.of(held)) == at(335)
 
 
 def test_recent_waits_bring_a_lapse_forward_and_others_use_is_taken_off_the_quota():
     held, waited = taken_on(new()), admitted(taken_on(new("w"), Terms()), 45)
     loads = surveyed(held, waited, admitted(new("foreign"), 0), now=at(50))
-    assert loads.lapse_of(Workload.of(held)) == at(395)
+    assert loads.lapse_of(Workload.of(held)) == at(380)
     assert loads.states["all"].quota["cpu"] == 1
     assert surveyed(held, waited, now=at(45 + 24 * 60)).states["all"].wait_seconds == 0
 

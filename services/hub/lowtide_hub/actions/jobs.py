@@ -77,13 +77,15 @@ class JobActions:
     async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None) -> Job:
         """`minutes` count from submission. With neither, the job has no deadline. A CronJob's next run caps it."""
         async with self._hub.database.read() as connection:
-            soonest_starts = (await jobs.graph_around(connection, [job_id])).soonest_starts(self._hub.clock())
+            soonest_starts = (await jobs.graph_around(connection, [job_id])).soonest_starts(
+                self._hub.clock(), as_stated=True
+            )
 
         def step(job: Job, now: datetime) -> Change:
             moment = job.submitted_at + timedelta(minutes=minutes) if minutes else deadline
             if moment and isinstance(job.spec.runs_as, AsAdopted | AsWorkload):
                 moment = job.spec.runs_as.in_place.capped(moment)
-            least = job.overruns_after if job.stated_minutes else timedelta()  # what is left of the owner's estimate
+            least = job.stated_runtime
             change, end = lifecycle.change_deadline(job, moment, now), max(now, job.earliest_start) + least
             if moment and (faults := list(too_soon(moment, end, least, job.submitted_at if minutes else None))):
                 raise Refusal(*faults)

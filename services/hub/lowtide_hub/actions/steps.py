@@ -53,7 +53,7 @@ class Linking:
         if fault := why_too_large([*trial.jobs.values(), *new.values()]):
             return dict.fromkeys(new, fault)
         join(trial, [submitted(job) for job in new.values()], now)
-        starts, faults = trial.soonest_starts(now), {}
+        starts, faults = trial.soonest_starts(now, as_stated=True), {}
         for index, key in ((index, job.id) for index, job in new.items() if job.id in starts):
             in_minutes = bool(requests[index][1].deadline_minutes)
             if fault := why_too_soon(trial.jobs[key], starts[key], now, in_minutes=in_minutes):

@@ -8,6 +8,8 @@ from lowtide.runtimes import half_of_the_slack
 
 ENOUGH_RUNS = 3
 """From this many on, a series' runs count for more than its job's estimate."""
+MARGINS_SHARE = 0.25
+"""Past this share of its slack a margin costs much of a job's saving, so it then covers 95 runs of 100, and not 99."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,6 +22,8 @@ class Expectation:
     """None unless its series has taught it."""
     high_minutes: float = 0
     """What 99 of 100 such runs are thought to stay within."""
+    least_minutes: float = 0
+    """The same for 95 of 100."""
     runs: int = 0
     """Of its series."""
     team_runs: int = 0
@@ -33,17 +37,18 @@ class Expectation:
 
     def usual(self, runtime_minutes: float, window_minutes: float) -> float:
         """What carbon and room go by. A mere default is kept within the job's window, or it would count as late."""
-        if self.usual_minutes or self.is_stated or window_minutes <= 0:
+        if self.usual_minutes or self.is_stated or not 0 < window_minutes <= runtime_minutes:
             return self.usual_minutes or runtime_minutes
-        return min(runtime_minutes, window_minutes / 2)
+        return window_minutes / 2
 
     def allowed(self, runtime_minutes: float, window_minutes: float, most_minutes: float) -> float:
         """What the latest start goes by. A run is stopped after `most_minutes`."""
         usual, high = self.usual(runtime_minutes, window_minutes), min(self.high_minutes, most_minutes)
-        if self.is_stated:
-            high = min(high, half_of_the_slack(runtime_minutes, window_minutes)) if self.is_precaution else high
-            return max(usual, high, runtime_minutes)
-        if self.is_learned or window_minutes == math.inf:
+        if self.is_stated or self.is_learned:
+            share = 0.5 if self.is_precaution else MARGINS_SHARE
+            high = min(high, max(self.least_minutes, usual + share * (window_minutes - usual)))
+            return max(usual, high, runtime_minutes if self.is_stated else 0)
+        if window_minutes == math.inf:
             return max(usual, high)
         return max(usual, min(high, window_minutes), half_of_the_slack(max(usual, runtime_minutes), window_minutes))
 

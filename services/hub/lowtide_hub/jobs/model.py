@@ -313,7 +313,7 @@ class Job(Value):
 
     @property
     def _window_minutes(self) -> float:
-        return window_minutes(self.submitted_at, self.spec.not_before, self.spec.deadline)
+        return window_minutes(self.submitted_at, self.spec.not_before, self.deadline)
 
     @property
     def whole_runtime(self) -> timedelta:
@@ -331,6 +331,11 @@ class Job(Value):
         if known and not known.is_stated:
             minutes = known.high_minutes if known.is_learned else max(minutes, known.high_minutes * bool(known.runs))
         return self._left_of(timedelta(minutes=minutes))
+
+    @property
+    def stated_runtime(self) -> timedelta:
+        """What is left of its owner's estimate. No other runtime can get a deadline refused."""
+        return self.overruns_after if self.stated_minutes else timedelta()
 
     @property
     def runtime(self) -> timedelta:

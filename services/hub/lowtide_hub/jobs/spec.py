@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from lowtide.annotations import DEFAULT_RUNTIME_MINUTES
 from lowtide.graphs import MOST_STEPS
 from lowtide.kueue import WorkloadTerms
 from lowtide.messages.runs import ClusterMode, ManifestObjects, Needed, SshKeys, Volume, roles_for
 from lowtide.pods import Placement, Toleration
 from lowtide.resources import Resources
+from lowtide.runtimes import ASSUMED_MINUTES, LONGEST_MINUTES
 from lowtide.values import Amount, Count, Input, Instant, Integer, Positive, Text, Value
 from lowtide_hub.names import DEFAULT_GROUP, DnsLabel, GpuName, Labels, Name, check_labels
 from lowtide_hub.teams.model import ADMIN
@@ -50,7 +50,7 @@ GpuTypes = Annotated[
     Field(max_length=100),
     BeforeValidator(_as_list, json_schema_input_type=str | list[str] | None),
 ]
-Minutes = Annotated[Positive, Field(le=100 * 365 * 24 * 60)]
+Minutes = Annotated[Positive, Field(le=LONGEST_MINUTES)]
 ShortText = Annotated[Text, Field(max_length=253)]
 Image = Annotated[str, AfterValidator(_image_name)]
 Command = Annotated[tuple[Text, ...], BeforeValidator(_not_one_string)]
@@ -78,7 +78,7 @@ class JobOptions(Value):
     """What admission passes on as the user wrote it."""
 
     runtime_minutes: Minutes = Field(
-        DEFAULT_RUNTIME_MINUTES, description="An estimate. A job that overruns it is flagged, not stopped"
+        ASSUMED_MINUTES, description="An estimate. Left out, it is learned. A job that overruns is flagged, not stopped"
     )
     max_runtime_minutes: Minutes | None = Field(None, description="Stops an attempt that runs longer")
     series: Annotated[ShortText, Field(min_length=1)] | None = Field(

@@ -86,18 +86,24 @@ class Graph:
         self.pass_ends_on(now)
         self.pass_deadlines_back(now)
 
-    def soonest_starts(self, now: datetime, *, as_planned: bool = False) -> dict[str, datetime]:
-        """When each waiting step could start: if none waited for room or a cleaner hour, or else by their plans."""
+    def soonest_starts(
+        self, now: datetime, *, as_planned: bool = False, as_stated: bool = False
+    ) -> dict[str, datetime]:
+        """When each waiting step could start: if none waited for room or a cleaner hour, or else by their plans.
+
+        With `as_stated`, a step takes as long as its owner said, and no time if they did not.
+        """
         starts, ends = dict[str, datetime](), dict[str, datetime]()
         for key in self.in_order():
             if (job := self.jobs[key]).result:
                 continue
+            runtime = job.stated_runtime if as_stated else job.runtime
             if attempt := job.live_attempt:
-                ends[key] = max(now, job.resumes_at or now) + job.runtime - attempt.run_time(now)
+                ends[key] = max(now, job.resumes_at or now) + runtime - attempt.run_time(now)
             else:
                 own = job.place.start if as_planned and job.place else job.earliest_start
                 starts[key] = max(now, own, *(ends.get(each, now) for each in job.waits_for))
-                ends[key] = starts[key] + job.runtime
+                ends[key] = starts[key] + runtime
         return starts
 
     def baseline_starts(self) -> dict[str, datetime]:

@@ -54,10 +54,10 @@ def why_too_large(jobs: Sequence[Job]) -> Fault | None:
 
 def why_too_soon(job: Job, soonest_start: datetime, now: datetime, *, in_minutes: bool) -> Fault | None:
     """Why the steps before it leave it no time to meet its own deadline, if so."""
-    deadline, end, minute = job.spec.deadline, soonest_start + job.runtime, timedelta(minutes=1)
+    deadline, end, minute = job.spec.deadline, soonest_start + job.stated_runtime, timedelta(minutes=1)
     if not job.waits_for or not deadline or end <= deadline:
         return None
-    before, own, short = (round(each / minute, 2) for each in (soonest_start - now, job.runtime, end - deadline))
+    before, own, short = (round(each / minute, 2) for each in (soonest_start - now, job.stated_runtime, end - deadline))
     least = f"{-((job.submitted_at - end) // minute)} or more" if in_minutes else stamp(end)
     return Fault.of(
         "deadline",

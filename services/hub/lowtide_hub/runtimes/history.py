@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lowtide.runtimes import PRECAUTION
 
-Z = 2.326
-"""The normal distribution's 99th percentile."""
+Z95, Z99 = 1.645, 2.326
+"""Percentiles of the normal distribution."""
 PRIOR_RUNS = 4
 """A spread that is presumed weighs as much as this many runs."""
 SERIES_SPREAD = 0.2
@@ -31,16 +31,18 @@ class CompletedRun(NamedTuple):
 
 class Prediction(NamedTuple):
     usual: float
-    high: float
+    p95: float
+    p99: float
     longest: float
     """The longest run so far, scaled to this job's estimate."""
 
 
 class Errors(NamedTuple):
-    """How wrong a team's estimates have been."""
+    """How wrong a team's estimates have been, as factors on them."""
 
     runs: int
-    high_factor: float
+    p95: float
+    p99: float
     have_held: bool
 
 
@@ -65,10 +67,11 @@ class History:
         """Only runs that passed their estimates widen it, as one that ends early makes nobody late."""
         logs = [math.log(each.minutes / each.stated_minutes) for each in self.runs if each.stated_minutes]
         centre, worst = max(0, median(logs or [0])), max([0, *logs])
-        presumed = PRIOR_RUNS * (math.log(PRECAUTION) / _t_quantile(PRIOR_RUNS)) ** 2
+        presumed = PRIOR_RUNS * (math.log(PRECAUTION) / _t_quantile(Z99, PRIOR_RUNS)) ** 2
         squares, weight = 2 * sum(max(0, each - centre) ** 2 for each in logs), len(logs) + PRIOR_RUNS
-        high = centre + _t_quantile(weight) * math.sqrt((squares + presumed) / weight)
-        return Errors(len(logs), math.exp(min(high, worst + math.log(BEYOND_THE_WORST))), worst < math.log(TOLERATED))
+        spread, most = math.sqrt((squares + presumed) / weight), worst + math.log(BEYOND_THE_WORST)
+        p95, p99 = (math.exp(min(centre + _t_quantile(z, weight) * spread, most)) for z in (Z95, Z99))
+        return Errors(len(logs), p95, p99, worst < math.log(TOLERATED))
 
     @cached_property
     def long_minutes(self) -> float:
@@ -106,6 +109,8 @@ class _Line(NamedTuple):
     slope: float
     slope_doubt: float
     spread: float
+    bad: float
+    """The miss that only one run in twenty has passed."""
     worst: float
 
     @classmethod
@@ -114,18 +119,22 @@ class _Line(NamedTuple):
         points = [(one - x, other - y) for one, other in zip(xs, ys, strict=True)]
         weight = sum(dx * dx for dx, _ in points) + TRUST_IN_ESTIMATES
         slope = min(1, max(0, (sum(dx * dy for dx, dy in points) + TRUST_IN_ESTIMATES * presumed_slope) / weight))
-        misses = [dy - slope * dx for dx, dy in points]
+        misses = sorted(dy - slope * dx for dx, dy in points)
         variance = (sum(each**2 for each in misses) + PRIOR_RUNS * SERIES_SPREAD**2) / (len(xs) - 1 + PRIOR_RUNS)
-        return cls(len(xs), x, y, slope, presumed_slope / weight, math.sqrt(variance), max(misses))
+        bad = misses[-1 - len(misses) // 20]
+        return cls(len(xs), x, y, slope, presumed_slope / weight, math.sqrt(variance), bad, misses[-1])
 
     def at(self, x: float) -> Prediction:
         usual = self.y + self.slope * (x - self.x)
         doubt = math.sqrt(1 + 1 / self.runs + self.slope_doubt * (x - self.x) ** 2)
-        above = _t_quantile(self.runs - 1 + PRIOR_RUNS) * self.spread * doubt
-        above = min(max(above, self.worst), self.worst + math.log(BEYOND_THE_WORST))
-        return Prediction(math.exp(usual), math.exp(usual + above), math.exp(usual + self.worst))
+        freedom, most = self.runs - 1 + PRIOR_RUNS, self.worst + math.log(BEYOND_THE_WORST)
+        p95, p99 = (
+            min(max(_t_quantile(z, freedom) * self.spread * doubt, seen), most)
+            for z, seen in ((Z95, self.bad), (Z99, self.worst))
+        )
+        return Prediction(*(math.exp(usual + above) for above in (0, p95, p99, self.worst)))
 
 
-def _t_quantile(freedom: int) -> float:
-    """Student's 99th percentile, by the Cornish-Fisher expansion."""
-    return Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
+def _t_quantile(z: float, freedom: int) -> float:
+    """Student's percentile for that of the normal distribution, by the Cornish-Fisher expansion."""
+    return z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 
-from lowtide.runtimes import PRECAUTION
+from lowtide.runtimes import LONGEST_MINUTES, PRECAUTION
 from lowtide_hub.jobs.expectation import ENOUGH_RUNS, Expectation
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, Phase, State
@@ -16,8 +16,6 @@ Histories = Mapping[Key, History]
 WHOLE_TEAM = ""
 SERIES_RUNS, TEAM_RUNS = 50, 200
 """How many of the latest are kept."""
-LONGEST_MINUTES = 100 * 365 * 24 * 60
-"""So that nothing learned can push a date off the calendar."""
 NOTICEABLE = 1.15
 """A waiting job is planned again only for a change by more than this factor."""
 
@@ -52,18 +50,20 @@ def expect(histories: Histories, team: str, series: str, stated_minutes: float |
     runs, of_team = len(own.runs) if seen else 0, histories.get((team, WHOLE_TEAM), _NO_HISTORY)
     usual, team_runs, is_precaution = None, 0, False
     if seen and (runs >= ENOUGH_RUNS or stated_minutes is None):
-        usual, high = _rounded(seen.usual), seen.high
+        usual, least, high = _rounded(seen.usual), seen.p95, seen.p99
     elif stated_minutes is None:
-        high, team_runs = of_team.long_minutes, len(of_team.runs)
+        least, high, team_runs = 0, of_team.long_minutes, len(of_team.runs)
     else:
         errors, longest = of_team.errors, seen.longest if seen else 0
-        high, team_runs = max(stated_minutes * errors.high_factor, longest * PRECAUTION), errors.runs
+        high, team_runs = max(stated_minutes * errors.p99, longest * PRECAUTION), errors.runs
         is_precaution = errors.have_held and longest <= stated_minutes
+        least = 0 if is_precaution else max(stated_minutes * errors.p95, longest)
     return Expectation(
         series=series,
         is_stated=stated_minutes is not None,
         usual_minutes=usual,
         high_minutes=_rounded(high),
+        least_minutes=_rounded(least),
         runs=runs,
         team_runs=team_runs,
         is_precaution=is_precaution,

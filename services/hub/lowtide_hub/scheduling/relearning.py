@@ -81,10 +81,10 @@ class Relearning:
 
 def _gist(key: Key, history: History) -> tuple[float, ...]:
     if key[1] == WHOLE_TEAM:
-        return history.errors.high_factor, history.errors.have_held, history.long_minutes
+        return history.errors.p99, history.errors.have_held, history.long_minutes
     stated = [each.stated_minutes for each in history.runs if each.stated_minutes]
     by_estimate = history.predict(max(stated, default=None))
-    return min(len(history.runs), ENOUGH_RUNS), *history.predict(None)[:2], *by_estimate[:2]
+    return min(len(history.runs), ENOUGH_RUNS), *history.predict(None)[:3], *by_estimate[:3]
 
 
 def _spare_seconds(job: QueuedJob) -> float:

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, ValidationError
+from pydantic import AwareDatetime, Field, ValidationError
 
 from lowtide import annotations
 from lowtide.errors import Refusal
@@ -15,15 +15,17 @@ from lowtide.kube.kinds import CRON_JOB, Manifest
 from lowtide.kube.objects import BatchJob, Metadata, Owner
 from lowtide.kube.pod_status import after
 from lowtide.pods import KUEUE_QUEUE, Fragment
+from lowtide.runtimes import LONGEST_MINUTES, series_of_pods
 from lowtide.stretches import Stretches
 from lowtide.values import Instant, Value
+from lowtide_operator.adoption.allowances import Allowance
 from lowtide_operator.adoption.cron import next_tick
 from lowtide_operator.adoption.states import State
 
 HOLD, OBSERVE = "hold", "observe"
 LONGEST_MESSAGE = 1000
 SCHEDULED_AT = "batch.kubernetes.io/cronjob-scheduled-timestamp"
-PASSED_ON = ("runtime_minutes", "priority", "project", "scaling_group")
+PASSED_ON = ("runtime_minutes", "series", "priority", "project", "scaling_group")
 _OF_A_WORKLOAD = (annotations.JOB_ID, annotations.RECEIPT, annotations.WOULD_SAVE)
 """The operator puts these on a Workload's owner, so they alone ask for no adoption."""
 
@@ -32,7 +34,6 @@ _OF_A_WORKLOAD = (annotations.JOB_ID, annotations.RECEIPT, annotations.WOULD_SAV
 class Terms:
     deadline: datetime
     """As its annotation has it. `AnnotatedJob.deadline` gives the one in force."""
-    runtime: timedelta
     is_observed: bool
     fields: Manifest
     """Those of the hub's job that the annotations set."""
@@ -63,6 +64,8 @@ class HoldPlan(Value):
     cordoned: bool = False
     paused_until: Instant | None = None
     """The end of its latest pause."""
+    allowed_minutes: Annotated[float, Field(gt=0, le=LONGEST_MINUTES)] | None = None
+    """The runtime that the hub allows for, once it has learned something."""
 
     def in_place_of(self, own: datetime) -> datetime:
         """The deadline in force, given the one in the annotation."""
@@ -135,6 +138,15 @@ class AnnotatedJob(BatchJob):
         """When it must have ended: by its annotation or `lowtide deadline`, and before its CronJob's next run."""
         return self.capped(self.plan.in_place_of(terms.deadline))
 
+    def allowance(self, terms: Terms, plan: HoldPlan) -> Allowance:
+        deadline, stated = self.capped(plan.in_place_of(terms.deadline)), terms.fields.get("runtime_minutes")
+        return Allowance(self.metadata.creation_timestamp, deadline, stated, plan.allowed_minutes)
+
+    @property
+    def series(self) -> str:
+        """Unless it names one."""
+        return series_of_cron_job(self.metadata) or series_of_pods([self.spec["template"]["spec"]])
+
     @cached_property
     def terms(self) -> Terms | Refusal:
         try:
@@ -162,12 +174,9 @@ class AnnotatedJob(BatchJob):
         fields: Manifest = annotations.read_annotations(found, waves)
         if annotations.DEADLINE not in found:
             raise _refusal(annotations.DEADLINE, "is missing", "Say when it must have ended, as in 8h")
-        if "runtime_minutes" not in fields:
-            raise _refusal(annotations.RUNTIME, "is missing", "Say how long it runs, as in 30m")
         return Terms(
             is_observed=is_observed(found),
             deadline=deadline_in(fields, self.metadata.creation_timestamp),
-            runtime=timedelta(minutes=fields["runtime_minutes"]),
             fields={name: fields[name] for name in (*PASSED_ON, "pausable") if name in fields},
         )
 
@@ -191,6 +200,10 @@ def deadline_in(fields: Manifest, created_at: datetime) -> datetime:
 def cron_job_of(job: Metadata) -> Owner | None:
     kind = (CRON_JOB.api_version, CRON_JOB.name)
     return next((each for each in job.owner_references if (each.api_version, each.kind) == kind), None)
+
+
+def series_of_cron_job(job: Metadata) -> str | None:
+    return f"cronjob/{job.namespace}/{owner.name}" if (owner := cron_job_of(job)) else None
 
 
 def is_addressed_to_us(body: Manifest) -> bool:

@@ -50,6 +50,7 @@ class HubRecord(Value):
     gate: str = Field(validation_alias=AliasPath("spec", "dispatching_gates", 0, "status"))
     reason: str = Field(validation_alias=AliasPath("spec", "dispatching_gates", 0, "reason"))
     planned_start: Instant | None = Field(validation_alias=AliasPath("metadata", "planned_start"))
+    allowed_minutes: float | None = Field(None, validation_alias=AliasPath("metadata", "expected_runtime_minutes"))
     phase: str = Field(validation_alias=AliasPath("status", "phase"))
     paused_until: Instant | None = Field(None, validation_alias=AliasPath("status", "paused_until"))
     message: str = Field("", validation_alias=AliasPath("status", "message"))
@@ -107,17 +108,21 @@ def submission(job: AnnotatedJob, cluster: str, refusal: Exception | None = None
         part: [_only(each, "name", "image", "resources", "restartPolicy") for each in pod.get(part, ())]
         for part in ("containers", "initContainers")
     }
-    return fields | {
-        "job_id": job.id,
-        "home_cluster": cluster,
-        "in_place": in_place,
-        "manifest": {
-            "apiVersion": "batch/v1",
-            "kind": "Job",
-            "metadata": {"name": job.name, "namespace": job.namespace},
-            "spec": _only(job.spec, "parallelism", "completions") | {"template": {"spec": shape}},
-        },
-    }
+    return (
+        {"series": job.series}
+        | fields
+        | {
+            "job_id": job.id,
+            "home_cluster": cluster,
+            "in_place": in_place,
+            "manifest": {
+                "apiVersion": "batch/v1",
+                "kind": "Job",
+                "metadata": {"name": job.name, "namespace": job.namespace},
+                "spec": _only(job.spec, "parallelism", "completions") | {"template": {"spec": shape}},
+            },
+        }
+    )
 
 
 def fit_for_counting(fields: Manifest, refusal: Exception) -> Manifest:

@@ -58,9 +58,9 @@ def without_the_hub(job: AnnotatedJob, now: datetime, margin: timedelta, *, obse
         return Note(State.IGNORED, "NotAdopted", "It was not created with `suspend: true`.", is_warning=True)
     if not job.is_suspended:
         return Note(State.RESUMED, "Resumed", "Someone else resumed it.")
-    deadline = job.deadline(terms)
+    deadline, allowance = job.deadline(terms), job.allowance(terms, job.plan)
     in_time = f"to end by {stamp(deadline)}" + (", when its CronJob is next due" if deadline == job.next_run_at else "")
-    if now >= (lapses_at := deadline - terms.runtime - margin):
+    if now >= (lapses_at := allowance.not_too_soon(deadline - allowance.runtime - margin)):
         outranked = " Its cluster is cordoned, but a deadline outranks that." if job.plan.cordoned else ""
         said = f"It must start now {in_time}.{outranked}"
         return Note(State.RESUMED, "HoldLapsed", said, suspend=False, is_warning=bool(outranked))
@@ -93,7 +93,7 @@ def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = F
         return Note(state, "Cancelled", "It was cancelled in Lowtide, and stays suspended.", suspend=True)
     if is_cordoned and job.state is State.HELD and not record.is_over:
         said = "Its cluster is cordoned. It waits until that is lifted, or until it must start to meet its deadline."
-        return _planned(job, HoldPlan(cordoned=True, **moved_by_hand(record, job.capped)), "Cordoned", said)
+        return _planned(job, _hold_plan(job, record, cordoned=True), "Cordoned", said)
     if warning := warning_for(job.state, job.metadata, record):
         return warning
     if record.is_over:
@@ -101,12 +101,21 @@ def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = F
     if job.state is not State.HELD:
         return _following_pauses(job, record) if job.state in STARTED else None
     start = record.planned_start and record.planned_start.replace(microsecond=0)
-    plan = HoldPlan(start=start, **moved_by_hand(record, job.capped))
+    plan = _hold_plan(job, record, start=start)
     if record.gate == "open":
         return Note(State.RESUMED, "Resumed", record.reason, _annotating(plan) if start else {}, suspend=False)
     if not start and plan == job.plan.model_copy(update={"start": None}):
         return None
     return _planned(job, plan, "Planned", f"Planned for {stamp(start)}. {record.reason}" if start else record.reason)
+
+
+def _hold_plan(
+    job: AnnotatedJob, record: HubRecord, start: datetime | None = None, *, cordoned: bool = False
+) -> HoldPlan:
+    plan = HoldPlan(start=start, cordoned=cordoned, **moved_by_hand(record, job.capped))
+    if isinstance(terms := job.terms, Refusal):
+        return plan
+    return plan.model_copy(update={"allowed_minutes": job.allowance(terms, plan).news_in(record.allowed_minutes)})
 
 
 def moved_by_hand(record: HubRecord, capped: Callable[[datetime], datetime]) -> Manifest:

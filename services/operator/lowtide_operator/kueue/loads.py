@@ -10,6 +10,7 @@ from lowtide.resources import Resources
 from lowtide_operator.adoption.states import UNDER_WAY, State
 from lowtide_operator.kueue.lapses import Amounts, Held, Running, staggered
 from lowtide_operator.kueue.queues import Queues
+from lowtide_operator.kueue.rules import lapse_by
 from lowtide_operator.kueue.workloads import Workload
 
 RECENT, MOST_WAITS, USUAL_SHARE = timedelta(hours=24), 20, 0.9
@@ -60,7 +61,7 @@ class Loads:
         """By its queue's wait now or when its plan was written, whichever is longer. With no deadline it is overdue."""
         if not (deadline := held.deadline):
             return 0
-        lapses_at = self.lapse_for(held, deadline, held.runtime)
+        lapses_at = lapse_by(self.lapse_for, held, deadline, held.memory.terms, held.plan)
         return max(0, min(lapses_at, held.plan.lapses_at or lapses_at).timestamp())
 
     def _held(self, workload: Workload, quota: dict[str, float]) -> Held:

@@ -32,7 +32,7 @@ class Plan(HoldPlan):
     lapses_at: Instant | None = None
     """When it is released at the latest, with the wait in its queue allowed for."""
     runtime_minutes: float | None = None
-    """What the hub allows for, if no annotation says."""
+    """How long the hub takes it to run, where no annotation says the same."""
     workers: tuple[str, ...] = ()
     """Under MultiKueue, the best first."""
 

@@ -8,6 +8,7 @@ from lowtide.kube.api import Rejected, ignoring
 from lowtide.kube.kinds import JOB, Kind, Manifest
 from lowtide.kube.objects import Metadata, Owner
 from lowtide_operator.adoption.cron_jobs import CronJobs
+from lowtide_operator.adoption.jobs import series_of_cron_job
 from lowtide_operator.client import KubeClient
 from lowtide_operator.kueue.memory import Terms
 from lowtide_operator.kueue.queues import Queues
@@ -22,12 +23,12 @@ class Owners:
 
     async def terms_of(self, workload: Workload, *, is_patient: bool) -> Terms:
         """Read its terms. What cannot be read is left out, unless `is_patient` and another try may work."""
-        owner, queue, next_run_at, unread = None, None, None, ""
+        owner, queue, next_run_at, series, unread = None, None, None, None, ""
         try:
             queue = await self._queues.local_queue_of(workload)
             if (owner := await self._read(workload)) and is_a_job(workload.owner):
                 job = Metadata.model_validate(owner["metadata"])
-                cron_job = await self._cron_jobs.of(job)
+                series, cron_job = series_of_cron_job(job), await self._cron_jobs.of(job)
                 next_run_at = cron_job.next_run_after(job) if cron_job else None
         except Unavailable as error:
             if is_patient and not (isinstance(error, Rejected) and error.status == HTTPStatus.FORBIDDEN):
@@ -43,7 +44,8 @@ class Owners:
             if is_a_job(workload.owner):
                 _, waves = annotations.pods_and_waves(spec.get("parallelism"), spec.get("completions"))
         known = {"next_run_at": next_run_at, "is_dispatched": is_dispatched, "unread": unread}
-        return terms_from(sources, created_at, waves).model_copy(update=known)
+        terms = terms_from(sources, created_at, waves)
+        return terms.model_copy(update=known | {"fields": ({"series": series} if series else {}) | terms.fields})
 
     async def annotate(self, workload: Workload, marks: dict[str, str]) -> None:
         """Put annotations on its owner, if that is there and the operator may."""

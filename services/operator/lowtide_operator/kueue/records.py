@@ -23,7 +23,7 @@ _FAILURES = ("Failed", "FailedToStart", "OutOfSync", "OwnerNotFound")
 
 
 class WorkloadRecord(HubRecord):
-    runtime_minutes: float = Field(validation_alias=AliasPath("spec", "runtime_minutes"))
+    runtime_minutes: float = Field(validation_alias=AliasPath("metadata", "usual_runtime_minutes"))
     planned_on: str | None = Field(validation_alias=AliasPath("spec", "target_cluster"))
 
     @property
@@ -51,7 +51,7 @@ def submission(workload: Workload, place: Place, refusal: Exception | None = Non
     """The body that submits it. After a `refusal` it runs all the same, so it is sent again only to be counted."""
     terms, shape, of = workload.memory.terms, workload.shape, workload.metadata
     total = Resources.total(each.size.times(each.count) for each in shape.pod_sets)
-    fields = terms.fields | {"image": shape.image, "node_selector": shape.gpu_labels}
+    fields = {"series": shape.series} | terms.fields | {"image": shape.image, "node_selector": shape.gpu_labels}
     in_place: Manifest = {"uid": of.uid, "created_at": stamp(workload.memory.born_at or of.creation_timestamp)}
     if terms.deadline:
         fields["deadline"], in_place["deadline"] = stamp(terms.capped(terms.deadline)), stamp(terms.deadline)

@@ -45,8 +45,7 @@ def take_on(
     is_part_of_another = COPIED_FROM in of.labels or REPLACES in of.annotations
     if has_passed or is_part_of_another or workload.nominated or admissions_of(workload, now):
         return note(State.RESUMED, "Passed", "It is under way already, so it is not held.")
-    runtime = timedelta(minutes=terms.fields.get("runtime_minutes") or annotations.DEFAULT_RUNTIME_MINUTES)
-    lapses_at = lapse_for(workload, deadline := terms.capped(terms.deadline), runtime)
+    lapses_at = lapse_by(lapse_for, workload, deadline := terms.capped(terms.deadline), terms, Plan())
     if now >= lapses_at:
         return note(State.RESUMED, "Passed", f"It must start now {_in_time(deadline, terms)}.")
     said = f"Held for a cleaner time, until {stamp(lapses_at)} at most, {_in_time(deadline, terms)}.{unread}"
@@ -125,8 +124,7 @@ def by_the_record(
         return None
     before, start = workload.plan, record.planned_start and record.planned_start.replace(microsecond=0)
     plan = Plan(start=start, workers=tuple(workers), **of_jobs.moved_by_hand(record, workload.memory.terms.capped))
-    if "runtime_minutes" not in workload.memory.terms.fields:
-        plan = plan.model_copy(update={"runtime_minutes": record.runtime_minutes})
+    plan = _with_runtimes(workload, plan, record)
     if record.gate == "open":
         return replace(released("Resumed", record.reason), figures=_keeping(plan=plan))
     is_told = bool(start) or not record.is_unplanned_yet
@@ -137,13 +135,28 @@ def by_the_record(
     return _planned(workload, plan, f"{opening} {record.reason}", lapse_for)
 
 
+def lapse_by(lapse_for: LapseFor, workload: Workload, deadline: datetime, terms: Terms, plan: Plan) -> datetime:
+    """Its latest release, by the runtime that the hub allows for."""
+    allowance = workload.allowance(deadline, terms, plan)
+    return allowance.not_too_soon(lapse_for(workload, deadline, allowance.runtime))
+
+
+def _with_runtimes(workload: Workload, plan: Plan, record: WorkloadRecord) -> Plan:
+    terms, learned = workload.memory.terms, dict[str, float | None]()
+    if record.runtime_minutes != terms.fields.get("runtime_minutes"):
+        learned["runtime_minutes"] = record.runtime_minutes
+    if terms.deadline:
+        allowance = workload.allowance(terms.capped(plan.in_place_of(terms.deadline)), terms, plan)
+        learned["allowed_minutes"] = allowance.news_in(record.allowed_minutes)
+    return plan.model_copy(update=learned)
+
+
 def _planned(workload: Workload, plan: Plan, said: str, lapse_for: LapseFor) -> Note:
     terms, reason = workload.memory.terms, "Planned"
     if plan.deadline and plan.deadline != workload.plan.deadline:
         reason, said = "DeadlineMoved", f"{said} It must now end by {stamp(plan.deadline)}."
     if terms.deadline:
-        runtime = timedelta(minutes=plan.runtime_minutes) if plan.runtime_minutes else workload.runtime
-        lapses_at = lapse_for(workload, terms.capped(plan.in_place_of(terms.deadline)), runtime)
+        lapses_at = lapse_by(lapse_for, workload, terms.capped(plan.in_place_of(terms.deadline)), terms, plan)
         plan = plan.model_copy(update={"lapses_at": lapses_at})
     return Note(State.HELD, reason, said, _keeping(workload.memory.model_copy(update={"said": said}), plan))
 

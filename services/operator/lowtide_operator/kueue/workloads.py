@@ -15,10 +15,12 @@ from lowtide.kube.pod_status import Condition
 from lowtide.kueue import WorkloadPods
 from lowtide.pods import DEFAULT_REQUEST, GPU_LABELS, PodSpec, without_others
 from lowtide.resources import Resources
+from lowtide.runtimes import ASSUMED_MINUTES, series_of_pods
 from lowtide.values import Value
+from lowtide_operator.adoption.allowances import Allowance
 from lowtide_operator.adoption.states import State
 from lowtide_operator.kinds import MANAGER
-from lowtide_operator.kueue.memory import Memory, Plan
+from lowtide_operator.kueue.memory import Memory, Plan, Terms
 from lowtide_operator.kueue.names import MEMORY
 
 V = TypeVar("V", bound=Value)
@@ -35,6 +37,8 @@ class Shape:
     """Of a quota, where such a container counts for nothing."""
     image: str | None
     gpu_labels: dict[str, str]
+    series: str
+    """Unless it names one, or a CronJob made it."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,11 @@ class Workload:
     @property
     def runtime(self) -> timedelta:
         stated = self.memory.terms.fields.get("runtime_minutes")
-        return timedelta(minutes=stated or self.plan.runtime_minutes or annotations.DEFAULT_RUNTIME_MINUTES)
+        return timedelta(minutes=self.plan.runtime_minutes or stated or ASSUMED_MINUTES)
+
+    def allowance(self, deadline: datetime, terms: Terms, plan: Plan) -> Allowance:
+        stated = terms.fields.get("runtime_minutes")
+        return Allowance(self.metadata.creation_timestamp, deadline, stated, plan.allowed_minutes)
 
     @property
     def deadline(self) -> datetime | None:
@@ -193,4 +201,5 @@ def _shape_of(pod_sets: list[Manifest]) -> Shape:
             if size.gpu and not gpu_labels:
                 gpu_labels = {key: pod.node_selector[key] for key in GPU_LABELS if key in pod.node_selector}
     default = (WorkloadPods(size=DEFAULT_REQUEST, count=1),)
-    return Shape(tuple(sized) or default, takes, next(iter(images), None), gpu_labels)
+    series = series_of_pods(each.get("template", {}).get("spec", {}) for each in pod_sets)
+    return Shape(tuple(sized) or default, takes, next(iter(images), None), gpu_labels, series)
