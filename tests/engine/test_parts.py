@@ -6,6 +6,7 @@ from itertools import combinations, groupby
 import numpy as np
 import pytest
 
+from lowtide_decision_engine.carbon.synthetic import synthetic_grid
 from lowtide_decision_engine.placement.planner.parts import Pausing
 
 
@@ -62,3 +63,17 @@ def test_a_job_of_days_pauses_on_the_edges_of_carbon_s_own_steps():
 
     assert [(end + 7) % 288 for _, end in spans[:-1]] == [17 * 12] * 3
     assert [(start + 7) % 288 for start, _ in spans[1:]] == [21 * 12] * 3
+
+
+@pytest.mark.parametrize("checkpoint", [0.1, 1, 4])
+def test_a_pause_that_was_planned_is_not_put_off_as_its_time_comes(checkpoint):
+    """On a smooth curve, the next slot is always almost as good a time to stop."""
+    wind = synthetic_grid()["DEMO-WIND"].values
+
+    def parts(now):
+        job = pausing(np.tile(wind, 4).tolist(), 76 - now, checkpoint=checkpoint, end_by=270, wait_per_slot=1e-6)
+        return job.when_running(now).spans
+
+    paused_at = next(now for now in np.arange(14.3, 70) if parts(now)[0][0] > now + 1)
+
+    assert paused_at == pytest.approx(parts(14.3)[0][1], abs=2)

@@ -12,7 +12,7 @@ from lowtide_dispatcher.kube.naming import identifying_labels
 from lowtide_operator import kinds
 from rigs.helm import CHART
 from rigs.waiting import until
-from tests.operator.batch import CLEAN, cron_job, job, now
+from tests.operator.batch import CLEAN, DIRTY, cron_job, job, now
 from tests.operator.manifests import secret
 
 pytestmark = pytest.mark.slow
@@ -302,3 +302,33 @@ def test_a_cronjobs_job_is_held_resumed_in_the_clean_period_and_given_a_receipt(
     assert {each["reason"] for each in batch.events(name)} == {"Held", "Planned", "Resumed", "Receipt"}
     metadata = batch.get(name)["metadata"]
     assert (metadata["uid"], metadata["ownerReferences"][0]["name"]) == (made.metadata.uid, "nightly-report")
+
+
+def test_a_pausable_job_is_suspended_through_dirty_seconds_and_resumed_as_the_same_job(batch):
+    first = now() - timedelta(minutes=20)
+
+    def turn_dirty(start, end):
+        steps = (first + timedelta(seconds=seconds) for seconds in range(0, 2400, 2))
+        rows = (f"{each.isoformat()},{DIRTY if start <= each < end else CLEAN}\n" for each in steps)
+        batch.fleet.write("carbon.csv", "datetime,GB\n" + "".join(rows))
+
+    manifest = job("long", runtime="2m", deadline="5m", pausable="true")
+    manifest["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 1
+    [job_id] = batch.hold(manifest)
+    batch.resume("long")
+    batch.start_pod("long")
+    batch.await_phase(job_id, "Running")
+    try:
+        turn_dirty(now(), now() + timedelta(seconds=35))
+        batch.await_state("paused", "long")
+        assert batch.is_suspended("long")
+        assert "paused until" in batch.await_phase(job_id, "Pending")["status"]["message"]
+        batch.finish("long", 143)
+        batch.await_state("resumed", "long")
+        batch.start_pod("long")
+        batch.finish("long")
+        record = batch.await_phase(job_id, "Completed")
+    finally:
+        batch.turn_clean_at(now() + timedelta(minutes=5))
+    [attempt] = record["status"]["attempts"]
+    assert (len(attempt["sat_out"]), len(record["receipt"]["runs"]), record["status"]["late"]) == (1, 2, False)

@@ -16,6 +16,7 @@ from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.api.records import job_record
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.eligibility import eligibility
+from lowtide_hub.jobs.lateness import danger_of
 from lowtide_hub.jobs.model import KILLED, Preemption, State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.runs.orders import order_for
@@ -255,6 +256,10 @@ def test_a_suspended_job_is_charged_while_its_pods_run_and_left_alone_if_they_ou
 
     assert own.may_pause == may_pause
     assert [each.seconds for each in (*bill.runs, *bill.homes)] == [3600 + saved_after, 7200, 10800]
+
+
+def test_a_pause_is_not_taken_for_an_overrun_that_will_make_it_late():
+    assert all(danger_of(each).since > after(300) for each in (suspended(), reviewed(started())))
 
 
 def test_a_job_that_kueue_manages_cannot_be_pausable():

@@ -10,7 +10,8 @@ from tests.system.e2e import real_input as real
 
 SCRIPT = "trap 'sleep 1; echo saved; exit 0' TERM; echo working; while true; do sleep 1 & wait; done"
 TERMS = {"runtime_minutes": 1.1, "deadline_minutes": 4.5, "pausable": True}
-TWO_DAYS_SECONDS = 240
+DAY_SECONDS = 150
+"""The demo's, and a little more."""
 
 
 @pytest.mark.pods
@@ -36,10 +37,10 @@ def test_a_command_is_stopped_and_a_manifest_s_own_job_is_suspended_until_the_wi
             ran = [each for attempt in hub.job(job_id)["status"]["attempts"] for each in attempt["ran"]]
             return len(ran) > 1
 
-        held = until(lambda: (found := own_job()) and found.spec.suspend and found, TWO_DAYS_SECONDS, "a suspension")
+        held = until(lambda: (found := own_job()) and found.spec.suspend and found, DAY_SECONDS, "a suspension")
         status = hub.job("brought")["status"]
         assert (status["phase"], "paused until" in status["message"]) == ("Pending", True)
-        until(lambda: has_run_again("brought") and has_run_again("ours"), TWO_DAYS_SECONDS, "both to run again")
+        until(lambda: has_run_again("brought") and has_run_again("ours"), DAY_SECONDS, "both to run again")
         assert own_job().metadata.uid == held.metadata.uid
 
         for job_id, attempts in {"brought": 1, "ours": 2}.items():

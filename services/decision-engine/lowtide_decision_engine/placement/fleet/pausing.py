@@ -80,28 +80,9 @@ def parts_of_the_rest(fleet: Fleet, job: StartedJob, room: Floats, quota: Floats
     pausing = replace(_pausing(fleet, entry, region, spaces), most_pauses=job.pauses_left)
     if job.keeps_room:
         pausing = replace(pausing, has_room=np.logical_and.accumulate(pausing.has_room))
-    found = _when_paused(pausing, now, held_from) if job.resumes_at else _when_running(pausing, now)
+    found = pausing.when_paused(now, held_from) if job.resumes_at else pausing.when_running(now)
     hold(found.spans[0][0] if found.spans else held_from, 1)
     return _in_real_time(fleet, entry, region, found)
-
-
-def _when_running(job: Pausing, now: float) -> Parts:
-    going_on = job.starting_at(now, is_running=True)
-    if not job.most_pauses:
-        return going_on
-    rest = replace(job, work=job.work + job.checkpoint, most_pauses=job.most_pauses - 1)
-    if not (later := rest.starting_after(now + job.checkpoint + 1)).spans:
-        return going_on
-    stopping = job.stop_cost(np.array([now]))[0]
-    restarting = job.restart_cost(np.array([later.spans[0][0]]))[0] / (job.checkpoint + 1)  # its loading is in `rest`
-    return later if later.cost + stopping + restarting < going_on.cost * (1 - TOLERANCE) else going_on
-
-
-def _when_paused(job: Pausing, now: float, resumes: float) -> Parts:
-    """It keeps its time unless another gains as much as a restart costs, so a wavering forecast does not move it."""
-    kept = job.starting_at(resumes)
-    other = min(job.starting_at(now), job.starting_after(now))
-    return other if other.cost + job.restart_cost(np.array([resumes]))[0] < kept.cost * (1 - TOLERANCE) else kept
 
 
 def _best_start(fleet: Fleet, others: Draft, entry: Entry, spot: Spot) -> Spot:

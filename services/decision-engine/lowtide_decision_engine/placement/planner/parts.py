@@ -5,7 +5,7 @@ along the other, so each further pause takes two running minima over the table.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,12 +50,29 @@ class Pausing:
     def starting_at(self, start: float, *, is_running: bool = False) -> Parts:
         return _Table(self, start, is_running=is_running).best(may_wait=False)
 
-    def starting_after(self, earliest: float) -> Parts:
+    def when_running(self, now: float) -> Parts:
+        """Pausing now is priced just as a later pause is. Were it any dearer, it would be put off for ever."""
+        going_on = self.starting_at(now, is_running=True)
+        if not self.most_pauses:
+            return going_on
+        rest = replace(self, end_by=self.end_by - self.checkpoint, most_pauses=self.most_pauses - 1)
+        later = rest.starting_after(now + self.checkpoint + 1, is_restart=True)
+        if (cost := later.cost + self.stop_cost(np.array([now]))[0]) >= going_on.cost * (1 - 1e-9):
+            return going_on
+        *spans, (start, end) = later.spans
+        return Parts(cost, (*spans, (start, end + self.checkpoint)))
+
+    def when_paused(self, now: float, resumes: float) -> Parts:
+        """It keeps its time unless another gains as much as a restart costs, so a wavering forecast moves nothing."""
+        kept, other = self.starting_at(resumes), min(self.starting_at(now), self.starting_after(now))
+        return other if other.cost + self.restart_cost(np.array([resumes]))[0] < kept.cost * (1 - 1e-9) else kept
+
+    def starting_after(self, earliest: float, *, is_restart: bool = False) -> Parts:
         """On the edge of a step, or else as late as it can."""
         step = self.step_from(earliest)
         edge = math.ceil((earliest + self.origin) / step - ROUNDING) * step - self.origin
         start = max(math.ceil(earliest - ROUNDING), min(edge, math.floor(self.end_by - self.work + ROUNDING)))
-        return _Table(self, start, is_running=False).best(may_wait=True)
+        return _Table(self, start, is_restart=is_restart).best(may_wait=True)
 
     def step_from(self, start: float) -> int:
         step, slack = 1, self.end_by - start - self.work
@@ -93,7 +110,7 @@ class Pausing:
 class _Table:
     """Rows are the work done and columns the time sat out, both counted from `start`."""
 
-    def __init__(self, job: Pausing, start: float, *, is_running: bool) -> None:
+    def __init__(self, job: Pausing, start: float, *, is_running: bool = False, is_restart: bool = False) -> None:
         self._job, self._start = job, start
         step, slack = job.step_from(start), max(0, math.floor(job.end_by - start - job.work + ROUNDING))
         to_edge = step - (start + job.origin + ROUNDING) % step + ROUNDING
@@ -105,8 +122,9 @@ class _Table:
         self._stopping[-1] = np.inf
         has_room = job.has_room_between(times, self._ends + job.checkpoint)
         self._restarting = np.where(has_room, job.restart_cost(times), np.inf)
-        self._may_start = job.has_room_between(times[0], self._ends) & (self._ends <= job.end_by + ROUNDING)
-        self._may_start[0] |= is_running
+        may_start = job.has_room_between(times[0], self._ends) & (self._ends <= job.end_by + ROUNDING)
+        may_start[0] |= is_running
+        self._starting = np.where(may_start, self._restarting[0] if is_restart else 0, np.inf)
         self._first_stop = np.searchsorted(done, done + max(1, 2 * job.checkpoint) - ROUNDING)
         self._first_stop[0] = 1 if is_running else self._first_stop[0]
         self._first_restart = np.searchsorted(idle, idle + job.checkpoint + 1 - ROUNDING)
@@ -131,7 +149,7 @@ class _Table:
                 break
             running.append(better)
             stopping.append(pausing)
-        starts = np.where(self._may_start, running[-1][0], np.inf)[: None if may_wait else 1]
+        starts = (running[-1][0] + self._starting)[: None if may_wait else 1]
         if math.isinf(cost := float(starts.min())):
             return NO_PARTS
         row, column, spans = 0, int(np.argmax(starts <= cost * (1 + 1e-9))), []
