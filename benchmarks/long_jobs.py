@@ -52,7 +52,9 @@ def long_jobs(monday: datetime, weeks: int, jobs_a_week: int = JOBS_A_WEEK, seed
 
 
 def roomy_cluster(zone: str, jobs: Sequence[TraceJob]) -> ClusterSpec:
-    return ClusterSpec(name=HOME, geolocation=zone, resources=Totals(cpu_total=len(jobs), mem_total_gb=len(jobs)))
+    """So large that no job pays for room, even if the planner expects a burst."""
+    size = 100 * len(jobs)
+    return ClusterSpec(name=HOME, geolocation=zone, resources=Totals(cpu_total=size, mem_total_gb=size))
 
 
 def monday_of(year: int, week: int, zone: str) -> datetime:
