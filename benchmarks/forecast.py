@@ -1,4 +1,4 @@
-"""Day-ahead error of the built-in forecast, beside two naive ones. Each sees only earlier rows.
+"""The error of the built-in forecast, beside two naive ones. Each sees only earlier rows.
 
 LOWTIDE_TEST_DATA=FOLDER OPENBLAS_NUM_THREADS=1 python benchmarks/forecast.py
 """
@@ -9,24 +9,29 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
-from lowtide.files.carbon import read_carbon
+from lowtide.files.carbon import ZoneHistory, read_carbon
 from lowtide_decision_engine.forecasting import forecast
 from lowtide_decision_engine.forecasting.seasons import DAY, WEEK, Values
 
 HOUR = timedelta(hours=1)
-EVERY_DAYS = {2021: 5, 2022: 5, 2023: 1}
-"""The settings were chosen on the first two years, so a sample of those will do."""
-YEARS = tuple(EVERY_DAYS)
+YEARS = (2021, 2022, 2023)
+"""The settings were chosen on the first two, so only the last is scored."""
+DAYS_AHEAD = 4
+DACF_START = datetime(2021, 7, 1, tzinfo=UTC)
 METHODS = ("Lowtide", "Same as yesterday", "Flat")
 
-Case = tuple[Values, Values]
-"""A history, and the day that followed it."""
+Case = tuple[Values, Values, datetime]
+"""A history, the hours that followed it, and when they began."""
+
+
+def built_in(history: Values, end: datetime, hours: int) -> Values:
+    return forecast(history, HOUR, hours, start=end - len(history) * HOUR)
 
 
 def same_as_yesterday(history: Values) -> Values:
@@ -47,14 +52,15 @@ def percent_error(guess: Values, actual: Values) -> float:
 
 def score(cases: Iterable[Case]) -> Values:
     errors = [
-        [percent_error(guess, actual) for guess in (forecast(past, HOUR, DAY), same_as_yesterday(past), flat(past))]
-        for past, actual in cases
+        [percent_error(guess, actual) for guess in (built_in(past, end, DAY), same_as_yesterday(past), flat(past))]
+        for past, actual, end in cases
     ]
     return np.mean(errors, axis=0)
 
 
-def days(values: Values, first: int, every_hours: int) -> Iterator[Case]:
-    return ((values[:now], values[now : now + DAY]) for now in range(first, len(values) - DAY + 1, every_hours))
+def days(values: Values, start: datetime, first: int, every_hours: int, hours: int = DAY) -> Iterator[Case]:
+    for now in range(first, len(values) - hours + 1, every_hours):
+        yield values[:now], values[now : now + hours], start + now * HOUR
 
 
 def print_table(title: str, columns: Iterable[str], rows: dict[str, Iterable[float]]) -> None:
@@ -64,14 +70,19 @@ def print_table(title: str, columns: Iterable[str], rows: dict[str, Iterable[flo
         print(f"| {name} | {' | '.join(f'{figure:.2f}' for figure in figures)} |", flush=True)
 
 
-def by_year_and_zone(years: dict[int, dict[str, Values]]) -> None:
-    """From midnight UTC, after the year's first week, with only that year as history."""
-    scores = {
-        year: {zone: score(days(values, WEEK, EVERY_DAYS[year] * DAY)) for zone, values in zones.items()}
-        for year, zones in years.items()
-    }
-    rows = {zone: np.concatenate([scores[year][zone] for year in years]) for zone in scores[YEARS[0]]}
-    columns = [f"{year} {method}" for year in years for method in ("Lowtide", "yesterday", "flat")]
+def by_zone_and_day(zones: dict[str, ZoneHistory]) -> None:
+    """From each midnight UTC after the year's first week, with only that year as history."""
+
+    def errors(history: ZoneHistory) -> Values:
+        found = []
+        for past, actual, end in days(history.values, history.start, WEEK, DAY, DAYS_AHEAD * DAY):
+            guesses = (built_in(past, end, len(actual)), np.resize(same_as_yesterday(past), len(actual)))
+            found.append([[percent_error(each[day], actual[day]) for day in each_day] for each in guesses])
+        return np.mean(found, axis=0).ravel()
+
+    each_day = np.arange(DAYS_AHEAD * DAY).reshape(DAYS_AHEAD, DAY)
+    rows = {zone: errors(history) for zone, history in zones.items()}
+    columns = [f"{method}, day {day + 1}" for method in METHODS[:2] for day in range(DAYS_AHEAD)]
     print_table("Zone", columns, rows | {"All": np.mean(list(rows.values()), axis=0)})
 
 
@@ -98,9 +109,11 @@ def by_history(years: dict[int, dict[str, Values]]) -> None:
         case
         for number, (zone, last_year) in enumerate(years[YEARS[-1]].items())
         for whole in [np.concatenate([zones[zone] for zones in years.values()])]
-        for case in days(whole, len(whole) - len(last_year) + 11 * number, 19 * DAY + 5)
+        for case in days(
+            whole, datetime(YEARS[0], 1, 1, tzinfo=UTC), len(whole) - len(last_year) + 11 * number, 19 * DAY + 5
+        )
     ]
-    rows = {name: score((change(past), actual) for past, actual in cases) for name, change in changes.items()}
+    rows = {name: score((change(past), *rest) for past, *rest in cases) for name, change in changes.items()}
     print_table(f"History ({len(cases)} forecasts each)", METHODS, rows)
 
 
@@ -113,7 +126,7 @@ def against_dacf(path: Path) -> None:
     rows, first = {}, 4 * WEEK
     for zone, values in pairs.items():
         actual, theirs = np.array(values).T
-        rows[zone] = [percent_error(theirs[first:], actual[first:]), *score(days(actual, first, DAY))]
+        rows[zone] = [percent_error(theirs[first:], actual[first:]), *score(days(actual, DACF_START, first, DAY))]
     print_table("DACF zone", ("DACF", *METHODS), rows | {"All": np.mean(list(rows.values()), axis=0)})
 
 
@@ -138,8 +151,8 @@ def main() -> None:
     folder = Path(os.environ["LOWTIDE_TEST_DATA"]) / "carbon"
     files = {year: read_carbon([folder / f"emaps_{year}_hourly_lifecycle.csv"]) for year in YEARS}
     years = {year: {zone: each.values for zone, each in zones.items()} for year, zones in files.items()}
-    print("Mean absolute percentage error over the next 24 hours. Data: Electricity Maps (ODbL), DACF (Apache-2.0).")
-    by_year_and_zone(years)
+    print("Mean absolute percentage error, of day 1 unless said. Data: Electricity Maps (ODbL), DACF (Apache-2.0).")
+    by_zone_and_day(files[YEARS[-1]])
     by_history(years)
     against_dacf(folder / "dacf_2021H2_dayahead_forecast_vs_actual.csv")
     speed(np.concatenate([years[year]["GB"] for year in YEARS[:2]]))

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -7,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lowtide.messages.planning import Place, QuoteJob
-from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.carbon.curve import Curve, Origin
 from lowtide_decision_engine.placement.planner.search.anytime import search
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
@@ -62,6 +63,13 @@ def test_a_tiny_saving_is_not_worth_a_long_wait():
     carbon = {"A": curve(*[400] * 100, *[399] * 10)}
     assert starts(plan([offer("a")], [job(due=540)], carbon)) == [0]
     assert starts(plan([offer("a")], [job(due=540)], carbon, wait_percent_per_hour=0)) == [500]
+
+
+@pytest.mark.parametrize(("origin", "start"), [(Origin.ACTUAL, 0), (Origin.FORECAST, 0), (Origin.OWN_FORECAST, 500)])
+def test_waiting_costs_less_on_our_own_forecast_and_the_estimate_is_not_bent(origin, start):
+    slightly_cleaner = replace(curve(*[400] * 100, *[397.5] * 200), origins=np.full(300, origin, np.int8))
+    [proposal] = plan([offer("a")], [job(due=540)], {"A": slightly_cleaner})
+    assert (starts([proposal]), proposal.estimated_co2_g) == ([start], 7.95 if start else 8)
 
 
 def test_a_job_starts_at_its_not_before_even_within_a_slot():

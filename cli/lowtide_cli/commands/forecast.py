@@ -101,7 +101,7 @@ def _points(history: "ZoneHistory", at: datetime | None, steps: int) -> Points:
     if silent := rows - 1 - int(known[-1]):
         say(f"{history.zone}: nothing is known of the last {format_duration(silent * history.step)}", stderr=True)
     past = np.pad(past, (0, rows - len(past)), constant_values=np.nan)
-    values = forecasting.forecast(past, history.step, steps)
+    values = forecasting.forecast(past, history.step, steps, start=history.start)
     return [(history.start + (rows + ahead) * history.step, float(f"{v:.6g}")) for ahead, v in enumerate(values)]
 
 

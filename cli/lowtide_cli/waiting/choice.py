@@ -11,6 +11,7 @@ from lowtide.durations import format_duration
 from lowtide.resources import TOLERANCE
 from lowtide.sites import spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve, Floats
+from lowtide_decision_engine.carbon.waiting import price_of_waiting
 
 MOST_STARTS = 100_000
 
@@ -88,7 +89,8 @@ def choose(curve: Curve, terms: WaitTerms, now: datetime) -> Choice:
     slots_seconds = np.arange((last - origin) // stride + 1) * stride.total_seconds()
     starts_seconds = np.maximum(slots_seconds, (now - origin).total_seconds())
     means = _run_means(curve, origin, starts_seconds, terms.runtime)
-    costs = means * (1 + terms.wait_percent_per_hour / 100 * slots_seconds / 3600)
+    price = price_of_waiting(terms.wait_percent_per_hour, stride, [curve], origin)
+    costs = means * (1 + price * np.arange(len(means)))
     best = int(np.argmax(costs <= costs.min() * (1 + TOLERANCE)))
 
     if best:

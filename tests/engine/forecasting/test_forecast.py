@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -11,6 +11,7 @@ from lowtide_decision_engine.forecasting import fill_gaps, forecast
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=seconds) for seconds in (1, 60, 3600, 86400))
+MONDAY = datetime(2030, 1, 7, tzinfo=UTC)
 
 
 def wave(days, step=HOUR):
@@ -31,6 +32,36 @@ def test_a_clean_weekend_is_foreseen():
     weeks = np.tile(np.repeat([400.0] * 5 + [300.0] * 2, 24), 30)
     by_day = forecast(weeks, HOUR, 168).reshape(7, 24).mean(axis=1)
     assert by_day[5:].max() < by_day[:5].min() - 50
+
+
+def windy(days, seed):
+    """Weather that lasts a day or two, and no pattern."""
+    gusts = np.random.default_rng(seed).normal(0, 0.04, days * 24)
+    return 300 * np.exp(np.convolve(gusts, 0.96 ** np.arange(100))[: days * 24])
+
+
+def by_day_of_next_week(histories, step=HOUR, start=MONDAY):
+    ahead = [forecast(each.repeat(HOUR // step), step, 7 * DAY // step, start=start) for each in histories]
+    return np.reshape(ahead, (len(ahead), 7, -1)).mean(axis=(0, 2))
+
+
+@pytest.mark.parametrize("step", [5 * MINUTE, HOUR])
+def test_a_weekend_is_expected_to_be_cleaner_before_one_was_seen(step):
+    by_day = by_day_of_next_week([windy(4, seed) for seed in range(20)], step)
+    friday, saturday, sunday, _, tuesday, *_ = by_day
+    assert max(saturday, sunday) < 0.98 * min(friday, tuesday)
+
+
+@pytest.mark.parametrize("clean_days", [(4, 5), (2,), (0, 1, 2, 3, 4)])
+def test_a_zones_own_week_outweighs_the_usual_weekend(clean_days):
+    is_clean = np.isin(np.arange(7), clean_days)
+    weeks = np.tile(np.where(is_clean, 0.7, 1).repeat(24), 30)
+    by_day = by_day_of_next_week([weeks * windy(210, seed) for seed in range(5)])
+    assert by_day[is_clean].max() < by_day[~is_clean].min()
+
+
+def test_a_zone_that_repeats_each_day_is_given_no_weekend():
+    assert forecast(wave(4), HOUR, 168, start=MONDAY) == pytest.approx(wave(7), rel=1e-3)
 
 
 def test_an_unusual_day_carries_on_at_first_and_then_settles():
@@ -120,7 +151,7 @@ def test_any_history_gives_values_within_what_was_seen(spells, anchor, place, st
     spells.insert(place, (anchor, 1))
     history = np.concatenate([np.full(count, value, dtype=float) for value, count in spells])
     before, known = history.copy(), ~np.isnan(history)
-    ahead, filled = forecast(history, step, steps), fill_gaps(history, step)
+    ahead, filled = forecast(history, step, steps, start=MONDAY), fill_gaps(history, step)
     assert len(ahead) == steps
     for values in (ahead, filled):
         assert ((np.nanmin(history) <= values) & (values <= np.nanmax(history))).all()

@@ -79,25 +79,25 @@ def compose_without(figures: Figures, suspect: NDArray[np.bool_]) -> Curve:
     known = np.full(usable[-1] - usable[0] + 1, np.nan)
     known[usable - usable[0]] = figures.values[usable]
     reach = min(step * len(usable), LONGEST_REACH)
-    values = _with_own_forecast(known, step, reach)
+    start = figures.start + step * int(usable[0])
+    values = _with_own_forecast(known, start, step, reach)
     origins = np.full(len(values), Origin.OWN_FORECAST, np.int8)
     is_forecast = False if figures.is_forecast is None else figures.is_forecast[usable]
     origins[usable - usable[0]] = np.where(is_forecast, Origin.FORECAST, Origin.ACTUAL)
     replaced = np.flatnonzero(suspect[usable[0] : usable[0] + len(values)])
-    start = figures.start + step * int(usable[0])
     margin = 2 * max(reach, LEAST_HISTORY)
     believed = (start - margin, start + step * len(known) + margin)
     return replace(curve, start=start, values=values, origins=origins, replaced=replaced, believed=believed)
 
 
-def _with_own_forecast(known: Floats, step: timedelta, reach: timedelta) -> Floats:
+def _with_own_forecast(known: Floats, start: datetime, step: timedelta, reach: timedelta) -> Floats:
     """A guess holds for `reach` from a known value, and gives way to the dirtiest one over as long again."""
     if reach < LEAST_HISTORY or not (known > 0).any():
         return known
     ahead = min(math.ceil(2 * reach / step), MOST_FORECAST_STEPS)
     reaches_zero = bool(long_zero_runs(known, step, LONGEST_ZERO_RUN))
     filled = fill_gaps(known, step, zeros_are_real=reaches_zero) if np.isnan(known).any() else known
-    guesses = np.concatenate([filled, forecast(known, step, ahead, zeros_are_real=reaches_zero)])
+    guesses = np.concatenate([filled, forecast(known, step, ahead, start=start, zeros_are_real=reaches_zero)])
     guesses = np.maximum(guesses, 0 if reaches_zero else known[known > 0].min())
     values = np.concatenate([known, np.full(ahead, np.nan)])
     if reach < ENOUGH_HISTORY or np.count_nonzero(~np.isnan(known)) < ENOUGH_VALUES:

@@ -7,6 +7,7 @@ Values = NDArray[np.float64]
 
 DAY = 24
 WEEK = 7 * DAY
+TINY = 1e-9
 
 
 def seasonal_sum(hourly: Values, period: int, memory: float) -> Values:
@@ -20,4 +21,7 @@ def seasonal_sum(hourly: Values, period: int, memory: float) -> Values:
 
 def seasonal_mean(hourly: Values, period: int, memory: float) -> Values:
     """The weighted mean that goes with `seasonal_sum`. No value depends on a later one."""
-    return seasonal_sum(hourly, period, memory) / seasonal_sum(np.ones(len(hourly)), period, memory)
+    periods = np.arange(1, len(hourly) // period + 2)
+    weights = memory * -np.expm1(periods * np.log(1 - 1 / memory))
+    means: Values = seasonal_sum(hourly, period, memory) / weights.repeat(period)[: len(hourly)]
+    return means

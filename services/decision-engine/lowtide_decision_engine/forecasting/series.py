@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 import numpy as np
@@ -10,36 +10,42 @@ import numpy as np
 from lowtide_decision_engine.forecasting.gaps import bridge, usual_around
 from lowtide_decision_engine.forecasting.glitches import without_glitches
 from lowtide_decision_engine.forecasting.model import predict
-from lowtide_decision_engine.forecasting.seasons import DAY, Values
+from lowtide_decision_engine.forecasting.seasons import DAY, WEEK, Values
 
 LOOK_BACK = timedelta(days=365)
 _HOUR = timedelta(hours=1)
+_A_MONDAY = datetime(2001, 1, 1, tzinfo=UTC)
 
 
-def forecast(history: Values, step: timedelta, steps: int, *, zeros_are_real: bool = False) -> Values:
+def forecast(
+    history: Values, step: timedelta, steps: int, *, start: datetime | None = None, zeros_are_real: bool = False
+) -> Values:
     """The next `steps` values of an evenly spaced history, oldest first, with NaN for unknown.
 
     They stay between the lowest and the highest believable value of the last year that is known.
     Raises ValueError if no value is. A caller that has judged the zeros itself says that they are real.
+    With `start`, the time of the first value, weekends are foreseen before the history has shown them.
     """
     if steps < 0:
         raise ValueError(f"cannot forecast {steps} steps")
     history = _checked(history, step)
     end = np.flatnonzero(~np.isnan(history))[-1] + 1
-    start = max(0, end - math.ceil(LOOK_BACK / step))
-    believed = without_glitches(history[start:end], zeros_are_real=zeros_are_real)
+    skipped = max(0, end - math.ceil(LOOK_BACK / step))
+    believed = without_glitches(history[skipped:end], zeros_are_real=zeros_are_real)
     first, last = np.flatnonzero(~np.isnan(believed))[[0, -1]]
     scale = _Scale.of(believed)
     logs = scale.to_logs(believed[first : last + 1])
 
     # Times are in hours after the last believed value, so an unknown end is simply more to forecast.
     step_hours = step / _HOUR
-    silent_steps = len(history) - 1 - (start + last)
+    silent_steps = len(history) - 1 - (skipped + last)
     times = (silent_steps + np.arange(1, steps + 1)) * step_hours
     hourly, lag_hours = _hourly(logs, step_hours)
     filled = _completed(hourly)
     known = np.pad(~np.isnan(hourly), (len(filled) - len(hourly), 0))
-    path = np.append(filled[-1], predict(filled, known, math.ceil(times.max(initial=0)) + 1))
+    first_middle = (skipped + last + 0.5) * step_hours - lag_hours - (len(filled) - 1)
+    first_hour = math.floor((start - _A_MONDAY) / _HOUR + first_middle) % WEEK if start else None
+    path = np.append(filled[-1], predict(filled, known, math.ceil(times.max(initial=0)) + 1, first_hour))
     path_times = np.arange(len(path)) - lag_hours
 
     # The latest value is fresher than the mean of its hour, so the forecast sets out from there.

@@ -15,6 +15,7 @@ from lowtide.queue_order import Rank, Tier, margin_of, rank_of
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
 from lowtide.sites import Site, SpotCarbon, spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve
+from lowtide_decision_engine.carbon.waiting import price_of_waiting
 from lowtide_decision_engine.placement.fleet.comparing import Comparisons
 from lowtide_decision_engine.placement.fleet.rules import Rules
 from lowtide_decision_engine.placement.planner.model import Floats, Grid, Job, Model, Spot
@@ -176,7 +177,7 @@ def empty_fleet(
     for region, offer in enumerate(offers):
         intensity[region] = curves[region].means(timeline.origin, edges)
         capacity[:, region], spill[:, region] = _room_of(offer, resources, timeline, plan_from)
-    grid = Grid(intensity, wait_per_slot=rules.wait_percent_per_hour / 100 * (rules.slot / timedelta(hours=1)))
+    grid = _grid(intensity, rules, curves, timeline.origin)
     model = Model(tuple(offer.site.cluster for offer in offers), grid, capacity, jobs=())
     comparisons = Comparisons(offers, curves, intensity, rules)
     return Fleet(now, rules, timeline, resources, offers, curves, comparisons, spill, model)
@@ -223,6 +224,7 @@ def _shifted(fleet: Fleet, slots: int) -> Fleet:
     edges = np.arange(slots + 1.0) * timeline.slot.total_seconds()
     more = np.reshape([curve.means(timeline.end, edges) for curve in fleet.curves], (-1, slots))
     intensity = np.hstack([model.grid.intensity[:, slots:], more])
+    grid = _grid(intensity, fleet.rules, fleet.curves, timeline.start_of(slots))
     capacity, spill = (
         np.dstack([each[..., slots:], each[..., [-1] * slots]]) for each in (model.capacity, fleet.spill)
     )
@@ -231,8 +233,12 @@ def _shifted(fleet: Fleet, slots: int) -> Fleet:
         timeline=replace(timeline, origin=timeline.start_of(slots)),
         comparisons=Comparisons(fleet.offers, fleet.curves, intensity, fleet.rules),
         spill=spill,
-        model=replace(model, grid=replace(model.grid, intensity=intensity), capacity=capacity),
+        model=replace(model, grid=grid, capacity=capacity),
     )
+
+
+def _grid(intensity: Floats, rules: Rules, curves: Sequence[Curve], origin: datetime) -> Grid:
+    return Grid(intensity, price_of_waiting(rules.wait_percent_per_hour, rules.slot, curves, origin))
 
 
 def with_entries(fleet: Fleet, entries: Sequence[Entry], room: Floats, quotas: Mapping[str, Floats]) -> Fleet:
