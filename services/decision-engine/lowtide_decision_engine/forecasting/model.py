@@ -51,7 +51,7 @@ def predict(logs: Values, known: NDArray[np.bool_], hours: int, first_hour: int 
     # An hour that is yet to come counts as guessed right, which shrinks the far hours of a short history.
     misses[np.isnan(misses)] = 0
 
-    path = guess(origins[:1], len(ahead))[0] + weekly[len(logs) :]
+    path: Values = guess(origins[:1], len(ahead))[0] + weekly[len(logs) :]
     path[: len(_TAPER)] += _TAPER * _ridge(_features(departures, origins), misses, _weights(origins, misses))
     return path[:hours]
 

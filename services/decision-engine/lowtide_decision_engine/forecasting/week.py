@@ -4,6 +4,8 @@ Weather hides a weekend for months, but weekends look alike in most grids. So a 
 and its own history then corrects the depth, the timing and at last the shape.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -48,22 +50,22 @@ def weekly_pattern(logs: Values, known: NDArray[np.bool_], first_hour: int | Non
     surprise = logs[DAY:] - seasonal_mean(logs, DAY, _MEMORY_DAYS)[:-DAY]
     weights = known[DAY:] * np.exp((np.arange(len(surprise)) - len(surprise)) / _MEMORY_HOURS)
     before, total = np.append(surprise[0], surprise[:-1]), weights.sum()
-    lasting = max(0, weights @ (surprise * before) / total) + TINY
+    lasting: float = max(0, weights @ (surprise * before) / total) + TINY
     persistence = min(lasting / (weights @ surprise**2 / total + TINY), _MOST_PERSISTENCE)
 
     # Weather lasts for days, so it is in the changes from hour to hour that a pattern stands out.
     changes, hours = surprise - persistence * before, np.arange(DAY, len(logs)) % WEEK
     counts, sums = np.bincount(hours, weights, WEEK), np.bincount(hours, weights * changes, WEEK)
     squares = weights @ changes**2
-    trust = lasting / (_HOURS_PER_EXAMPLE * squares / total + TINY)
-    weekend = _weekend(trust * sums / lasting**0.5, trust * counts, persistence, first_hour) * lasting**0.5
+    spread, trust = math.sqrt(lasting), lasting / (_HOURS_PER_EXAMPLE * squares / total + TINY)
+    weekend = spread * _weekend(trust * sums / spread, trust * counts, persistence, first_hour)
     if len(surprise) < 3 * WEEK:
         return weekend
 
     means = sums / (counts + TINY)
     rest = _less_usual_day(np.where(counts > 0, means - _changes(weekend, persistence), 0))
     by_chance = (squares - sums @ means) / max(total / WEEK - 1, TINY)
-    share = np.clip(1 - by_chance / (counts @ rest**2 + TINY), 0, 1) ** 2
+    share: float = np.clip(1 - by_chance / (counts @ rest**2 + TINY), 0, 1) ** 2
     return weekend + share * _from_changes(rest, persistence)
 
 
