@@ -5,9 +5,11 @@ from datetime import timedelta
 import pytest
 
 from lowtide.figures import stamp
+from lowtide.messages.planning import Part
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.lateness import danger_of
 from lowtide_hub.jobs.model import Plan
+from lowtide_hub.jobs.pauses import pause
 from rigs.receiver import open_receiver
 from rigs.waiting import eventually
 from tests.hub.conftest import on_sqlite
@@ -40,6 +42,7 @@ def suspended(live, at):
         (running(due(), at=after(121)), 121, "will run until"),
         (running(due(), at=after(100)), 170, "half of the time"),
         (suspended(running(due()), after(20)), 140, "suspended"),
+        (pause(running(due()), (Part(start=after(100), end=after(140), co2_g=1),), after(20)).job, 160, "half of"),
     ],
 )
 def test_a_job_is_in_danger_from_when_it_can_no_longer_be_expected_on_time(case, minute, cause):

@@ -43,7 +43,7 @@ def _of_run(attempt: Attempt, started_at: datetime, runtime: timedelta, deadline
     if attempt.is_paused:
         left = abs(runtime - attempt.run_time(attempt.pauses[-1].start))
         return Danger(deadline - left, "It is suspended, with too little time left for the rest of its run.")
-    end = started_at + attempt.paused_for(deadline) + runtime
+    end = started_at + attempt.paused_for(deadline) + runtime  # with the whole of a planned pause
     if end > deadline:
         return Danger(started_at, f"By its estimate, it will run until {stamp(end)}.")
     halfway = end + max((deadline - end) / 2, OVERRUN_GRACE)
