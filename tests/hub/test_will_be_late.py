@@ -7,6 +7,7 @@ import pytest
 from lowtide.figures import stamp
 from lowtide.messages.planning import Part
 from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.lateness import danger_of
 from lowtide_hub.jobs.model import Plan
 from lowtide_hub.jobs.pauses import pause
@@ -42,12 +43,17 @@ def suspended(live, at):
         (running(due(), at=after(121)), 121, "will run until"),
         (running(due(), at=after(100)), 170, "half of the time"),
         (suspended(running(due()), after(20)), 140, "suspended"),
-        (pause(running(due()), (Part(start=after(100), end=after(140), co2_g=1),), after(20)).job, 160, "half of"),
+        (pause(running(due()), (Part(start=after(100), end=after(140), co2_g=1),), after(20)).job, 160.25, "14:20:30"),
     ],
 )
 def test_a_job_is_in_danger_from_when_it_can_no_longer_be_expected_on_time(case, minute, cause):
     assert danger_of(case).since == after(minute)
     assert cause in danger_of(case).cause
+
+
+def test_a_run_that_is_no_longer_than_its_series_long_ones_is_in_no_danger():
+    learned = Expectation(is_stated=False, runs=20, usual_minutes=60, high_minutes=140)
+    assert danger_of(running(due()).model_copy(update={"expected": learned})).since == after(160)
 
 
 def test_a_job_with_no_deadline_or_that_has_ended_is_in_no_danger():

@@ -1,6 +1,6 @@
 """When a job is expected to miss its deadline, and why."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from lowtide.figures import stamp
@@ -20,7 +20,7 @@ def danger_of(job: Job) -> Danger | None:
         return None
     latest = deadline - job.runtime
     if (attempt := job.live_attempt) and attempt.started_at:
-        return _of_run(attempt, attempt.started_at, job.runtime, deadline)
+        return _of_run(job, attempt, attempt.started_at, deadline)
     if job.state is not State.WAITING:
         return Danger(latest, f"Its run on {job.cluster} has not started, and its latest start has passed.")
     if job.held:
@@ -38,13 +38,15 @@ def warning_of(job: Job, danger: Danger, now: datetime) -> JobWillBeLate:
     return JobWillBeLate(job_id=job.name, team=job.spec.team, at=now, message=said)
 
 
-def _of_run(attempt: Attempt, started_at: datetime, runtime: timedelta, deadline: datetime) -> Danger:
+def _of_run(job: Job, attempt: Attempt, started_at: datetime, deadline: datetime) -> Danger:
     """A run that is past its estimate is taken to need as long again as it has overrun by."""
     if attempt.is_paused:
-        left = abs(runtime - attempt.run_time(attempt.pauses[-1].start))
+        left = abs(job.runtime - attempt.run_time(attempt.pauses[-1].start))
         return Danger(deadline - left, "It is suspended, with too little time left for the rest of its run.")
-    end = started_at + attempt.paused_for(deadline) + runtime  # with the whole of a planned pause
+    end = started_at + attempt.paused_for(deadline) + job.runtime  # with the whole of a planned pause
     if end > deadline:
         return Danger(started_at, f"By its estimate, it will run until {stamp(end)}.")
+    if end < (long_end := end - job.runtime + job.overruns_after) < deadline:
+        end = long_end  # many runs take longer than the usual one, and are no overruns
     halfway = end + max((deadline - end) / 2, OVERRUN_GRACE)
     return Danger(halfway, f"It was to end by {stamp(end)}, and has used half of the time that it had to spare.")
