@@ -41,6 +41,28 @@ def test_the_summary_and_the_schedule_are_lowtides(one_job, tmp_path):
     ]
 
 
+def test_a_paused_job_has_a_row_for_each_part_with_its_minutes(one_job, tmp_path):
+    cluster = {"name": "gb", "geolocation": "GB", "resources": {"cpu_total": 16, "mem_total_gb": 64}}
+    (tmp_path / "clusters.json").write_text(json.dumps([cluster]))
+    rows = "".join(f"2030-01-02T0{hour}:00Z,{100 if hour in (0, 3) else 500}\n" for hour in range(8))
+    (tmp_path / "carbon.csv").write_text(f"datetime,GB\n{rows}")
+    trace = HEADER.replace("\n", ",pausable\n") + "a,2030-01-02T00:00Z,120,300,1,0,gb,TRUE\n"
+    (tmp_path / "jobs.csv").write_text(trace + "b,2030-01-02T00:00Z,7.5,7.5,1,0,gb,false\n")
+    given = *one_job, "--carbon", tmp_path / "carbon.csv", "--forecast", "perfect"
+
+    replay(*given, "--schedule-out", tmp_path / "schedule.csv")
+
+    assert (tmp_path / "schedule.csv").read_text().splitlines() == [
+        "job_id,cluster,start,minutes",
+        "a,gb,2030-01-02T00:00:00Z,60",
+        "a,gb,2030-01-02T03:00:00Z,60",
+        "b,gb,2030-01-02T00:00:00Z,7.5",
+    ]
+    (tmp_path / "jobs.csv").write_text(trace.replace("TRUE", "maybe"))
+    with pytest.raises(Refusal, match="neither true nor false"):
+        replay(*given)
+
+
 def test_an_unknown_saving_is_null_in_the_json_and_absent_from_the_table_and_the_report(one_job, tmp_path):
     clusters = json.loads((tmp_path / "clusters.json").read_text())
     clusters[1] |= {"carbon_intensity": None, "geolocation": "GB"}

@@ -161,10 +161,8 @@ class Attempt(Value):
         if not (first := self.started_at):
             return []
         if self.sat_out and self.ran:  # it saves its checkpoint after its Job is suspended
-            last = self.ended_at or now
-            return [(max(first, a), min(b, last)) for a, b in self.ran if max(first, a) < min(b, last)] or [
-                (first, first)
-            ]
+            within = ((max(first, start), min(end, self.ended_at or now)) for start, end in self.ran)
+            return [(start, end) for start, end in within if start < end] or [(first, first)]
         starts = [first, *(each.end for each in self.pauses)]
         last_known = self.ended_at or (now if self.ran else max(filter(None, starts)))
         ends = [*(each.start for each in self.pauses), last_known]

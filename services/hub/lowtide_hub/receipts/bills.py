@@ -72,7 +72,8 @@ def _overhead(job: Job, kept: Sequence[Attempt], ran: timedelta, now: datetime) 
     """
     savings = [each for attempt in kept for each in attempt.saving_times(job.spec.grace, now)]
     saving = sum(savings, timedelta())
-    return saving + max(timedelta(), min(ran - saving - job.whole_runtime, job.spec.grace * len(savings)))
+    beyond = ran - saving - timedelta(minutes=job.stated_minutes or 0)
+    return saving + max(timedelta(), min(beyond, job.spec.grace * len(savings)))
 
 
 def bill_of_parts(job: Job, site: Site, parts: Iterable[tuple[datetime, datetime]], baseline: Baseline) -> Bill:
