@@ -50,3 +50,12 @@ def test_a_fan_that_must_take_turns_runs_in_order_and_on_time_against_a_baseline
         assert all(runs[each.job_id].start >= runs[name].end for each in jobs for name in each.after)
         assert outcome.late == 0
     assert outcomes["run-now"].runs[0].start == last.submitted_at + timedelta(hours=2)
+
+
+def test_a_pausable_step_leaves_the_clean_hours_to_a_larger_step_after_it():
+    first = replace(job("first", runtime=180, cpu=0.5, slack=900, home="sun"), pausable=True)
+    second = replace(job("second", runtime=120, slack=600, home="sun"), after=("first",))
+
+    outcome = replay([first, second], clusters=[cluster("sun")], perfect_forecast=True).outcomes["lowtide"]
+
+    assert outcome.runs[0].end <= outcome.runs[1].start == first.submitted_at + timedelta(hours=4)

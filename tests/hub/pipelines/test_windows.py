@@ -113,7 +113,13 @@ def test_a_step_follows_the_plan_before_it_and_has_none_while_that_has_no_place(
 def test_a_change_times_only_its_own_pipeline():
     first, second = chain({}, {})
     queue = timed(queue_of([first, second, linked(job("y"), [job("x")])], FLEET))
-    queue.follow(["a"], FLEET, after(1))
+    queue.follow(["a"], FLEET, after(0.1))
     queue.untold.clear()
 
-    assert list(timed(queue, after(1), [running(first, at=after(1))]).untold) == ["b"]
+    assert list(timed(queue, after(0.1), [running(first, at=after(0.1))]).untold) == ["b"]
+
+
+def test_with_no_forecast_a_step_keeps_the_margins_of_those_after_it_and_is_not_hurried():
+    first = timed(queue_of(chain({}, {}, {"deadline_minutes": 900}), FLEET)).jobs["a"].terms
+
+    assert (first.deadline, first.margin_seconds, first.start_by) == (after(780), 2 * 600, None)

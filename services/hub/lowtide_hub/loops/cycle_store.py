@@ -30,7 +30,7 @@ from lowtide_hub.scheduling.timing import GateMode
 from lowtide_hub.store import catalog, clusters, job_changes, jobs, plans, restores, runtimes
 
 PAGE, AUDIT_PAGE = 500, 100
-FORECASTS_KEPT_FOR = timedelta(minutes=1)
+FORECASTS_KEPT_FOR = timedelta(seconds=20)
 
 
 class Restored(Exception):

@@ -124,7 +124,8 @@ class Graph:
         step = replace(step, waits_for=waits_for, baseline_from=baseline_from, ready_at=None if waits_for else now)
         change = Change(self.jobs[key]).amend(step=step)
         if not waits_for and change.job.state is State.WAITING:
-            change = change.move(JobReady, now, "Every step before it has completed.")
+            plan = change.job.plan and change.job.plan.model_copy(update={"is_brief": True})  # its reason is outdated
+            change = change.move(JobReady, now, "Every step before it has completed.", plan=plan)
         self.apply(change)
 
     def _hear_of_failures(self, key: str, now: datetime) -> None:

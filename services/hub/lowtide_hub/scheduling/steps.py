@@ -20,6 +20,7 @@ MOST_TIMED = 200
 """A turn begins no further pipeline once it has timed this many steps."""
 KEPT_FOR_SLOTS = 12
 """Windows are worked out again this often, to follow the forecast."""
+KEPT_WITHOUT_FORECAST = timedelta(seconds=30)
 
 
 @dataclass(slots=True)
@@ -96,7 +97,12 @@ class Steps:
                 step.gives_way, self._outdated[job.id] = False, None
 
     def retime(self, fleet: FleetState) -> Iterator[None]:
-        """Give the outdated pipelines new windows, one for each step of the iterator."""
+        """Give the outdated pipelines new windows, one for each step of the iterator.
+
+        With no forecast, as just after a start, all hours look alike. That must hurry no step, so only margins are set.
+        """
+        is_blind = not fleet.carbon and any(each.spec.followed_zone for each in fleet.clusters.values())
+        kept_for = min(self._rules.slot, KEPT_WITHOUT_FORECAST) if is_blind else KEPT_FOR_SLOTS * self._rules.slot
         prices, timed = StepPrices(fleet), 0
         ends = {job.id: expected_end(job, fleet.now) for job in fleet.live if job.id in self._followers}
         while self._outdated and timed < MOST_TIMED:
@@ -106,12 +112,13 @@ class Steps:
             changed: set[str] = set()
             for key, step in steps.items():
                 earlier = [steps[each].job for each in terms[key].after]
-                if self._set_window(step, windows[key], earlier, changed, fleet.now):
+                window = windows[key]._replace(start_by=math.inf) if is_blind else windows[key]
+                if self._set_window(step, window, earlier, changed, fleet.now):
                     changed.add(key)
                     self._on_change(step.job, fleet.now)
             for key in steps:
                 self._outdated.pop(key, None)
-            self._set_timer(steps, fleet.now)
+            self._set_timer(steps, fleet.now, kept_for)
             timed += len(steps)
             yield
 
@@ -160,14 +167,14 @@ class Steps:
         job.terms, job.is_timed, job.waits_for_place_of = new, True, placeless
         return True
 
-    def _set_timer(self, steps: Mapping[str, _Step], now: datetime) -> None:
-        """For when a step should have been able to start and is not, as behind one that overruns."""
+    def _set_timer(self, steps: Mapping[str, _Step], now: datetime, kept_for: timedelta) -> None:
+        """Look again after that long, or once a step should have been able to start, as behind one that overruns."""
         starts = [max(now, x.job.terms.not_before or now) for x in steps.values() if x.job.waits_for]
         for step in steps.values():
             step.timed_until = None
         if starts:
             key, slot = next(iter(steps)), self._rules.slot
-            steps[key].timed_until = until = min(min(starts) + slot, now + KEPT_FOR_SLOTS * slot)
+            steps[key].timed_until = until = min(min(starts) + slot, now + kept_for)
             heapq.heappush(self._timers, (until, key))
 
 

@@ -5,7 +5,7 @@ import { when } from "./format.js";
 import { card, note, pageOf } from "./parts.js";
 
 const [WIDTH, HEIGHT, ACROSS, DOWN, EDGE] = [168, 44, 44, 12, 3];
-const LONGEST_NAME = 20;
+const LONGEST_NAME = 17;
 
 /** `steps` come in order, each behind those that it runs after. */
 export function pipeline({ steps, is_whole }, shown, team) {
@@ -42,6 +42,6 @@ function box({ step, x, y }, isShown, team) {
   return h("svg:a.step", { href: pageOf("jobs", name, team), "data-key": name, "data-kind": step.phase.toLowerCase(), "aria-current": isShown && "page" },
     h("title", `${name}: ${state}${step.after.length ? `; after ${step.after.join(", ")}` : ""}`),
     h("rect", { x, y, width: WIDTH, height: HEIGHT, rx: 8 }),
-    h("text.name", { x: x + 10, y: y + 18 }, name.length > LONGEST_NAME ? `${name.slice(0, 9)}…${name.slice(10 - LONGEST_NAME)}` : name),
+    h("text.name", { x: x + 10, y: y + 18 }, name.length > LONGEST_NAME ? `${name.slice(0, 8)}…${name.slice(-8)}` : name),
     h("text", { x: x + 10, y: y + 34 }, state));
 }
