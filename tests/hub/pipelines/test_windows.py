@@ -123,3 +123,11 @@ def test_with_no_forecast_a_step_keeps_the_margins_of_those_after_it_and_is_not_
     first = timed(queue_of(chain({}, {}, {"deadline_minutes": 900}), FLEET)).jobs["a"].terms
 
     assert (first.deadline, first.margin_seconds, first.start_by) == (after(780), 2 * 600, None)
+
+
+@pytest.mark.parametrize(("count", "doubt_hours", "kept_hours"), [(2, 1, 2), (4, 8, 10), (1, 12, 12)])
+def test_doubts_add_up_to_at_most_half_of_a_pipeline_s_slack(count, doubt_hours, kept_hours):
+    terms = 0, HOUR, (20 + count) * HOUR, 0, 0.1, None, doubt_hours * HOUR
+    steps = {str(number): StepTerms([str(number - 1)] * bool(number), *terms) for number in range(count)}
+
+    assert windows_of(steps, 300, 0)["0"].safe_end == (21 - kept_hours) * HOUR

@@ -29,6 +29,10 @@ class StepTerms(NamedTuple):
     """The part that it takes of all the room that it may use."""
     grams_from: Callable[[Floats], Floats] | None
     """What it would emit from each of some starts. None if it starts as soon as it can."""
+    doubt: float = 0
+    """A further margin, which no run has shown to be needed."""
+    since: float = 0
+    """From when its slack counts."""
 
 
 class Window(NamedTuple):
@@ -48,7 +52,7 @@ def windows_of(steps: Mapping[str, StepTerms], slot: float, now: float) -> dict[
         soonest[key] = max([step.ready, *(soonest[each] + steps[each].runtime for each in step.after)])
         for each in step.after:
             followers[each].append(key)
-    safe_ends = _safe_ends(steps, followers)
+    safe_ends = _safe_ends(_with_doubt(steps, followers), followers)
     starts = _best_starts(steps, soonest, safe_ends, slot, now)
     windows, ends = dict[str, Window](), dict[str, float]()
     for key, step in steps.items():
@@ -60,6 +64,23 @@ def windows_of(steps: Mapping[str, StepTerms], slot: float, now: float) -> dict[
         not_before = max([step.ready, *(ends[each] for each in step.after)])
         windows[key] = Window(not_before, start_by, safe_ends[key], gives_way=not_before > soonest[key] + slot)
     return windows
+
+
+def _with_doubt(steps: Mapping[str, StepTerms], followers: Mapping[str, Sequence[str]]) -> Mapping[str, StepTerms]:
+    """Add each step's doubt to its margin. Along a path they take at most half of the slack, as one job's does."""
+    if not any(step.doubt for step in steps.values()):
+        return steps
+
+    def with_share(share: float) -> dict[str, StepTerms]:
+        return {key: step._replace(margin=step.margin + share * step.doubt) for key, step in steps.items()}
+
+    without, with_all = _safe_ends(steps, followers), _safe_ends(with_share(1), followers)
+    shares = (
+        max(step.doubt, (without[key] - step.runtime - step.since) / 2) / (without[key] - with_all[key])
+        for key, step in steps.items()
+        if with_all[key] < without[key]
+    )
+    return with_share(min([1, *shares]))
 
 
 def _safe_ends(steps: Mapping[str, StepTerms], followers: Mapping[str, Sequence[str]]) -> dict[str, float]:

@@ -182,7 +182,7 @@ class Queue:
         if queued.terms.is_moving:
             self.resuming[job.id] = queued
         if queued.is_step:
-            self.steps.add(queued)
+            self.steps.add(queued, job)
         self.lines.file(queued, now)
         self.pressed.note(queued, now)
         self._offer([queued], now)

@@ -27,6 +27,7 @@ KEPT_WITHOUT_FORECAST = timedelta(seconds=30)
 class _Step:
     job: QueuedJob
     own_margin_seconds: float
+    doubt_seconds: float
     crowded_seconds: float = 0
     """Kept in hand as well, because it found no room in time in an earlier window."""
     gives_way: bool = False
@@ -49,8 +50,10 @@ class Steps:
     def has_more(self) -> bool:
         return bool(self._outdated)
 
-    def add(self, job: QueuedJob) -> None:
-        self._steps[job.id], self._outdated[job.id] = _Step(job, job.terms.margin_seconds), None
+    def add(self, job: QueuedJob, stored: Job) -> None:
+        margin = job.terms.margin_seconds
+        doubt = min(margin, 60 * (stored.allowed_minutes - _known_minutes(stored)))
+        self._steps[job.id], self._outdated[job.id] = _Step(job, margin - doubt, doubt), None
         job.is_timed = not job.waits_for
         for key in job.waits_for:
             self._followers.setdefault(key, {})[job.id] = None
@@ -146,6 +149,8 @@ class Steps:
             margin=self._rules.margin.total_seconds() + step.own_margin_seconds + step.crowded_seconds,
             load=prices.load(job.job_class, job.terms.data_on),
             grams_from=prices.grams_from(job),
+            doubt=step.doubt_seconds,
+            since=job.earliest_start.timestamp(),
         )
 
     def _set_window(
@@ -176,6 +181,14 @@ class Steps:
             key, slot = next(iter(steps)), self._rules.slot
             steps[key].timed_until = until = min(min(starts) + slot, now + kept_for)
             heapq.heappush(self._timers, (until, key))
+
+
+def _known_minutes(job: Job) -> float:
+    """As much of the time that is allowed for it as its estimate or earlier runs have shown to be needed."""
+    if not (known := job.expected):
+        return job.allowed_minutes
+    shown = known.least_minutes if known.is_stated or known.is_learned else known.high_minutes
+    return min(job.allowed_minutes, max(job.usual_minutes, job.stated_minutes or 0, shown))
 
 
 def _moment(unix_time: float) -> datetime:
