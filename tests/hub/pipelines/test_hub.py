@@ -130,7 +130,7 @@ async def test_a_pipeline_that_is_refused_leaves_nothing_behind(hub):
     bodies = (
         *(step("x", "y"), step("y", "x")),
         *(step("a"), step("b", "a"), step("c", "b", "theirs")),
-        *(step("one"), step("two", "one", runtime_minutes=30, deadline_minutes=80)),
+        *(step("one", runtime_minutes=60), step("two", "one", runtime_minutes=30, deadline_minutes=80)),
         *(step(f"alone-{number}") for number in range(4)),
     )
 
@@ -163,10 +163,10 @@ async def test_deadlines_pass_backwards_as_steps_come_change_and_go(hub):
         stamp = (await hub.get("appwrappers/a"))["metadata"]["needed_by"]
         return stamp and datetime.fromisoformat(stamp)
 
-    await hub.submit("a", not_before=after(60).isoformat())
+    await hub.submit("a", not_before=after(60).isoformat(), runtime_minutes=60)
     await hub.submit("b", after=["a"], runtime_minutes=30)
     assert await needed_by() is None
-    await hub.submit("c", after=["b"], deadline_minutes=600)
+    await hub.submit("c", after=["b"], runtime_minutes=60, deadline_minutes=600)
     assert await needed_by() == after(510)
 
     (await hub.call("PATCH", "appwrappers/c", {"deadline_minutes": 300})).raise_for_status()
