@@ -148,3 +148,5 @@ def test_a_job_is_suspended_for_its_pause_and_resumed_on_time_by_an_order_that_i
     assert next_action(Case(order, sighting=running), NOON, MINUTE) == Suspend(NOON + MINUTE)
     assert [next_action(paused, now, MINUTE) for now in (NOON, NOON + MINUTE)] == [None, Suspend(None)]
     assert next_action(Case(order, sighting=running), NOON + MINUTE, MINUTE) is None
+    unheard = Sighting(RUN, "running", "its Job is suspended", paused_until=NOON + MINUTE)
+    assert next_action(Case(order, order_is_fresh=False, sighting=unheard), NOON + MINUTE, MINUTE) == Suspend(None)

@@ -98,7 +98,10 @@ def _follow(order: Order, sighting: Sighting, now: datetime) -> Action | None:
         return (_news(order, sighting) if slow_to_die else None) or Stop("stopped", "stopped on request")
     if limit := _passed(sighting, now):
         return Stop(limit.outcome, limit.message)
-    return _news(order, sighting) or _pause_or_resume(order, sighting, now)
+    change = _pause_or_resume(order, sighting, now)
+    if change == Suspend(None):
+        return change  # ahead of any news, which an absent hub would never hear
+    return _news(order, sighting) or change
 
 
 def _pause_or_resume(order: Order, sighting: Sighting, now: datetime) -> Action | None:

@@ -78,3 +78,12 @@ async def test_a_receiver_that_never_answers_delays_no_gate_and_no_other_receive
     assert sorted(post.path for post in receiver.posts) == ["/quick", "/quick", "/silent"]
     silent, _ = await webhooks_of(hub)
     assert (silent["pending"], silent["last_result"]) == (2, None)
+
+
+@on_sqlite
+async def test_a_step_that_is_submitted_after_a_cancelled_job_is_heard_to_end(hub, receiver):
+    token = await hub.add_team(webhooks=[{"url": receiver.url, "events": ["job.ended"]}])
+    await hub.submit_as(token, "a", not_before=after(600).isoformat())
+    await hub.call("DELETE", "appwrappers/a", token=token)
+    (await hub.submit_as(token, "b", after=["a"])).raise_for_status()
+    assert [post.payload["data"]["job_id"] for post in await all_sent(hub, receiver)] == ["a", "b"]

@@ -142,7 +142,13 @@ def test_each_annotation_comes_from_the_first_source_that_has_it():
 
     terms = terms_from([source(deadline="2h"), source(runtime="5m"), source(deadline="soon", runtime="9m")], CREATED)
     assert (terms.deadline, terms.fields, terms.refusal) == (at(120), {"runtime_minutes": 5}, "")
-    for bad in ({"deadline": "soon"}, {"deadline": "0001-01-01T00:00:00Z"}, {"mode": "watch"}, {"dedline": "8h"}):
+    for bad in (
+        {"deadline": "soon"},
+        {"deadline": "0001-01-01T00:00:00Z"},
+        {"mode": "watch"},
+        {"dedline": "8h"},
+        {"after": "a"},
+    ):
         assert f"lowtide.dev/{next(iter(bad))}" in terms_from([source(**bad)], CREATED).refusal
 
 

@@ -15,8 +15,9 @@ from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.names import named
-from lowtide_hub.store import clusters, ensembles
+from lowtide_hub.store import catalog, clusters, ensembles, jobs
 from lowtide_hub.store.outbox import announce
+from lowtide_hub.teams.model import ADMIN
 
 SURVEY_SECONDS = 8.0
 ZONE_SECONDS = 7.0
@@ -102,6 +103,7 @@ class ClusterActions:
                 raise Conflict(f"{_busy(name, live)}. Wait or cancel; if the cluster is gone for good, use force.")
             if not force:
                 await _refuse_if_held(connection, name)
+                await _refuse_if_paused_on(connection, name)
             await clusters.remove(connection, name)
             await announce(connection, [ClusterChanged(cluster=name, at=self._hub.clock())])
 
@@ -128,6 +130,12 @@ class ClusterActions:
 
     async def _live_on(self, connection: Connection, name: str) -> list[Job]:
         return [job for job in await self._hub.live.all(connection) if job.cluster == name]
+
+
+async def _refuse_if_paused_on(connection: Connection, name: str) -> None:
+    requeued = await jobs.requeued(connection, (ADMIN, *await catalog.TEAMS.load_all(connection)))
+    if paused := [job for job in requeued if job.checkpoint_on == name]:
+        raise Conflict(f"Job {paused[0].label} has its checkpoint on {name!r}. Wait for its end, or cancel it.")
 
 
 async def _refuse_if_held(connection: Connection, name: str) -> None:

@@ -33,7 +33,7 @@ class Eligibility:
 
 def eligibility(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Eligibility:
     allowed = {name: cluster for name, cluster in clusters.items() if job.spec.may_use(cluster)}
-    ruled_out = {name: why for name, cluster in allowed.items() if (why := _why_closed(job, cluster))}
+    ruled_out = {name: why for name, cluster in allowed.items() if (why := _why_closed(job, cluster, clusters))}
     if only_whole := keeps_to_whole_nvidia(job, allowed.values()):
         others_open = (each for name, each in allowed.items() if name not in ruled_out)
         ruled_out |= {each.name: ONLY_SPECIAL for each in others_open if each.special_gpus >= {*types_on(job, each)}}
@@ -150,7 +150,7 @@ def sound_clusters(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> 
         name
         for name, each in clusters.items()
         if job.spec.may_use(each)
-        and not (_why_closed(job, each) or _why_not_its_executor(job, each) or _why_not_again(job, each))
+        and not (_why_closed(job, each, clusters) or _why_not_its_executor(job, each) or _why_not_again(job, each))
         and not each.trouble(now)
     )
 
@@ -168,8 +168,8 @@ def emptied_for(job: Job, cluster: Cluster) -> Cluster:
     return with_tolerated({cluster.name: empty}, [job])[cluster.name]
 
 
-def _why_closed(job: Job, cluster: Cluster) -> str:
-    if job.attempts and job.checkpoint_on not in (None, cluster.name):
+def _why_closed(job: Job, cluster: Cluster, clusters: Mapping[str, Cluster]) -> str:
+    if job.attempts and job.checkpoint_on != cluster.name and job.checkpoint_on in clusters:
         return f"its checkpoint is on {job.checkpoint_on}, and it is not migratable"
     return "it is cordoned" if cluster.spec.cordoned else _why_unfit(job, cluster)
 

@@ -337,7 +337,7 @@ def _requeue_paused(change: Change, now: datetime) -> Change:
 
 def _requeue_preempted(change: Change, now: datetime) -> Change:
     job = change.job
-    change = change.amend_attempt(moved=job.spec.checkpoints and job.attempts[-1].outcome == "stopped")
+    change = change.amend_attempt(moved=job.spec.resumes_as_a_new_run and job.attempts[-1].outcome == "stopped")
     attempts = change.job.attempts
     how = "Killed after its grace period" if attempts[-1].exit_code == KILLED else "Stopped"
     then = "resume from its checkpoint" if any(each.checkpointed for each in attempts) else "run again from the start"

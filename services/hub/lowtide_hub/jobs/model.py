@@ -375,7 +375,8 @@ class Job(Value):
         """The only cluster that can read its checkpoint, once it has saved one."""
         if self.spec.migratable or not self.spec.pausable:
             return None
-        return next((each.site.cluster for each in self.attempts if each.checkpointed and each.started_at), None)
+        saved = [each for each in self.attempts if each.checkpointed and each.started_at]
+        return saved[-1].site.cluster if saved else None
 
     @property
     def estimate_g(self) -> float:
@@ -480,7 +481,8 @@ class Job(Value):
         if self.state is not State.RUNNING or not attempt or not attempt.started_at or attempt.overran:
             return None
         due = attempt.started_at + self.overruns_after + OVERRUN_GRACE
-        return None if attempt.is_paused or self.resumes_at else due + attempt.paused_for(due)
+        resumed_at = (attempt.sat_out[-1].end if attempt.sat_out else None) or due
+        return None if attempt.is_paused or self.resumes_at else due + attempt.paused_for(max(due, resumed_at))
 
     @property
     def due_at(self) -> datetime | None:

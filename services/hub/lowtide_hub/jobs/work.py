@@ -5,6 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache, reduce
 
+from lowtide.annotations import pods_and_waves
 from lowtide.pods import Placement
 from lowtide.resources import Resources
 from lowtide.values import Instant
@@ -103,6 +104,12 @@ class Work:
     def pauses_in_place(self) -> bool:
         """Whether a pause suspends its Job, which stays the same and keeps its room."""
         return isinstance(self.runs_as, OwnJob)
+
+    @property
+    def resumes_as_a_new_run(self) -> bool:
+        """Whether its checkpoint holds all its progress. A new Job would repeat the completions of the old one."""
+        of_job = self.manifest.job["spec"] if self.manifest else {}
+        return self.checkpoints and pods_and_waves(of_job.get("parallelism"), of_job.get("completions"))[1] == 1
 
     @property
     def is_task(self) -> bool:

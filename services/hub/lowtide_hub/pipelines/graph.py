@@ -71,8 +71,12 @@ class Graph:
                 followers = (each for key in job.step.followers if (each := self.jobs.get(key)) and not each.result)
                 needed_by = min(filter(None, (each.latest_start for each in followers)), default=None)
                 is_sooner = needed_by and (not job.deadline or needed_by < job.deadline)
-                change = _without_its_pause(job, now) if is_sooner else Change(job)
-                self.apply(change.amend(step=replace(job.step, needed_by=needed_by)))
+                step, change = replace(job.step, needed_by=needed_by), Change(job)
+                if needed_by and is_sooner:
+                    change = _without_its_pause(job, now)
+                    if job.attempts:  # its part of the slack was fixed without this follower, so it pauses no more
+                        step = replace(step, left_to_others_seconds=max(0, (needed_by - now).total_seconds()))
+                self.apply(change.amend(step=step))
 
     def retry(self, key: str, now: datetime) -> None:
         """Run that job again, and each that was ended for a step before it and now has no such cause left."""

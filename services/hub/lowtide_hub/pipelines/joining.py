@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from lowtide.errors import Fault
 from lowtide.figures import some_names, stamp
 from lowtide.graphs import MOST_LINKS, MOST_STEPS, too_large
+from lowtide.runtimes import LONGEST_MINUTES
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, Phase, Step
 from lowtide_hub.pipelines.graph import Graph
@@ -49,6 +50,8 @@ def why_too_large(jobs: Sequence[Job]) -> Fault | None:
     for noun, count, most in sizes:
         if count > most:
             return too_large(noun, count, most)
+    if sum(job.usual_minutes for job in open_steps) > LONGEST_MINUTES:
+        return Fault.of("after", "after", "makes a pipeline of over 100 years of work", "Shorten its steps")
     return None
 
 

@@ -104,10 +104,14 @@ def bill_of_runs(
     start = min(baseline_start(job), runs[0].start)
     if isinstance(job.spec.runs_as, AsWorkload) and job.attempts:
         start += runs[0].start - job.attempts[0].opened_at  # it would have waited in Kueue's queue anyway
+    sites = baseline.sites_on(runs[0].site.gpu_type)
     if job.retried_at and (again := [run for run in runs if run.start >= job.retried_at]):
         # Without Lowtide too, what ran after a retry could not have run before it.
-        start = max(start, job.retried_at - max(timedelta(), duration - _length(again)))
-    at_once = tuple(Stretch(site, start, start + duration) for site in baseline.sites_on(runs[0].site.gpu_type))
+        if len(again) == len(runs):
+            start = max(start, job.retried_at)
+        elif start + duration - _length(again) < job.retried_at:
+            sites = ()  # no one unbroken run stands for both
+    at_once = tuple(Stretch(site, start, start + duration) for site in sites)
     return Bill(job.spec.demand, runs, at_once, baseline.home, tuple(_moves(job, parts)))
 
 

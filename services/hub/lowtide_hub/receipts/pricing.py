@@ -90,7 +90,8 @@ def _rank(line: Line, runs: Sequence[Line], home: str | None) -> tuple[bool, flo
 def _why_no_saving(runs: Sequence[Line], baseline: Sequence[Line], moves: Sequence[MoveLine]) -> str:
     lines = (*runs, *baseline)
     if not baseline:
-        return "no cluster is known that could have started it as it was submitted"
+        retried = ", or it was retried some time after it had run" * (len(runs) > 1)
+        return f"no cluster is known that could have started it as it was submitted{retried}"
     if unknown := sorted({each.site.zone for each in lines if each.filled}):
         return f"some of the carbon of {' and '.join(unknown)} is unknown, and was filled in"
     if not _is_alike(baseline[0], runs):

@@ -46,10 +46,10 @@ class Queue:
         self.lines = Lines(rules)
         self.leads = Leads()
         self.pressed = Pressed(self.jobs, rules.margin)
-        self.steps = Steps(rules, self._note_window)
         self._demands: tuple[dict[str, Resources], datetime] | None = None
         self._held: dict[str, int] = {}
         """The versions of the jobs that are not planned: they wait for the admin after a restore, or for Kueue."""
+        self.steps = Steps(rules, self._held, self._note_window)
         self._clusters: Mapping[str, Cluster] = {}
         self._cluster_terms: dict[str, object] = {}
         self._outdated: dict[JobClass, None] = {}

@@ -2,13 +2,14 @@
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from lowtide.graphs import in_order
 from lowtide.messages.planning import WaitingJob
 from lowtide_hub.jobs.model import Job
+from lowtide_hub.keys import name_in
 from lowtide_hub.pipelines.windows import StepTerms, Window, windows_of
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.queued_jobs import QueuedJob
@@ -35,9 +36,14 @@ class _Step:
 
 
 class Steps:
-    def __init__(self, rules: GateRules, on_change: Callable[[QueuedJob, datetime], None]) -> None:
-        """`on_change` is told of each job whose terms, or whose `waits_for_place_of`, have been changed."""
-        self._rules, self._on_change = rules, on_change
+    def __init__(
+        self, rules: GateRules, held: Container[str], on_change: Callable[[QueuedJob, datetime], None]
+    ) -> None:
+        """`on_change` is told of each job whose terms, or whose `waits_for_place_of`, have been changed.
+
+        `held` has the keys of the waiting jobs that are not planned, as after a restore.
+        """
+        self._rules, self._held, self._on_change = rules, held, on_change
         self._steps: dict[str, _Step] = {}
         self._followers: dict[str, dict[str, None]] = {}
         """Those that wait here, by the key of a job that they wait for, which may be running."""
@@ -167,6 +173,7 @@ class Steps:
             margin_seconds=round(max(0, margin), 3),
         )
         placeless = next((x.name for x in earlier if x.waits_for_place_of or (x.has_plan and not x.place)), "")
+        placeless = placeless or next((name_in(key) for key in job.waits_for if key in self._held), "")
         if job.is_timed and placeless == job.waits_for_place_of and _is_near(old, new, self._rules.slot):
             return False
         job.terms, job.is_timed, job.waits_for_place_of = new, True, placeless

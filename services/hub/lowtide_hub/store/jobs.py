@@ -72,6 +72,9 @@ async def add(connection: AsyncConnection, submitted: Sequence[Change]) -> None:
         await totals.replace_jobs(connection, (), rows)
         await job_changes.note(connection, (change.job for change in submitted))
         await _record(connection, _events_of(submitted))
+        if ended := [change for change in submitted if change.job.result]:  # as a step after a failed job is
+            stored = await _lock(connection, [change.job.id for change in ended])
+            await _tell_webhooks(connection, _events_of(ended), stored, ended)
 
 
 async def save(connection: AsyncConnection, changes: Sequence[Change]) -> list[Change]:

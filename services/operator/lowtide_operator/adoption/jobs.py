@@ -172,6 +172,7 @@ class AnnotatedJob(BatchJob):
         found = self.metadata.annotations
         _, waves = annotations.pods_and_waves(self.spec.get("parallelism"), self.spec.get("completions"))
         fields: Manifest = annotations.read_annotations(found, waves)
+        refuse_steps(found)
         if annotations.DEADLINE not in found:
             raise _refusal(annotations.DEADLINE, "is missing", "Say when it must have ended, as in 8h")
         return Terms(
@@ -179,6 +180,11 @@ class AnnotatedJob(BatchJob):
             deadline=deadline_in(fields, self.metadata.creation_timestamp),
             fields={name: fields[name] for name in (*PASSED_ON, "pausable") if name in fields},
         )
+
+
+def refuse_steps(found: Mapping[str, str]) -> None:
+    if annotations.AFTER in found:
+        raise _refusal(annotations.AFTER, "cannot be kept, since a hold can lapse", "Use `lowtide submit` for a step")
 
 
 def is_observed(found: Mapping[str, str]) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime
 from lowtide import annotations
 from lowtide.errors import Refusal, one_line
 from lowtide.kube.kinds import Manifest
-from lowtide_operator.adoption.jobs import PASSED_ON, deadline_in, is_observed
+from lowtide_operator.adoption.jobs import PASSED_ON, deadline_in, is_observed, refuse_steps
 from lowtide_operator.kueue.memory import Terms
 
 
@@ -26,6 +26,7 @@ def terms_from(sources: Sequence[Source], created_at: datetime, waves: int = 1) 
         try:
             fields = annotations.read_annotations(own, waves) | fields
             is_observed(own)
+            refuse_steps(own)
             if annotations.DEADLINE in taken:
                 deadline_in(fields, created_at)
         except Refusal as refusal:
