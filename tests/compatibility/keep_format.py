@@ -15,11 +15,13 @@ from lowtide_hub.store import schema as hub_schema
 from rigs.carbon_services import carbon_services
 from rigs.postgres import Postgres
 from rigs.processes import scratch_folder
+from rigs.receiver import open_receiver
 from rigs.waiting import eventually
 from tests.compatibility.site import Site, open_site
 from tests.compatibility.stores import Store
 from tests.cpu_scheduler.fakes import host_report
 from tests.engine.traffic.routed import SHOP, config, served
+from tests.hub import test_workloads
 from tests.hub.conftest import TOKEN
 from tests.hub.ensembles.simulation import body, group, member
 from tests.hub.makers import NOON, after, cluster_body
@@ -34,7 +36,7 @@ SAVERS = {
     "unsettled": {"home_cluster": "gb"},
 }
 """Jobs that run on `de`, whose watts are the default, and have a baseline elsewhere."""
-JOBS = ("done", "failed", "cancelled", "running", "waiting", "manifest", *SAVERS)
+JOBS = ("done", "failed", "cancelled", "running", "waiting", "manifest", "step", "workload", *SAVERS)
 MANIFEST = {
     "apiVersion": "batch/v1",
     "kind": "Job",
@@ -67,6 +69,8 @@ async def keep(store: Store, folder: Path) -> None:
             await _start_savers(site.hub, token)
             await _add_jobs(site.hub, token)
             await _end_savers(site.hub)
+            await _add_step_and_workload(site.hub)
+            await _add_undelivered_warning(site.hub, store)
             await _add_ensemble_and_host(site.hub)
             await _add_traffic(site)
             await eventually(lambda: store.rows("hub", "SELECT job_id FROM receipt_days"))
@@ -153,6 +157,25 @@ async def _end_savers(hub) -> None:
         hub.engine.basis = "forecast" if job_id == "unsettled" else "actual"
         await hub.report(await hub.order(job_id), "ended", started_at=after(2), ended_at=hub.now, outcome="succeeded")
         await hub.record_once(lambda record: record["receipt"], job_id)
+
+
+async def _add_step_and_workload(hub) -> None:
+    step = {"team": "red", "after": ["waiting"], "series": "nightly", "pausable": True, "deadline_minutes": 2880}
+    await hub.submit("step", **step)
+    (await test_workloads.submit(hub, "workload", deadline=after(2880).isoformat())).raise_for_status()
+    for job_id in ("step", "workload"):
+        await hub.record_once(lambda record: record["spec"]["target_cluster"], job_id)
+
+
+async def _add_undelivered_warning(hub, store: Store) -> None:
+    """Its next attempt is put off for good, so that no later test posts to a port that is then another's."""
+    async with open_receiver() as receiver:
+        receiver.status = 500
+        webhook = {"url": receiver.url, "events": ["budget.nearly-spent"]}
+        token = await hub.add_team("blue", carbon_budget_g=14, webhooks=[webhook])
+        (await hub.submit_as(token, "dear", cpu=1, runtime_minutes=1, deadline_minutes=2880)).raise_for_status()
+        await eventually(lambda: store.rows("hub", "SELECT number FROM deliveries WHERE attempts > 0"))
+        await store.rows("hub", "UPDATE deliveries SET due_at = '2200-01-01 00:00:00.000000'")
 
 
 async def _add_ensemble_and_host(hub) -> None:
