@@ -75,8 +75,7 @@ class Reviews:
 
     def question(self, jobs: Sequence[Job], fleet: FleetState, paused: Sequence[Job]) -> PlanParts | None:
         """For the engine. `paused` are all the jobs that wait to resume."""
-        asked = [each for job in jobs if (each := _started(job, fleet))]
-        if not asked:
+        if not (asked := [each for job in jobs if (each := _started(job, fleet))]):
             return None
         clusters, live, now = with_tolerated(fleet.clusters, (*fleet.live, *paused)), by_cluster(fleet.live), fleet.now
         offers = []
