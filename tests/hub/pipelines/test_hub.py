@@ -147,6 +147,13 @@ async def test_a_pipeline_that_is_refused_leaves_nothing_behind(hub):
 
 
 @on_sqlite
+async def test_a_pipeline_is_not_refused_for_runtimes_that_it_never_stated(hub):
+    results = await submit_all(hub, step("a"), step("b", "a", runtime_minutes=20), step("c", "b", deadline_minutes=30))
+
+    assert [each["status"] for each in results] == [201] * 3
+
+
+@on_sqlite
 async def test_a_pipeline_cannot_grow_past_its_limit(hub):
     first = step("s0", not_before=after(30 * 1440).isoformat())
     results = await submit_all(hub, first, *(step(f"s{number}", "s0") for number in range(1, MOST_STEPS)))

@@ -65,7 +65,7 @@ async def test_a_new_job_is_all_that_the_engine_is_told(fleet):
 
 async def test_a_brief_plan_is_explained_when_it_is_asked_for(fleet):
     await fleet.cluster("dk", "DK", cpu=4, **STATED)
-    await submit_many(fleet, 24, deadline_minutes=2800)
+    await submit_many(fleet, 24, runtime_minutes=60, deadline_minutes=2800)
     for number in range(24):
         await has_plan(fleet, f"j{number}")
     listed = (await fleet.get("appwrappers"))["appwrappers"]
