@@ -9,7 +9,7 @@ from tests.hub.manifests.makers import container, k8s_job
 from tests.system.e2e import real_input as real
 
 SCRIPT = "trap 'sleep 1; echo saved; exit 0' TERM; echo working; while true; do sleep 1 & wait; done"
-TERMS = {"runtime_minutes": 1.1, "deadline_minutes": 4.5, "pausable": True}
+TERMS = {"runtime_minutes": 1.1, "deadline_minutes": 5.05, "pausable": True}
 DAY_SECONDS = 150
 """The demo's, and a little more."""
 
