@@ -34,9 +34,10 @@ def faults_of(**fields):
         ({"runtime_minutes": 0}, "runtime_minutes", "above 0"),
         ({"runtime_minutes": 1e300}, "runtime_minutes", "or less"),
         ({"runtime_minutes": 60, "deadline_minutes": 59}, "deadline_minutes", "60 or more"),
-        ({"deadline": "2030-01-31T12:30:00Z"}, "deadline", "2030-01-31T13:00:00Z"),
+        ({"runtime_minutes": 60, "deadline": "2030-01-31T12:30:00Z"}, "deadline", "2030-01-31T13:00:00Z"),
         ({"deadline": "2030-01-31T18:00:00"}, "deadline", "Z or an offset"),
-        ({"deadline_minutes": 90, "not_before": "2030-01-31T13:00:00Z"}, "deadline_minutes", "120 or more"),
+        ({"runtime_minutes": 60, "deadline_minutes": 90, "not_before": after(60)}, "deadline_minutes", "120 or more"),
+        ({"deadline_minutes": 30, "not_before": after(60)}, "deadline_minutes", "past 2030-01-31T13:00:00Z"),
         ({"deadline_minutes": 90, "deadline": "2030-01-31T18:00:00Z"}, "deadline_minutes", "one of the two"),
         ({"affinity_clusters": ["GB"]}, "affinity_clusters", "'gb'"),
         ({"home_cluster": "mars"}, "home_cluster", "de, gb"),
@@ -68,7 +69,7 @@ def test_a_job_larger_than_any_cluster_is_told_the_numbers():
 
 
 def test_independent_faults_are_reported_together():
-    faults = faults_of(cpu=99, deadline_minutes=1, home_cluster="mars")
+    faults = faults_of(cpu=99, runtime_minutes=2, deadline_minutes=1, home_cluster="mars")
     assert {fault.rule for fault in faults} == {"scaling-group", "deadline", "known-cluster"}
 
 
@@ -168,7 +169,9 @@ def test_a_team_that_names_no_cluster_is_still_kept_off_local_ones():
 
 def test_one_refusal_holds_the_faults_of_every_rule_and_of_fields_that_cannot_be_read():
     mounts = [mount("data", mode="write")]
-    faults = refusal_of(cpu=99, retries="many", cluster_size=0, mounts=mounts, priority=99, deadline_minutes=1)
+    faults = refusal_of(
+        cpu=99, retries="many", cluster_size=0, mounts=mounts, priority=99, runtime_minutes=2, deadline_minutes=1
+    )
     assert [fault.field for fault in faults] == [
         "retries", "deadline_minutes", "cluster_size", "mounts[0].path", "mounts[0].mode", "cpu", "priority", "cpu",
     ]  # fmt: skip

@@ -76,7 +76,9 @@ async def test_a_sweep_does_not_take_all_the_clean_hours(fleet):
     assert (await starts_of(fleet, "blue"))[0] >= after(60)
 
 
-@pytest.mark.parametrize(("fields", "first"), [({}, NOON), ({"runtime_minutes": 60, "deadline_minutes": 40 * 60}, after(60))])
+@pytest.mark.parametrize(
+    ("fields", "first"), [({}, NOON), ({"runtime_minutes": 60, "deadline_minutes": 40 * 60}, after(60))]
+)
 async def test_a_sweep_over_its_quota_is_taken_whole_and_runs_within_it(fleet, fields, first):
     await fleet.cluster("dk", "DK", cpu=48, **STATED)
     await sweep(fleet, red := await fleet.add_team(quota={"cpu": 32}), **fields)
