@@ -46,6 +46,8 @@ from lowtide_operator.traffic.reconciler import TrafficReconciler
 
 REST_SECONDS = 0.25
 
+_OnObject = Callable[[Manifest, bool], None]
+
 
 @asynccontextmanager
 async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[FastAPI]:
@@ -85,10 +87,6 @@ async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[Fas
         adopted = loop("adopted", hub_sync.reconcile, settings.adoption_seconds)
         kueue = _Kueue(kube, job_hub, cron_jobs, savings, loop, settings, links.clock, registry)
 
-        def see_pod_of_a_job(body: Manifest, is_deleted: bool) -> None:
-            run_times.see_pod(body, is_deleted)
-            kueue.pods.see_pod(body, is_deleted)
-
         async def campaign() -> None:
             if not leadership.is_leader:
                 hub_sync.stand_by(links.clock())
@@ -104,9 +102,9 @@ async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[Fas
         # These only wake the loops, which compare everything on a timer too, so a missed event costs only time.
         watch = partial(Informer[Manifest], kube, parse=dict, is_cached=False)
         for informer in (
-            watch(JOB, on_change=holds.nudge, on_object=jobs.see),
+            watch(JOB, on_change=holds.nudge, on_object=_both(kueue.see_owner, jobs.see)),
             watch(CRON_JOB, on_object=cron_jobs.see),
-            watch(POD, labels=JOB_UID, on_object=see_pod_of_a_job),
+            watch(POD, labels=JOB_UID, on_object=_both(run_times.see_pod, kueue.pods.see_pod)),
             watch(TRAFFIC_SCHEDULE, on_change=traffic.nudge),
             watch(SERVICE, labels=ENABLED, on_change=traffic.nudge),
             watch(DEPLOYMENT, labels=PRECISION, on_change=traffic.nudge),
@@ -140,7 +138,9 @@ class _Kueue:
         self.sync = sync = WorkloadSync(
             kube, HubWorkloads(hub), cache, queues, loads, self.pods, writer, savings, settings, clock
         )
-        holds = WorkloadHolds(kube, cache, queues, loads, owners, writer, settings, clock, lambda: sync.is_hub_up)
+        self._holds = holds = WorkloadHolds(
+            kube, cache, queues, loads, owners, writer, settings, clock, lambda: sync.is_hub_up
+        )
         queues.checks.on_change = queues.workers.on_change = holds.look_at_all
         queues.local_queues.on_change, queues.quotas.on_change = holds.read_again, holds.survey_soon
         watch_workloads(registry, cache, queues, clock)
@@ -172,6 +172,18 @@ class _Kueue:
             *(watch_kueues(each.kind, each) for each in watched),
             watch(POD, labels=f"{POD_SET},!{JOB_UID}", on_object=self.pods.see_pod),
         ]
+
+    def see_owner(self, body: Manifest, _is_deleted: bool) -> None:
+        if self._holds.see_owner(body):
+            self.holding.nudge()
+
+
+def _both(first: _OnObject, second: _OnObject) -> _OnObject:
+    def see(body: Manifest, is_deleted: bool) -> None:
+        first(body, is_deleted)
+        second(body, is_deleted)
+
+    return see
 
 
 async def _check_access(kube: KubeClient, leadership: LeaderLease) -> None:

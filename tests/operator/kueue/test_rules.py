@@ -11,15 +11,17 @@ from lowtide_operator.kinds import MANAGER
 from lowtide_operator.kueue import rules
 from lowtide_operator.kueue.admissions import admissions_of
 from lowtide_operator.kueue.cache import WorkloadCache
-from lowtide_operator.kueue.dispatch import nominees
+from lowtide_operator.kueue.dispatch import Dispatcher, nominees
+from lowtide_operator.kueue.holds import WorkloadHolds
 from lowtide_operator.kueue.lapses import Held, Running, staggered
 from lowtide_operator.kueue.loads import Loads
 from lowtide_operator.kueue.memory import Terms
-from lowtide_operator.kueue.names import COPIED_FROM
+from lowtide_operator.kueue.names import COPIED_FROM, MULTIKUEUE_CONTROLLER
 from lowtide_operator.kueue.queues import Queues
 from lowtide_operator.kueue.records import to_report
 from lowtide_operator.kueue.terms import Source, terms_from
 from lowtide_operator.kueue.workloads import Workload
+from lowtide_operator.settings import OperatorSettings
 from tests.operator.kueue.queues import cluster_queue, kueues, pod_set, workload
 
 CREATED = datetime(2030, 1, 1, tzinfo=UTC)
@@ -252,3 +254,26 @@ def test_workers_are_added_in_turn_and_all_before_the_latest_start():
     assert nominated(60, at(61)) == (["b", "c"], at(62))
     assert nominated(449, at(449.7)) == (["b", "c", "a"], None)
     assert nominated(60, at(60), best=()) == (["a", "b", "c"], None)
+
+
+@pytest.mark.parametrize(("other", "is_asked"), [("Pending", False), ("Ready", True)])
+def test_no_worker_is_nominated_while_multikueue_itself_waits_for_another_check(other, is_asked):
+    queues = Queues(None)
+    queues.checks.see(stored(kueues("AdmissionCheck", "multi", controllerName=MULTIKUEUE_CONTROLLER), namespace=""))
+    checks = [{"name": "multi", "state": "Pending"}, {"name": "provisioning", "state": other}]
+    found = Workload.of(showing(new(), {"admissionChecks": checks}, QuotaReserved=(1, "")))
+    assert Dispatcher(None, queues, None, MARGIN).is_asked_about(found) is is_asked
+
+
+def test_a_held_workload_whose_job_or_queue_changes_is_read_again_without_waiting_its_turn():
+    cache, held = WorkloadCache(lambda: CREATED), taken_on(new())
+    held["metadata"]["ownerReferences"] = [{"apiVersion": "batch/v1", "kind": "Job", "name": "report", "uid": "job"}]
+    holds = WorkloadHolds(None, cache, None, None, None, None, OperatorSettings(), lambda: CREATED, lambda: True)
+    uid = cache.see(held).uid
+    assert not holds.see_owner({"metadata": {"uid": "another"}})
+    assert not cache.to_read_again
+    assert holds.see_owner({"metadata": {"uid": "job"}})
+    assert cache.to_read_again.pop() == uid
+    held["metadata"]["resourceVersion"], held["spec"]["queueName"] = "2", "urgent"
+    cache.see(held)
+    assert cache.to_read_again == {uid}

@@ -31,6 +31,10 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch, patch]
+  # It fails the Job of a cancelled Workload, where that would block its CronJob.
+  - apiGroups: [batch]
+    resources: [jobs/status]
+    verbs: [patch]
   # A CronJob's Job must end before the next is due.
   - apiGroups: [batch]
     resources: [cronjobs]

@@ -20,6 +20,8 @@ class WorkloadCache:
         self.for_holds: set[str] = set()
         self.for_hub: set[str] = set()
         """The uids of those that have changed since that loop took them."""
+        self.to_read_again: set[str] = set()
+        """The uids of those whose terms may have changed."""
         self.is_listed = False
         self._uids: dict[str, str] = {}
         """By `NAMESPACE/NAME`, and by the uid of each of its owners."""
@@ -41,6 +43,8 @@ class WorkloadCache:
             if known and workload.metadata.is_older_than(known.metadata):
                 return known
             self.present[uid] = workload
+            if known and known.local_queue != workload.local_queue:
+                self.to_read_again.add(uid)
             self._uids |= dict.fromkeys(keys_of(workload), uid)
             self.for_holds.add(uid)
             self.for_hub.add(uid)

@@ -35,22 +35,29 @@ class Dispatcher:
         self._turn = max(SHORTEST_TURN, min(slot, LONGEST_TURN))
 
     def is_asked_about(self, workload: Workload) -> bool:
-        """Whether it has quota on this cluster, and MultiKueue has yet to find it a worker."""
+        """Whether it has quota here, has passed its other checks, and MultiKueue has yet to find it a worker."""
         checks = self._queues.checks_by(MULTIKUEUE_CONTROLLER, workload)
         is_reserved = workload.is_active and workload.condition("QuotaReserved") and not workload.condition("Evicted")
         is_open = any(each["state"] == "Pending" for each in checks) and not (workload.worker or workload.is_over)
-        return bool(is_reserved and is_open)
+        has_passed = all(each["state"] == "Ready" for each in workload.checks if each not in checks)
+        return bool(is_reserved and is_open and has_passed)
 
     async def nominate(self, workload: Workload, now: datetime) -> datetime | None:
         """Returns when to look again. Names are only ever added, so Kueue's own dispatchers are not fought."""
         if not self.is_asked_about(workload):
             return None
         wanted, again_at = nominees(workload, await self._queues.workers_for(workload), self._turn, now)
+        await self._add(workload, wanted)
+        return again_at
+
+    async def nominate_all(self, workload: Workload) -> None:
+        await self._add(workload, await self._queues.workers_for(workload))
+
+    async def _add(self, workload: Workload, wanted: Sequence[str]) -> None:
         if added := [name for name in wanted if name not in workload.nominated]:
             await self._apply(workload, [*workload.nominated, *added])
             with suppress(Unavailable):
                 await self._writer.tell(workload, "Nominated", f"MultiKueue may now run it on {', '.join(added)}.")
-        return again_at
 
     async def _apply(self, workload: Workload, names: list[str]) -> None:
         """Apply them as Kueue, which can clear only a field that it alone owns. So all else that it owns goes along."""

@@ -7,6 +7,7 @@ from heapq import nsmallest
 
 from lowtide.clock import Clock
 from lowtide.errors import Unavailable
+from lowtide.kube.kinds import Manifest
 from lowtide_operator.adoption.states import UNDER_WAY, State
 from lowtide_operator.client import KubeClient
 from lowtide_operator.failures import FailureLog
@@ -20,7 +21,7 @@ from lowtide_operator.kueue.names import OUR_CONTROLLER
 from lowtide_operator.kueue.owners import Owners
 from lowtide_operator.kueue.queues import Queues
 from lowtide_operator.kueue.workloads import Workload
-from lowtide_operator.kueue.writer import WorkloadWriter
+from lowtide_operator.kueue.writer import Outdated, WorkloadWriter
 from lowtide_operator.settings import OperatorSettings
 
 RETRY = timedelta(seconds=2)
@@ -54,7 +55,6 @@ class WorkloadHolds:
         self._dispatcher = Dispatcher(kube, queues, writer, slot) if settings.multikueue_dispatcher else None
         self._wake_at: dict[str, datetime] = {}
         self._failing_since: dict[str, datetime] = {}
-        self._to_read_again: set[str] = set()
         self._turns: list[str] = []
         """The held Workloads whose owners have yet to be read again in this round."""
         self._survey_at = clock()
@@ -70,6 +70,14 @@ class WorkloadHolds:
     def read_again(self, local_queue: tuple[str, str]) -> None:
         held = (each for each in self._cache.present.values() if each.state is State.HELD)
         self._read_again([each.uid for each in held if (each.namespace, each.local_queue) == local_queue])
+
+    def see_owner(self, body: Manifest) -> bool:
+        """Follow an edit at once, of an owner whose kind is watched. Returns whether there is anything to look at."""
+        workload = self._cache.known_as([body["metadata"]["uid"]])
+        if not workload or workload.is_over or workload.state not in (State.HELD, State.CANCELLED):
+            return False
+        self._read_again([workload.uid])
+        return True
 
     async def reconcile(self) -> bool:
         """Returns whether more is left to do."""
@@ -97,7 +105,7 @@ class WorkloadHolds:
         self._read_again([self._turns.pop() for _ in range(min(MOST_READ_AGAIN, len(self._turns)))])
 
     def _read_again(self, uids: list[str]) -> None:
-        self._to_read_again.update(uids)
+        self._cache.to_read_again.update(uids)
         self._cache.for_holds.update(uids)
 
     def _next_batch(self) -> list[Workload]:
@@ -107,7 +115,7 @@ class WorkloadHolds:
             changed.remove(uid)
             self._wake_at.pop(uid, None)
             self._failing_since.pop(uid, None)
-            self._to_read_again.discard(uid)
+            self._cache.to_read_again.discard(uid)
         due = {uid for uid, at in self._wake_at.items() if at <= now}
         for uid in due:
             del self._wake_at[uid]
@@ -158,6 +166,9 @@ class WorkloadHolds:
             workload = await write(workload, note)
         elif workload.state in (State.ENDED, State.CANCELLED) and workload.is_active:
             workload = await write(workload, rules.revived(workload, self._clock()))
+        elif workload.state is State.CANCELLED and await self._owners.end_if_in_the_way(workload, self._clock()):
+            with suppress(Unavailable):
+                await self._writer.tell(workload, "Ended", "It is ended, or its CronJob would never run again.")
         if workload.state is State.HELD:
             workload = await self._tend_hold(workload)
         if workload.state in UNDER_WAY and workload.state is not State.HELD:
@@ -165,11 +176,15 @@ class WorkloadHolds:
         return workload
 
     async def _tend_hold(self, workload: Workload) -> Workload:
-        if workload.uid in self._to_read_again:
-            with suppress(Unavailable):  # its hold must lapse all the same
-                terms = await self._owners.terms_of(workload, is_patient=True)
-                workload = await self._writer.write(workload, rules.with_new_terms(workload, terms))
-            self._to_read_again.discard(workload.uid)
+        if workload.uid in self._cache.to_read_again:
+            self._cache.to_read_again.remove(workload.uid)  # first, so that an edit during the reading is not lost
+            try:
+                with suppress(Unavailable):  # its hold must lapse all the same
+                    terms = await self._owners.terms_of(workload, is_patient=True)
+                    workload = await self._writer.write(workload, rules.with_new_terms(workload, terms))
+            except Outdated:
+                self._cache.to_read_again.add(workload.uid)
+                raise
         self._wake_at[workload.uid] = lapses_at = self._loads.lapse_of(workload)
         note = rules.while_held(workload, lapses_at, self._clock(), observe_only=self._observe_only)
         if note and (self._observe_only or not self._is_hub_up()):
@@ -181,7 +196,8 @@ class WorkloadHolds:
             return True
         if not self._dispatcher or not self._dispatcher.is_asked_about(workload) or workload.nominated:
             return False
-        ours_at = (workload.since("QuotaReserved") or self._clock()) + UNCLAIMED
+        passed = (datetime.fromisoformat(each["lastTransitionTime"]) for each in workload.checks)
+        ours_at = max(workload.since("QuotaReserved") or self._clock(), *passed) + UNCLAIMED
         if self._clock() < ours_at:
             self._wake_at[workload.uid] = ours_at
         return self._clock() >= ours_at

@@ -1,12 +1,14 @@
 """The objects that own Workloads. They may be of any kind, and the operator may have no right to read them."""
 
+from datetime import datetime
 from http import HTTPStatus
 
 from lowtide import annotations
 from lowtide.errors import Unavailable, one_line
+from lowtide.figures import stamp
 from lowtide.kube.api import Rejected, ignoring
 from lowtide.kube.kinds import JOB, Kind, Manifest
-from lowtide.kube.objects import Metadata, Owner
+from lowtide.kube.objects import BatchJob, Metadata, Owner
 from lowtide_operator.adoption.cron_jobs import CronJobs
 from lowtide_operator.adoption.jobs import series_of_cron_job
 from lowtide_operator.client import KubeClient
@@ -58,6 +60,25 @@ class Owners:
                 HTTPStatus.UNPROCESSABLE_ENTITY,
             ):
                 await self._kube.annotate(kind, metadata_of(owner, workload), marks)
+
+    async def end_if_in_the_way(self, cancelled: Workload, now: datetime) -> bool:
+        """Fail a cancelled Workload's Job, once it has no Pods, if it keeps its CronJob from making the next.
+
+        It is done in the Job's status, since Kueue suspends the Job again and a suspended Job's time never runs out.
+        """
+        if not is_a_job(cancelled.owner) or not (body := await self._read(cancelled)):
+            return False
+        job, status = BatchJob.model_validate(body), body.get("status", {})
+        cron_job = await self._cron_jobs.of(job.metadata)
+        has_pods = any(status.get(key) for key in ("active", "terminating", "uncountedTerminatedPods"))
+        is_ending = job.verdict or job.condition("FailureTarget") or job.condition("SuccessCriteriaMet")
+        if not cron_job or cron_job.concurrency_policy != "Forbid" or is_ending or has_pods or not job.is_suspended:
+            return False
+        why = {"reason": "Cancelled", "message": "It was cancelled in Lowtide.", "lastTransitionTime": stamp(now)}
+        failed = ({"type": kind, "status": "True"} | why for kind in ("FailureTarget", "Failed"))
+        ended = {"conditions": [*status.get("conditions", ()), *failed], "startTime": stamp(job.start_time or now)}
+        await self._kube.patch_status(JOB, job.metadata, ended)
+        return True
 
     async def _read(self, workload: Workload) -> Manifest | None:
         if not (owner := workload.owner) or not (kind := await self._kind_of(owner)):

@@ -86,11 +86,12 @@ class Queues:
 
     async def workers_for(self, workload: Workload) -> tuple[str, ...]:
         """The MultiKueueClusters that it may run on."""
-        for check in self.checks_by(names.MULTIKUEUE_CONTROLLER, workload):
-            return (
-                await self.workers.get(self._kube, "", self._spec_of(check).get("parameters", {}).get("name", "")) or ()
-            )
-        return ()
+        return await self.workers.get(self._kube, "", self.config_for(workload)) or ()
+
+    def config_for(self, workload: Workload) -> str:
+        """The name of its MultiKueueConfig, if it has one."""
+        checks = self.checks_by(names.MULTIKUEUE_CONTROLLER, workload)
+        return next((self._spec_of(each).get("parameters", {}).get("name", "") for each in checks), "")
 
     def _spec_of(self, state: Manifest) -> Manifest:
         return self.checks.found.get(("", state["name"]), {}).get("spec", {})
