@@ -72,6 +72,8 @@ class _StandIn:
             _set(workload, "Finished", True, "Succeeded" if end == "Complete" else "Failed")
         elif not workload["spec"]["active"] and not _is(workload, "Evicted"):
             _evict(workload, "Deactivated", "The workload is deactivated")
+        elif dropped := states.keys() - {each["name"] for each in checks}:
+            self._keep_checks(workload, [each for name, each in states.items() if name not in dropped])
         elif states.keys() != {each["name"] for each in checks}:
             status["admissionChecks"] = [states.get(each["name"]) or _pending(each["name"]) for each in checks]
         elif _is(workload, "Evicted") and "admission" in status:
@@ -165,6 +167,13 @@ class _StandIn:
 
     def _patch(self, job: Object, changes: Object) -> None:
         self._http.patch(path_of("jobs", *_key(job)), json=changes, headers=_MERGE).raise_for_status()
+
+    def _keep_checks(self, workload: Object, kept: list[Object]) -> None:
+        """By an update, as Kueue does it, since an apply cannot remove what the check's controller has written."""
+        version = {"resourceVersion": workload["metadata"]["resourceVersion"]}
+        changes = {"metadata": version, "status": {"admissionChecks": kept or None}}
+        path = f"{path_of('workloads', *_key(workload))}/status"
+        self._http.patch(path, json=changes, headers=_MERGE).raise_for_status()
 
     def _apply(self, workload: Object) -> None:
         metadata = {key: workload["metadata"][key] for key in ("name", "resourceVersion")}

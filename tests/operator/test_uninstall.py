@@ -1,32 +1,15 @@
-"""The real `helm uninstall`. There is no kubelet, so the test runs each hook's command, under the hook's account."""
+"""The real `helm uninstall`, on a cluster with no Kueue."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import yaml
 
 from lowtide.pods import KUEUE_QUEUE
 from rigs.helm import CHART, helm, rendered
-from rigs.waiting import until
 from tests.operator.batch import cron_job, job
+from tests.operator.hooks import BARE, RELEASE, run_hook
 
 pytestmark = pytest.mark.slow
-
-EXTERNAL = [f"--set={server}.bundled=false" for server in ("postgres", "rabbitmq", "redis")]
-
-
-def run_hook(batch, name):
-    plane = batch.plane
-    [pod] = until(lambda: plane.pods("removed", f"job-name={name}"), 90, f"the Pod of {name}")
-    account = pod.spec.service_account_name
-    request = plane.core.create_namespaced_service_account_token(account, "removed", {"spec": {"audiences": []}})
-    config = yaml.safe_load(plane.kubeconfig.read_text())
-    config["users"][0]["user"] = {"token": request.status.token}
-    program, *arguments = pod.spec.containers[0].command
-    unset = dict.fromkeys(name for name in batch.fleet.env if name.startswith("LOWTIDE_"))
-    outcome = batch.fleet.run(*arguments, KUBECONFIG=batch.fleet.write("hook", yaml.safe_dump(config)), **unset)
-    assert (program, outcome.code) == ("lowtide", 0), outcome
-    return pod
 
 
 def test_uninstalling_releases_every_hold_though_replicas_still_run(batch, kubectl):
@@ -35,8 +18,7 @@ def test_uninstalling_releases_every_hold_though_replicas_still_run(batch, kubec
     plane.core.patch_namespace(
         "removed", {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}
     )
-    release = ("tide", "--namespace=removed")
-    helm("install", *release, CHART, *EXTERNAL, "--set=existingSecret=mine", "--skip-crds", kubeconfig=plane.kubeconfig)
+    helm("install", *RELEASE, CHART, *BARE, "--skip-crds", kubeconfig=plane.kubeconfig)
     _, cancelled = batch.hold(job("held"), job("cancelled"))
     batch.hub("DELETE", f"appwrappers/{cancelled}")
     batch.await_state("cancelled", "cancelled")
@@ -45,7 +27,7 @@ def test_uninstalling_releases_every_hold_though_replicas_still_run(batch, kubec
     kubectl.apply(job("queued", {KUEUE_QUEUE: "main"}), theirs, cron_job(), their_schedule)
 
     with ThreadPoolExecutor(1) as thread:
-        uninstall = thread.submit(helm, "uninstall", *release, kubeconfig=plane.kubeconfig)
+        uninstall = thread.submit(helm, "uninstall", *RELEASE, kubeconfig=plane.kubeconfig)
         pod = run_hook(batch, "tide-pre-delete")
         batch.await_passes()
         assert not batch.is_suspended("held")
@@ -83,3 +65,16 @@ def test_the_chart_runs_two_replicas_and_each_hook_has_all_that_it_needs():
         ]
         assert sorted(kinds) == ["ClusterRole", "ClusterRoleBinding", "Job", "ServiceAccount"]
     assert "-delete" not in str([each["metadata"]["name"] for each in rendered("--set=operator.enabled=false")])
+
+
+def test_the_check_is_made_only_where_kueue_is_and_helm_leaves_its_deletion_to_the_last_hook():
+    def checks(*arguments):
+        return [each for each in rendered(*arguments) if each["kind"] == "AdmissionCheck"]
+
+    with_kueue = "--api-versions=kueue.x-k8s.io/v1beta2"
+    [check] = checks(with_kueue, "--set=operator.admissionCheck=null")
+    assert (check["metadata"]["name"], check["spec"]) == ("carbon", {"controllerName": "lowtide.dev/carbon"})
+    assert check["metadata"]["annotations"] == {"helm.sh/resource-policy": "keep"}
+    assert not checks()
+    assert not checks(with_kueue, "--set=operator.admissionCheck=")
+    assert not checks(with_kueue, "--set=operator.enabled=false")

@@ -54,6 +54,8 @@ operator:
   replicas: 2
   # Where KEDA asks for request rates, unless monitoring is enabled.
   prometheusUrl: ""
+  # The AdmissionCheck that is made where Kueue is installed; "" for none. See docs/kueue.md.
+  admissionCheck: carbon
   # For adopted Jobs, as in {observe_only: true}. See docs/cronjobs.md.
   settings: {}
   resources:

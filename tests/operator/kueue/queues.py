@@ -47,9 +47,9 @@ def workload(name, *pod_sets, **spec):
 
 
 class Queued(Batch):
-    def await_active(self):
+    def await_active(self, check=CHECK):
         site = Kubectl(self.clients["site"])
-        until(lambda: site.reasons("AdmissionCheck", CHECK).get("Active"), 60, "the check to be active")
+        until(lambda: site.reasons("AdmissionCheck", check).get("Active"), 60, "the check to be active")
 
     def plan_for_clean_at(self, moment):
         """Return once the engine has read the new carbon."""
@@ -141,6 +141,12 @@ class Queued(Batch):
     def await_passes(self, more=4):
         before = self.site.count("passes", "workloads")
         until(lambda: self.site.count("passes", "workloads") >= before + more)
+
+    def release_jobs(self, *flags):
+        """As an admin would. Returns what it said."""
+        outcome = self.fleet.run("release-jobs", *flags, KUBECONFIG=self.plane.kubeconfig, LOWTIDE_URL=None)
+        assert outcome.code == 0, outcome
+        return outcome.out
 
     def gauge(self, name):
         lines = self.fleet.http.get(f"{self.fleet.url('operator')}/metrics").text.splitlines()

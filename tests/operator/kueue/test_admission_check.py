@@ -1,6 +1,7 @@
 """A real operator under the chart's service account, as the AdmissionCheck of a queue."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import pytest
@@ -8,10 +9,13 @@ import pytest
 from lowtide.annotations import RUN_ID
 from lowtide.figures import stamp
 from lowtide.pods import KUEUE_QUEUE
+from rigs.helm import CHART, helm
 from rigs.waiting import until
 from tests.operator.batch import CLEAN, cron_job, now
-from tests.operator.kueue.queues import pod_set, queued_job, workload
+from tests.operator.hooks import BARE, RELEASE, run_hook
+from tests.operator.kueue.queues import CHECK, cluster_queue, kueues, pod_set, queued_job, workload
 from tests.operator.manifests import secret
+from tests.operator.site import Kubectl
 
 pytestmark = pytest.mark.slow
 
@@ -266,3 +270,94 @@ def test_held_workloads_cost_no_steady_writes_and_no_steady_reading_of_records(q
     assert writes == 0
     assert calls < len(names)
     assert queued.gauge("held_workloads") == len(names)
+
+
+def test_a_cancelled_workload_does_not_block_its_cronjob(queued):
+    queued.add_queue(cpu=1)
+    manifest, namespace = cron_job(), queued.kubectl.namespace
+    manifest["spec"] |= {"schedule": "@every 2s", "concurrencyPolicy": "Forbid"}
+    manifest["spec"]["jobTemplate"]["metadata"] = {"labels": {KUEUE_QUEUE: "main"}}
+    queued.kubectl.apply(manifest)
+    name = until(lambda: queued.plane.jobs(namespace), 60, "the schedule")[0].metadata.name
+    schedule = manifest["metadata"]["name"]
+    until(lambda: queued.kubectl.status("CronJob", schedule).get("active"))
+    queued.kubectl.patch("CronJob", schedule, {"spec": {"schedule": "@every 10m"}})
+    queued.start_pod(name)
+    job_id, pod = queued.await_phase(queued.record(name)["job_id"], "Running")["job_id"], queued.pod(name)
+    queued.hub("DELETE", f"appwrappers/{job_id}")
+    until(lambda: queued.is_suspended(name))
+    queued.plane.core.delete_namespaced_pod(pod.metadata.name, namespace, grace_period_seconds=0)
+
+    until(lambda: not queued.kubectl.status("CronJob", schedule).get("active"), what="the CronJob to be free")
+    assert queued.receipt(name)["co2_g"] > 0
+    assert queued.record(name)["status"]["phase"] == "Cancelled"
+    assert not queued.plane.pods(namespace, f"job-name={name}")
+    until(lambda: queued.since(name, "Finished"))
+
+
+def test_with_no_operator_one_command_frees_the_queue_and_a_later_operator_gives_the_receipt(queued):
+    queued.add_queue(cpu=4)
+    queued.kubectl.apply(*map(queued_job, names := ("held", "theirs", "cancelled")))
+    for name in names:
+        queued.planned_start(name)
+    queued.hub("DELETE", f"appwrappers/{queued.mark('cancelled', 'job-id')}")
+    queued.await_state("cancelled", "cancelled")
+    queued.fleet.stop("operator", signal.SIGKILL)
+    try:
+        queued.kubectl.apply(workload(queued.workload("theirs")["metadata"]["name"]) | {"spec": {"active": False}})
+        queued.kubectl.apply(queued_job("pending"))
+        until(lambda: queued.since("pending", "QuotaReserved"))
+
+        said = queued.release_jobs("--dry-run")
+        assert [name for name in (*names, "pending") if f"/job-{name}-" in said] == ["held", "pending"]
+        assert f"ClusterQueue {queued.kubectl.namespace}: It would be freed of the check {CHECK}." in said
+        assert (queued.is_active("held"), queued.check("pending")["state"]) == (False, "Pending")
+
+        queued.release_jobs()
+        queued.kubectl.apply(queued_job("later"))
+        for name in ("held", "pending", "later"):
+            queued.admitted_at(name)
+        assert not any(map(queued.is_active, ("theirs", "cancelled")))
+    finally:
+        queued.revive("operator")
+    queued.finish("held")
+    assert queued.receipt("held")["co2_g"] > 0
+
+
+@pytest.mark.parametrize("hook", ["delete", "upgrade"])
+def test_removing_the_operator_stops_no_queue_and_deletes_only_the_charts_check(queued, hook):
+    plane, site, made = queued.plane, Kubectl(queued.kubectl.http), f"made-{hook}"
+
+    def run(verb, *arguments):
+        helm(verb, *RELEASE, *arguments, kubeconfig=plane.kubeconfig)
+
+    run("upgrade", CHART, *BARE, "--install", "--create-namespace", "--skip-crds")
+    assert "labels" not in site.get("AdmissionCheck", CHECK)["metadata"]
+    run("upgrade", CHART, "--reuse-values", f"--set=operator.admissionCheck={made}")
+    run("upgrade", CHART, "--reuse-values")
+    queued.await_active(made)
+    queued.add_queue(cpu=4, checks=(made,))
+    mixed, other = cluster_queue("mixed", 1, (CHECK, made)), {"name": "other", "onFlavors": ["any"]}
+    mixed["spec"]["admissionChecksStrategy"]["admissionChecks"].insert(1, other)
+    site.apply(kueues("AdmissionCheck", "other", controllerName="example.com/other"), mixed)
+    queued.kubectl.apply(queued_job("held"))
+    queued.planned_start("held")
+
+    how = ("uninstall",) if hook == "delete" else ("upgrade", CHART, "--reuse-values", "--set=operator.enabled=false")
+    with ThreadPoolExecutor(1) as thread:
+        removal = thread.submit(run, *how)
+        pod = run_hook(queued, f"tide-pre-{hook}")
+        queued.kubectl.apply(queued_job("in-between"))
+        for name in ("held", "in-between"):  # though the operator still runs
+            queued.admitted_at(name)
+        plane.finish_pod(pod)
+        plane.finish_pod(run_hook(queued, f"tide-post-{hook}"))
+        removal.result()
+
+    until(lambda: not site.get("AdmissionCheck", made), what="Kueue to let go of the check")
+    assert site.get("AdmissionCheck", CHECK)
+    assert site.get("ClusterQueue", "mixed")["spec"]["admissionChecksStrategy"] == {"admissionChecks": [other]}
+    queued.kubectl.apply(queued_job("later"))
+    queued.admitted_at("later")
+    if hook == "upgrade":
+        run("upgrade", CHART, "--reuse-values")  # no hook now, since another release may run the operator

@@ -109,3 +109,19 @@ def test_all_are_nominated_at_once_with_the_hub_down(queued):
     assert until(lambda: nominations(queued, "patient")) == [list(WORKERS)]
     queued.revive("up")
     assert finish_on(queued, worker, "patient")["co2_g"] > 0
+
+
+def test_with_no_operator_one_command_offers_what_waits_to_all_workers(queued):
+    add_queues(queued)
+    submit(queued, "held")
+    queued.planned_start("held")
+    queued.fleet.stop("operator", signal.SIGKILL)
+    try:
+        submit(queued, "new")
+        until(lambda: queued.since("new", "QuotaReserved"))
+        assert "dispatcherName" in queued.release_jobs()
+        for name in ("held", "new"):
+            worker_of(queued, name)
+            assert nominations(queued, name) == [list(WORKERS)]
+    finally:
+        queued.revive("operator")

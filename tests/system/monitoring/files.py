@@ -10,7 +10,9 @@ ROOT = Path(__file__).parents[3]
 FILES = ROOT / "deploy/helm/lowtide/files/monitoring"
 COMPOSE = ROOT / "deploy/compose/prometheus"
 ALERTS = FILES / "alerts.yml"
-RULES = {rule["alert"]: rule for group in yaml.safe_load(ALERTS.read_text())["groups"] for rule in group["rules"]}
+OPERATOR_ALERTS = FILES / "operator-alerts.yml"
+GROUPS = [group for path in (ALERTS, OPERATOR_ALERTS) for group in yaml.safe_load(path.read_text())["groups"]]
+RULES = {rule["alert"]: rule for group in GROUPS for rule in group["rules"]}
 DASHBOARDS = {path.name: json.loads(path.read_text()) for path in (FILES / "dashboards").iterdir()}
 PAGE = (ROOT / "docs/monitoring.md").read_text()
 

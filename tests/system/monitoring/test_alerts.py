@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from rigs.prometheus import promtool
-from tests.system.monitoring.files import ALERTS, COMPOSE, RULES
+from tests.system.monitoring.files import ALERTS, COMPOSE, OPERATOR_ALERTS, RULES
 
 SHOP = {"routed_service": "shop/search"}
 ROUTED = 'routed_service="shop/search"'
@@ -98,6 +98,22 @@ CASES = [
         {'up{job="lowtide-hub"}': "1x9 stale", 'up{job="lowtide-decision-engine"}': "1x30"},
         {8: [], 12: [], 16: [{"job": "lowtide-hub"}]},
     ),
+    (
+        "LowtideOperatorDown",
+        {  # a handover, then no metrics at all, then a replica that runs and cannot lead
+            'lowtide_operator_leader{instance="a"}': "1x4 stale",
+            'lowtide_operator_leader{instance="b"}': "0x5 1x8 stale _x5 1x4 0x10",
+        },
+        {7: [], 14: [], 19: [{}], 23: [], 31: [{}]},
+    ),
+    (
+        "LowtideCheckPending",
+        {
+            'lowtide_operator_oldest_pending_check_seconds{instance="a"}': "0x2 900 0x5 0+60x9 0x5",
+            'lowtide_operator_oldest_pending_check_seconds{instance="b"}': "2x30",
+        },
+        {4: [], 12: [], 15: [{}], 22: []},
+    ),
 ]
 
 
@@ -127,7 +143,8 @@ def test_an_alert_fires_for_its_cause_and_not_otherwise(alert, tmp_path):
         }
         for series, firing in cases
     ]
-    (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": tests}))
+    files = [str(ALERTS), str(OPERATOR_ALERTS)]
+    (tmp_path / "test.yml").write_text(json.dumps({"rule_files": files, "tests": tests}))
 
     assert {bool(found) for _, firing in cases for found in firing.values()} == {True, False}
     promtool("test", "rules", tmp_path / "test.yml")

@@ -9,7 +9,7 @@ from rigs.helm import CHART, HelmError, helm, rendered
 from rigs.ports import LOOPBACK
 from rigs.prometheus import promtool, running_prometheus
 from rigs.waiting import until
-from tests.system.monitoring.files import ALERTS, DASHBOARDS
+from tests.system.monitoring.files import ALERTS, DASHBOARDS, GROUPS
 
 BUNDLED = ("--set", "monitoring.enabled=true")
 FOR_THE_OPERATOR = ("--set", "monitoring.prometheusOperator.enabled=true")
@@ -38,9 +38,14 @@ def test_the_bundled_servers_get_a_valid_config_and_the_shared_files(tmp_path):
     (tmp_path / "prometheus.yml").write_text(json.dumps(config))
 
     promtool("check", "config", tmp_path / "prometheus.yml")
-    assert yaml.safe_load((tmp_path / "alerts.yml").read_text()) == yaml.safe_load(ALERTS.read_text())
+    assert yaml.safe_load((tmp_path / "alerts.yml").read_text()) == {"groups": GROUPS}
     assert {name: json.loads(files[name]) for name in DASHBOARDS} == DASHBOARDS
     assert {item["key"] for each in volumes if "configMap" in each for item in each["configMap"]["items"]} == set(files)
+
+
+def test_with_no_operator_no_alert_misses_it():
+    rule = objects(*FOR_THE_OPERATOR, "--set=operator.enabled=false")["PrometheusRule", "lowtide"]
+    assert rule["spec"] == yaml.safe_load(ALERTS.read_text())
 
 
 def test_a_prometheus_operator_gets_the_same_alerts_and_dashboards_under_its_labels():
@@ -50,7 +55,7 @@ def test_a_prometheus_operator_gets_the_same_alerts_and_dashboards_under_its_lab
     rule, monitor = made["PrometheusRule", "lowtide"], made["ServiceMonitor", "lowtide"]
     maps = [each for each in made.values() if "grafana_dashboard" in each["metadata"].get("labels", {})]
 
-    assert rule["spec"] == yaml.safe_load(ALERTS.read_text())
+    assert rule["spec"] == {"groups": GROUPS}
     assert rule["metadata"]["labels"]["release"] == monitor["metadata"]["labels"]["release"] == "watch"
     for component in monitor["spec"]["selector"]["matchExpressions"][0]["values"]:
         service = made["Service", f"lowtide-{component}"]

@@ -21,7 +21,6 @@ from tests.system.monitoring.files import (
     ALERTS,
     COMPOSE,
     ROOT,
-    RULES,
     dashboard_queries,
     documented_metrics,
     metrics_in,
@@ -101,7 +100,8 @@ def test_every_panel_has_data_and_a_first_dead_letter_raises_its_alert(stack, pr
     until(lambda: firing() == {"LowtideEventsDeadLettered", "LowtideCallsDeadLettered"})
 
     queries = list(dashboard_queries())
-    named = {name for query in (*queries, *(rule["expr"] for rule in RULES.values())) for name in metrics_in(query)}
+    alerts = [rule["expr"] for group in yaml.safe_load(ALERTS.read_text())["groups"] for rule in group["rules"]]
+    named = {name for query in (*queries, *alerts) for name in metrics_in(query)}
     try:
         until(lambda: not without_data([*queries, *named]), 60)
     finally:

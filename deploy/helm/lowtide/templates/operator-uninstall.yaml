@@ -1,10 +1,17 @@
 {{- /*
 Releases every hold, twice. Before the release is deleted, a failure still stops the uninstall. Afterwards, no replica
 is left to hold a Job that came in between. Argo CD has run the second since 2.10, long before the first, and matches
-a hook's annotation whole, so each has objects of its own.
+a hook's annotation whole, so each has objects of its own. An upgrade that removes this release's operator does the same.
 */}}
+{{- $hooks := list }}
 {{- if .Values.operator.enabled }}
-{{- range $hook := list "pre-delete" "post-delete" }}
+{{- $hooks = list "pre-delete" "post-delete" }}
+{{- else if and .Release.IsUpgrade (lookup "apps/v1" "Deployment" .Release.Namespace (printf "%s-operator" .Release.Name)) }}
+{{- $hooks = list "pre-upgrade" "post-upgrade" }}
+{{- end }}
+{{- $settings := include "lowtide.config" (dict "root" $ "values" .Values.operator) | fromJson }}
+{{- range $hook := $hooks }}
+{{- $isLast := hasPrefix "post-" $hook }}
 {{- $self := dict "root" $ "component" $hook }}
 {{- $name := printf "%s-%s" $.Release.Name $hook }}
 {{- $marks := dict "helm.sh/hook" $hook "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
@@ -23,6 +30,10 @@ metadata:
 rules:
   - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [clusterqueues, workloads], verbs: [get, list, patch]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [workloads/status], verbs: [patch]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [multikueueconfigs], verbs: [list]}
+  - {apiGroups: [kueue.x-k8s.io], resources: [admissionchecks], verbs: [list{{ if $isLast }}, delete{{ end }}]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -60,7 +71,9 @@ spec:
         - name: release-jobs
           image: {{ include "lowtide.image" $ | quote }}
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
-          command: [lowtide, release-jobs]
+          command: [lowtide, release-jobs{{ if $isLast }}, --delete-check{{ end }}]
+          env:
+            - {name: LOWTIDE_MULTIKUEUE_DISPATCHER, value: {{ dig "multikueue_dispatcher" true $settings | quote }}}
           resources: {{ toJson $.Values.operator.resources }}
           securityContext:
             allowPrivilegeEscalation: false
@@ -68,5 +81,4 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts: [{name: tmp, mountPath: /tmp}]
       volumes: [{name: tmp, emptyDir: {}}]
-{{- end }}
 {{- end }}

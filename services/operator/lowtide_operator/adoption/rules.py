@@ -16,7 +16,7 @@ from lowtide_operator.adoption.records import HubRecord, Quote
 from lowtide_operator.adoption.states import OURS_TO_RESUME, State
 
 WRITTEN = (annotations.PLAN, annotations.RECEIPT, annotations.WOULD_SAVE, annotations.WARNING)
-REMOVED = "Lowtide's operator is being removed."
+REMOVED = "Lowtide's operator is down or being removed."
 PAUSE_IS_OVER = "Its pause is over."
 STARTED = (State.RESUMED, State.PAUSED)
 UNKNOWN_CLUSTER = (

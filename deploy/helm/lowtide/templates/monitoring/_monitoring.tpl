@@ -3,6 +3,14 @@
 hub decision-engine dispatcher operator cpu-scheduler
 {{- end }}
 
+{{- define "lowtide.monitoring.alerts" -}}
+{{- $groups := (.Files.Get "files/monitoring/alerts.yml" | fromYaml).groups }}
+{{- if .Values.operator.enabled }}
+{{- $groups = concat $groups (.Files.Get "files/monitoring/operator-alerts.yml" | fromYaml).groups }}
+{{- end }}
+{{- dict "groups" $groups | toYaml }}
+{{ end }}
+
 {{- define "lowtide.monitoring.containerSecurity" -}}
 {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
 {{- end }}

@@ -39,7 +39,7 @@ metadata:
   name: {{ .Release.Name | quote }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{ toJson $labels }}
-spec: {{- .Files.Get "files/monitoring/alerts.yml" | nindent 2 }}
+spec: {{- include "lowtide.monitoring.alerts" . | nindent 2 }}
 {{- range $path, $_ := .Files.Glob "files/monitoring/dashboards/*" }}
 ---
 apiVersion: v1

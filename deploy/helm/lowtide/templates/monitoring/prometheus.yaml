@@ -3,7 +3,7 @@
 {{- $name := printf "%s-prometheus" .Release.Name }}
 {{- $values := .Values.monitoring.prometheus }}
 {{- $config := include "lowtide.monitoring.prometheusConfig" . }}
-{{- $alerts := .Files.Get "files/monitoring/alerts.yml" }}
+{{- $alerts := include "lowtide.monitoring.alerts" . }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
