@@ -21,6 +21,8 @@ _HOURS_PER_EXAMPLE = 2
 _UTC_OFFSETS = np.arange(-10, 13)
 _ODD_TIMING = 0.01
 """The odds of a weekend that no time zone puts on Saturday and Sunday."""
+_FEWEST_WEEKS = 2.8
+"""Three, of which the older count for a little less."""
 _HOURS = np.arange(WEEK)
 
 
@@ -59,12 +61,13 @@ def weekly_pattern(logs: Values, known: NDArray[np.bool_], first_hour: int | Non
     squares = weights @ changes**2
     spread, trust = math.sqrt(lasting), lasting / (_HOURS_PER_EXAMPLE * squares / total + TINY)
     weekend = spread * _weekend(trust * sums / spread, trust * counts, persistence, first_hour)
-    if len(surprise) < 3 * WEEK:
+    if (weeks_seen := total / np.count_nonzero(counts)) < _FEWEST_WEEKS:
         return weekend
 
+    # What is left is believed as far as it is larger than chance would make it.
     means = sums / (counts + TINY)
     rest = _less_usual_day(np.where(counts > 0, means - _changes(weekend, persistence), 0))
-    by_chance = (squares - sums @ means) / max(total / WEEK - 1, TINY)
+    by_chance = (squares - sums @ means) / (weeks_seen - 1)
     share: float = np.clip(1 - by_chance / (counts @ rest**2 + TINY), 0, 1) ** 2
     return weekend + share * _from_changes(rest, persistence)
 
