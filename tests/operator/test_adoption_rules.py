@@ -67,6 +67,11 @@ def test_a_hold_lapses_by_the_runtime_that_the_hub_has_learned(runtime, allowed)
     assert lapses_at(planned, CREATED + timedelta(hours=8, minutes=-allowed) - MARGIN)
 
 
+def test_a_job_is_not_called_planned_for_its_learned_runtime_alone():
+    unplanned = record(allowed_minutes=120, planned_start=None, reason="Waiting for a plan.")
+    assert rules.by_the_record(seen("held"), unplanned) is None
+
+
 def test_a_jobs_series_is_the_one_it_names_or_its_cron_job_or_its_program():
     owned = body()
     owned["metadata"]["ownerReferences"] = [{"apiVersion": "batch/v1", "kind": "CronJob", "name": "daily", "uid": "1"}]

@@ -2,7 +2,7 @@
 
 from pydantic import AliasPath, Field
 
-from lowtide.annotations import LET_GO, STARTED_OVER_LIMIT
+from lowtide.annotations import LET_GO, NO_PLAN_YET, STARTED_OVER_LIMIT
 from lowtide.errors import Refusal, one_line
 from lowtide.figures import stamp
 from lowtide.kube.kinds import Manifest
@@ -66,6 +66,10 @@ class HubRecord(Value):
     @property
     def is_cancelled_by_a_user(self) -> bool:
         return self.phase == "Cancelled" and self.message != LET_GO
+
+    @property
+    def is_unplanned_yet(self) -> bool:
+        return self.reason == NO_PLAN_YET
 
     @property
     def started_over_limit(self) -> bool:

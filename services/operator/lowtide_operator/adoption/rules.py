@@ -104,6 +104,8 @@ def by_the_record(job: AnnotatedJob, record: HubRecord, *, is_cordoned: bool = F
     plan = _hold_plan(job, record, start=start)
     if record.gate == "open":
         return Note(State.RESUMED, "Resumed", record.reason, _annotating(plan) if start else {}, suspend=False)
+    if record.is_unplanned_yet:  # what the hub allows for is written with the plan that is about to come
+        plan = plan.model_copy(update={"allowed_minutes": job.plan.allowed_minutes})
     if not start and plan == job.plan.model_copy(update={"start": None}):
         return None
     return _planned(job, plan, "Planned", f"Planned for {stamp(start)}. {record.reason}" if start else record.reason)

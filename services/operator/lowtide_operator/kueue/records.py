@@ -5,7 +5,6 @@ from typing import Literal
 
 from pydantic import AliasPath, Field
 
-from lowtide import annotations
 from lowtide.errors import one_line
 from lowtide.figures import stamp
 from lowtide.kube.kinds import Manifest
@@ -25,10 +24,6 @@ _FAILURES = ("Failed", "FailedToStart", "OutOfSync", "OwnerNotFound")
 class WorkloadRecord(HubRecord):
     runtime_minutes: float = Field(validation_alias=AliasPath("metadata", "usual_runtime_minutes"))
     planned_on: str | None = Field(validation_alias=AliasPath("spec", "target_cluster"))
-
-    @property
-    def is_unplanned_yet(self) -> bool:
-        return self.reason == annotations.NO_PLAN_YET
 
 
 class WorkloadReport(JobReport):
