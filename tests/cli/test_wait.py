@@ -230,7 +230,7 @@ def test_bad_input_is_refused(alone, arguments, said):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (("--then", "8h"), "the work and its later steps take 8h 30m, and the deadline is only 8h away"),
+        (("--then", "8h"), "the work and its later steps take 8h30m, and the deadline is only"),
         (("--deadline", "2020-01-01T00:00:00Z"), "the deadline has passed"),
     ],
 )

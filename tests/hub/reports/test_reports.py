@@ -2,9 +2,8 @@ import asyncio
 import csv
 import io
 import json
-import sqlite3
 from collections import Counter
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
 from itertools import combinations
@@ -13,6 +12,7 @@ from typing import get_args
 import httpx
 import pytest
 
+from lowtide.store.database import open_database
 from lowtide_cli.serving.server import listen, serving
 from lowtide_hub.reports.model import Dimension, percent_settled
 from lowtide_hub.reports.tables import CUT_SHORT, as_csv
@@ -121,8 +121,8 @@ async def test_a_failure_midway_through_the_export_is_not_mistaken_for_its_end(h
     copies = (done.model_copy(update={"spec": replace(done.spec, job_id=f"j{n}")}) for n in range(BATCH))
     await store(hub, [*copies, done])
     assert (await hub.get("report"))["total"]["jobs"] == BATCH + 1
-    with closing(sqlite3.connect(tmp_path / "hub.db")) as database, database:
-        database.execute("UPDATE jobs SET document = '{}', ended_at = '2020-01-01' WHERE job_id = 'a'")
+    async with open_database(hub.settings, "hub") as database, database.write() as connection:
+        await connection.exec_driver_sql("UPDATE jobs SET document = '{}', ended_at = '2020-01-01' WHERE job_id = 'a'")
     async with command(hub) as (url, report), httpx.AsyncClient(headers=hub.http.headers, trust_env=False) as http:
         async with http.stream("GET", f"{url}/hub/report/runs") as reply:
             lines = []
