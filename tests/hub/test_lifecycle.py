@@ -9,8 +9,9 @@ from lowtide.errors import Conflict
 from lowtide.messages.jobs import JobEnded
 from lowtide_hub.ensembles.model import Ensemble, EnsembleEdit, MemberEdit, MemberState
 from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.edits import AttemptEdit, JobEdit
-from lowtide_hub.jobs.model import Attempt, Job, Phase, State
+from lowtide_hub.jobs.model import Job, Phase, State
 from tests.hub.makers import NOON, after, ended, job, released, report, running
 
 

@@ -15,9 +15,10 @@ from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.api.records import job_record
 from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.attempts import KILLED, Preemption
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.lateness import danger_of
-from lowtide_hub.jobs.model import KILLED, Preemption, State
+from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.runs.orders import order_for
 from lowtide_hub.scheduling.budgets import budgets_of

@@ -2,8 +2,8 @@
 
 from lowtide.messages.planning import Part
 from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.attempts import Preemption
 from lowtide_hub.jobs.eligibility import eligibility
-from lowtide_hub.jobs.model import Preemption
 from lowtide_hub.jobs.pauses import end_pause, pause
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import join, linked, why_too_large

@@ -14,8 +14,9 @@ from lowtide.resources import Resources
 from lowtide.values import Instant, Value
 from lowtide_hub.clusters.gpus import GpuTypeRecord
 from lowtide_hub.clusters.model import Cluster, ClusterSpec, Status, Totals
+from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.flat import flat_fields
-from lowtide_hub.jobs.model import HELD, Attempt, Job, Phase, State
+from lowtide_hub.jobs.model import HELD, Job, Phase, State
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.jobs.spec import JobSpec, Manifest
 from lowtide_hub.keys import name_in

@@ -8,8 +8,9 @@ from lowtide.messages.runs import Outcome, Progress, Run
 from lowtide.sites import Site
 from lowtide.stretches import Stretches
 from lowtide.values import Value
+from lowtide_hub.jobs.attempts import Attempt, Pause, Preemption
 from lowtide_hub.jobs.expectation import Expectation
-from lowtide_hub.jobs.model import Attempt, Pause, Phase, Plan, Preemption, Step
+from lowtide_hub.jobs.model import Phase, Plan, Step
 from lowtide_hub.jobs.receipt import Baseline, Receipt
 from lowtide_hub.jobs.work import Work
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from lowtide.figures import stamp
 from lowtide.messages.jobs import JobWillBeLate
-from lowtide_hub.jobs.model import HELD, OVERRUN_GRACE, Attempt, Job, State
+from lowtide_hub.jobs.attempts import Attempt
+from lowtide_hub.jobs.model import HELD, OVERRUN_GRACE, Job, State
 
 
 class Danger(NamedTuple):

@@ -37,8 +37,9 @@ from lowtide.messages.runs import Progress, Run, RunObserved
 from lowtide.sites import Site
 from lowtide.stretches import Stretches, merged
 from lowtide.values import Value
+from lowtide_hub.jobs.attempts import KILLED, Attempt, Pause, Preemption
 from lowtide_hub.jobs.edits import AttemptEdit, JobEdit, edited
-from lowtide_hub.jobs.model import HELD, KILLED, Attempt, Job, Pause, Phase, Plan, Preemption, State
+from lowtide_hub.jobs.model import HELD, Job, Phase, Plan, State
 from lowtide_hub.jobs.receipt import Baseline
 from lowtide_hub.jobs.sizes import work_on
 

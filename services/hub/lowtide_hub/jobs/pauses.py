@@ -8,8 +8,9 @@ from datetime import datetime
 from lowtide.figures import stamp
 from lowtide.messages.jobs import JobPaused, JobPausing, JobPlanned, JobResumed
 from lowtide.messages.planning import Part
+from lowtide_hub.jobs.attempts import Pause
 from lowtide_hub.jobs.lifecycle import Change, plan_to_resume
-from lowtide_hub.jobs.model import Job, Pause, State
+from lowtide_hub.jobs.model import Job, State
 
 
 def pause(job: Job, parts: tuple[Part, ...], now: datetime) -> Change:

@@ -9,8 +9,9 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.resources import Resources
 from lowtide.sites import Site
+from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.kinds import AsWorkload
-from lowtide_hub.jobs.model import Attempt, Job
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Baseline, Line, Receipt
 
 

@@ -10,10 +10,11 @@ from lowtide.messages.runs import Run, RunObserved
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles import changes
 from lowtide_hub.ensembles.model import Ensemble, Phase
+from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.gpu_types import presumed_site
 from lowtide_hub.jobs.lifecycle import Change, observe
-from lowtide_hub.jobs.model import HELD, Attempt, Job, Plan, State
+from lowtide_hub.jobs.model import HELD, Job, Plan, State
 from lowtide_hub.restores.model import Stray
 
 

@@ -6,9 +6,10 @@ from functools import partial
 
 from lowtide.messages.runs import LEASE_SECONDS, ListOrders, Order, Placeholders, Run, Workload
 from lowtide_hub.clusters.model import ABANDONED_AFTER, Cluster
+from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.eligibility import NEVER_SERVED, eligibility
 from lowtide_hub.jobs.kinds import AsTask, AsWorkload, OwnJob
-from lowtide_hub.jobs.model import Attempt, Job, State
+from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
 RENEW_AFTER = timedelta(seconds=LEASE_SECONDS / 3)

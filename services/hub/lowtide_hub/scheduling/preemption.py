@@ -14,8 +14,9 @@ from typing import NamedTuple
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import NodeRooms, ReadNodeRooms
 from lowtide.resources import Resources
+from lowtide_hub.jobs.attempts import Preemption
 from lowtide_hub.jobs.lifecycle import Change, preempt
-from lowtide_hub.jobs.model import Plan, Preemption
+from lowtide_hub.jobs.model import Plan
 from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choices, start_g
 from lowtide_hub.scheduling.gates import OpenGate
 from lowtide_hub.scheduling.nodes import NodeAnswers, NodeQuestion, Nodes, has_nodes, like_for_like, shows_nodes

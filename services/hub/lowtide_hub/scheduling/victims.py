@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from lowtide.messages.planning import counted_in
 from lowtide.resources import TOLERANCE, Resources
+from lowtide_hub.jobs.attempts import Ground
 from lowtide_hub.jobs.eligibility import with_tolerated
-from lowtide_hub.jobs.model import Ground, Job, State
+from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.scheduling.choices import Option
 from lowtide_hub.scheduling.fewest import Item, fewest
 from lowtide_hub.scheduling.nodes import Nodes
