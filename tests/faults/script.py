@@ -8,8 +8,8 @@ CPUS = {"wind": 36, "coal": 36, "kube": 4, "demo": 0.5}
 PAUSING_CLUSTER, PAUSABLE = "demo", "pausable-"
 """The cluster that only the jobs which pause fit, and how their ids begin."""
 LOCAL_CLUSTERS = ("wind", "coal")
-BACKLOG = "backlog-"
-"""How the ids of the backlog's jobs begin."""
+BACKLOG, STEP = "backlog-", "step-"
+"""How the ids of the backlog's jobs begin, and those of the pipeline's."""
 QUEUES = ("lowtide.events.hub.runs", "lowtide.events.engine.requests-served", "demo.shop.queue.precision-100")
 
 
@@ -110,7 +110,7 @@ def _backlog(dice: random.Random, count: int) -> tuple[Work, ...]:
 
 def _pipeline(levels: int) -> tuple[Work, ...]:
     """One step and two in turn, each after the whole level before. The last come first."""
-    names = [tuple(f"step-{level:02}{side}" for side in "ab"[: 1 + level % 2]) for level in range(levels)]
+    names = [tuple(f"{STEP}{level:02}{side}" for side in "ab"[: 1 + level % 2]) for level in range(levels)]
     pairs = reversed(list(zip([(), *names], names, strict=False)))
     return tuple(Work(x, 1, 1.5, None, 0, on_kubernetes=False, after=before) for before, level in pairs for x in level)
 

@@ -15,7 +15,7 @@ from tests.faults.faults import FAULTS
 from tests.faults.history import History, Outage
 from tests.faults.pausing import broken_by_pauses, run_until_one_is_paused
 from tests.faults.promises import broken_promises, late_ends, peak_cpus
-from tests.faults.script import BACKLOG, Act, Script, full_script, short_script
+from tests.faults.script import BACKLOG, STEP, Act, Script, full_script, short_script
 from tests.faults.stage import Servers, Stage, open_stage
 
 JOBS_A_SECOND = 7
@@ -81,10 +81,11 @@ def let_stream_catch_up(stage: Stage) -> None:
 
     On a slow machine, jobs would otherwise be late merely because more arrive than it can run.
     """
-    accepted = sum(not job_id.startswith(BACKLOG) for job_id in list(stage.history.accepted))
+    others = BACKLOG, STEP  # steps follow each other all through the faults
+    accepted = sum(not job_id.startswith(others) for job_id in list(stage.history.accepted))
 
     def has_caught_up() -> bool:
-        return accepted - (stage.count_ended() - stage.count_ended(BACKLOG)) <= MOST_UNFINISHED
+        return accepted - (stage.count_ended() - sum(map(stage.count_ended, others))) <= MOST_UNFINISHED
 
     until(has_caught_up, PATIENCE_SECONDS, "the acts' jobs to end")
 
