@@ -91,9 +91,12 @@ class RestoreDetector:
             self._counted |= {name: news[name] for name in due}
         return {name: Counter(database=lineage.database, value=values[name]) for name in news}
 
-    async def follow_strays(self, states: Mapping[str, ClusterState], lineage: Lineage) -> None:
+    async def follow_strays(
+        self, states: Mapping[str, ClusterState], lineage: Lineage, but_for: Collection[str]
+    ) -> None:
         """Give restored jobs the runs that they began after the backup, and note the runs that have no job."""
         held = [Stray(cluster=name, run=run) for name, state in states.items() for run in state.holding]
+        held = [each for each in held if each.run.run_id not in but_for]
         if not held or not lineage.restored_at:
             return
         async with self._hub.database.read() as connection:

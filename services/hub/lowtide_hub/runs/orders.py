@@ -111,6 +111,6 @@ def pinned(placeholders: Placeholders, cluster: Cluster) -> Placeholders:
     return placeholders.model_copy(update=pin)
 
 
-def recorded(holding: Iterable[Run], jobs: Iterable[Job]) -> frozenset[str]:
+def recorded(holding: Iterable[Run], jobs: Iterable[Job]) -> set[Run]:
     ended = {attempt.run for job in jobs for attempt in job.attempts if attempt.ended_at}
-    return frozenset(run.run_id for run in holding if run in ended)
+    return ended.intersection(holding)
