@@ -110,6 +110,22 @@ class VirtualPipelines:
         graph.changes.clear()
         return list(changed.values())
 
+    def take_runtimes(self, steps: Sequence[Change], unfinished: Mapping[str, Job], now: datetime) -> list[Change]:
+        """These steps with their newly learned runtimes, and the steps before them that must change too."""
+        kept = self._graph.around(each.job.id for each in steps).jobs
+        near = Graph(_with_links(unfinished.get(key, job), job) for key, job in kept.items())
+        near.take_runtimes(steps, now)
+        for key in near.changes:
+            job = near.jobs[key]
+            self._graph.jobs[key] = kept[key].model_copy(update={"expected": job.expected, "step": job.step})
+        return list(near.changes.values())
+
     def _keep(self, part: Graph) -> None:
         for change in part.changes.values():
             self._graph.apply(change)
+
+
+def _with_links(job: Job, kept: Job) -> Job:
+    """The job with its links as the graph has them, since one that runs is not told of the steps that join it."""
+    left = job.step.left_to_others_seconds if job.step else 0
+    return job.model_copy(update={"step": kept.step and replace(kept.step, left_to_others_seconds=left)})

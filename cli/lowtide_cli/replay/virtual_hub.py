@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import ChainMap
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -96,7 +97,7 @@ class VirtualHub:
         return FleetState(self._clock(), self._clusters, self._running(), teams=self._teams())
 
     def save(self, changes: Sequence[Change]) -> None:
-        """Store the steps of pauses. A job that is asked to stop does so at once."""
+        """Store changes to jobs that wait or run. A job that is asked to stop does so at once."""
         now = self._clock()
         for job in (each.amend(version=each.job.version + 1).job for each in changes):
             if job.state is State.RUNNING:
@@ -141,12 +142,12 @@ class VirtualHub:
         return self._estimates.changed_since(since)
 
     async def relearn(self, job_ids: Sequence[str]) -> dict[str, float]:
-        added = {}
-        for job in map(self.waiting.__getitem__, job_ids):
-            if change := relearned(job, self._estimates.histories):
-                self.waiting[job.id] = change.amend(version=job.version + 1).job
-                self._new.append(self.waiting[job.id])
-                added[job.id] = change.job.allowed_minutes - job.allowed_minutes
+        changes = [each for key in job_ids if (each := relearned(self.waiting[key], self._estimates.histories))]
+        added = {x.job.id: x.job.allowed_minutes - self.waiting[x.job.id].allowed_minutes for x in changes}
+        self.save([each for each in changes if not each.job.waits_for])
+        if steps := [each for each in changes if each.job.waits_for]:
+            unfinished = ChainMap(self.waiting, {key: job for _, key, job in self._live})
+            self.save(self._pipelines.take_runtimes(steps, unfinished, self._clock()))
         return added
 
     @asynccontextmanager

@@ -20,8 +20,9 @@ HEADER = "job_id,submitted_at,runtime_minutes,deadline_minutes,cpu,mem_gb,series
 
 @pytest.fixture
 def play(tmp_path):
-    """On a grid that gets cleaner every hour, so that each job waits as long as it may."""
-    rows = (f"{after(60 * hour).isoformat()},GB,{900 * 0.9 ** max(0, hour):.1f}\n" for hour in range(-24, 48))
+    """On a grid that gets cleaner every hour, so that each job waits as long as it may. Only 11:00 is clean too."""
+    hours = {hour: 900 * 0.9 ** max(0, hour) for hour in range(-24, 48)} | {-1: 10}
+    rows = (f"{after(60 * hour).isoformat()},GB,{grams:.1f}\n" for hour, grams in hours.items())
     (tmp_path / "carbon.csv").write_text("timestamp,zone,intensity\n" + "".join(rows))
     carbon, fleet = read_carbon([tmp_path / "carbon.csv"]), [ClusterSpec(**cluster_body("gb"))]
     options = {"perfect_forecast": True, "played": [LOWTIDE]}
@@ -46,6 +47,18 @@ def test_a_waiting_job_starts_in_time_once_its_series_has_run_long(play):
     score = play(*at_once, trace_job("waiting", 90, estimate=20))
     assert (score.late, score.late_through_waiting) == (3, 0)
     assert score.runs[-1].start > after(90)
+
+
+def test_a_paused_step_goes_on_in_time_once_the_series_of_a_later_step_has_run_long(play):
+    at_once = [trace_job(f"first-{number}", 240, deadline=20, estimate=20) for number in range(3)]
+    early = TraceJob("early", after(-60), 120, 900, 1, 1, pausable=True)
+    later = replace(trace_job("later", 240, 900, estimate=20), submitted_at=after(-60), after=("early",))
+
+    score = play(early, later, *at_once)
+
+    assert score.runs[0].start == after(-60)
+    assert score.runs[0].end > after(240)
+    assert (score.late, score.late_through_waiting) == (3, 0)
 
 
 def test_an_empty_cell_is_no_estimate_and_a_bad_one_is_refused(tmp_path):

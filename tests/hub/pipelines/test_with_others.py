@@ -1,9 +1,12 @@
 """Steps and retries beside restores and pauses."""
 
+import pytest
+
 from lowtide.messages.planning import Part
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.attempts import Preemption
 from lowtide_hub.jobs.eligibility import eligibility
+from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.pauses import end_pause, pause
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import join, linked, why_too_large
@@ -35,6 +38,20 @@ def test_a_running_job_does_not_pause_into_the_margin_of_a_step_that_came_later(
     later = job("b", clusters=GB, at=after(30), runtime_minutes=60, deadline_minutes=342)
     join(graph, [lifecycle.submitted(linked(later, [first]))], after(30))
     assert not any(reviewed(graph.jobs[first.id], minute).resumes_at for minute in (60, 65, 90))
+
+
+@pytest.mark.parametrize(("usual", "high", "is_ended"), [(200, 200, True), (60, 200, True), (30, 30, False)])
+def test_a_pause_ends_once_a_later_step_is_known_to_need_more_time(usual, high, is_ended):
+    first, second = paused(deadline_minutes=900), job("b", clusters=GB)
+    second, third = linked(second, [first]), linked(job("c", runtime_minutes=60, deadline_minutes=1100), [second])
+    join(joined := Graph([first]), [lifecycle.submitted(each) for each in (second, third)], after(61))
+    graph = Graph([*joined.jobs.values(), first.model_copy(update={"step": joined.jobs["a"].step})])
+    learned = Expectation(usual_minutes=usual, least_minutes=high, high_minutes=high)
+
+    graph.take_runtimes([lifecycle.Change(graph.jobs["c"]).amend(expected=learned)], after(90))
+
+    assert graph.jobs["a"].step.needed_by == after(1100 - usual - 60)
+    assert graph.jobs["a"].resumes_at == (after(90) if is_ended else first.resumes_at)
 
 
 def test_a_pipeline_that_would_run_off_the_calendar_is_refused():

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from lowtide.figures import stamp
 from lowtide.store.database import open_database
 from lowtide_hub.jobs.lifecycle import observe
 from lowtide_hub.runtimes.learning import SERIES_RUNS, TEAM_RUNS
@@ -43,6 +44,19 @@ async def test_a_teams_runs_teach_its_waiting_and_later_jobs_and_outlive_a_resta
         of_another_series = await hub.submit(series="weekly", **NIGHTLY)
         for each in (of_another_team, of_another_series):
             assert each.json()["metadata"]["usual_runtime_minutes"] == 60
+
+
+async def test_what_is_learned_of_a_later_step_moves_the_deadlines_of_all_before_it(hub):
+    await hub.submit("a", not_before=stamp(after(200)), runtime_minutes=10, series="first")
+    await hub.submit("b", after=["a"], runtime_minutes=30, series="second")
+    await hub.submit("c", after=["b"], deadline_minutes=600, **NIGHTLY)
+    assert (await hub.get("appwrappers/a"))["metadata"]["needed_by"] == stamp(after(510))
+
+    for number in range(3):
+        await complete(hub, f"run-{number}", 10)
+    hub.now += timedelta(minutes=1)
+
+    await hub.record_once(lambda record: record["metadata"]["needed_by"] == stamp(after(560)))
 
 
 @pytest.fixture

@@ -113,8 +113,14 @@ class CycleStore:
             found = {job.id: job for job in await jobs.find_all(connection, job_ids)}
             keys = (keys_of(job.spec.team, job.expected.series) for job in found.values() if job.expected)
             histories = await runtimes.load(connection, set().union(*keys))
-        saved = await self._hub.save([change for job in found.values() if (change := relearned(job, histories))])
-        return {each.job.id: each.job.allowed_minutes - found[each.job.id].allowed_minutes for each in saved}
+        changes = {key: change for key, job in found.items() if (change := relearned(job, histories))}
+        saved = await self._hub.save([each for each in changes.values() if not each.job.waits_for])
+        if steps := [each for each in changes.values() if each.job.waits_for]:
+            async with self._hub.transaction() as connection:
+                in_pipelines = await jobs.save_runtimes(connection, steps, self._hub.clock())
+            self._hub.committed(in_pipelines)
+            saved += in_pipelines
+        return {x.job.id: x.job.allowed_minutes - found[x.job.id].allowed_minutes for x in saved if x.job.id in changes}
 
     @asynccontextmanager
     async def gates(self, due: Sequence[Line], mode: GateMode) -> AsyncIterator[Gates]:

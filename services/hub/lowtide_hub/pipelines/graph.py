@@ -64,17 +64,29 @@ class Graph:
                 self._hear_of_completions(key, step, now)
                 self._hear_of_failures(key, now)
 
-    def pass_deadlines_back(self, now: datetime) -> None:
-        """Give each step the time by which it must end for those after it to be on time."""
+    def take_runtimes(self, relearned: Collection[Change], now: datetime) -> None:
+        """Give these steps their newly learned runtimes, and those before them the deadlines that follow."""
+        longer = [x.job.id for x in relearned if x.job.allowed_minutes > self.jobs[x.job.id].allowed_minutes]
+        for change in relearned:
+            self.apply(change)
+        self.pass_deadlines_back(now, longer)
+
+    def pass_deadlines_back(self, now: datetime, longer: Iterable[str] = ()) -> None:
+        """Give each step the time by which it must end for those after it to be on time.
+
+        The steps in `longer` are allowed more time than they were, even if only as a margin, which moves no deadline.
+        """
+        need_more = set(longer)
         for job in map(self.jobs.__getitem__, reversed(self.in_order())):
             if job.step and not job.result:
                 followers = (each for key in job.step.followers if (each := self.jobs.get(key)) and not each.result)
                 needed_by = min(filter(None, (each.latest_start for each in followers)), default=None)
                 is_sooner = needed_by and (not job.deadline or needed_by < job.deadline)
                 step, change = replace(job.step, needed_by=needed_by), Change(job)
-                if needed_by and is_sooner:
+                if needed_by and (is_sooner or not need_more.isdisjoint(job.step.followers)):
+                    need_more.add(job.id)
                     change = _without_its_pause(job, now)
-                    if job.attempts:  # its part of the slack was fixed without this follower, so it pauses no more
+                    if job.attempts:  # its part of the slack was fixed before this was known, so it pauses no more
                         step = replace(step, left_to_others_seconds=max(0, (needed_by - now).total_seconds()))
                 self.apply(change.amend(step=step))
 

@@ -58,7 +58,10 @@ class Store(Protocol):
     async def histories_changed(self, since: datetime) -> Histories: ...
 
     async def relearn(self, job_ids: Sequence[str]) -> Mapping[str, float]:
-        """Store these jobs as `relearned` has them. Returns the minutes added to each changed one's allowance."""
+        """Store these jobs as `relearned` has them, and pass their pipelines' deadlines back.
+
+        Returns the minutes added to each changed one's allowance.
+        """
 
     def gates(self, due: Sequence[Line], mode: GateMode) -> AbstractAsyncContextManager[Gates]: ...
 

@@ -98,6 +98,13 @@ async def save(connection: AsyncConnection, changes: Sequence[Change]) -> list[C
     return saved + await _write(connection, list(graph.changes.values()))
 
 
+async def save_runtimes(connection: AsyncConnection, relearned: Sequence[Change], now: datetime) -> list[Change]:
+    """Store steps' newly learned runtimes, with what those mean for the steps before them. Returns all that changed."""
+    graph = await lock_graph(connection, [each.job.id for each in relearned])
+    graph.take_runtimes([each for each in relearned if graph.jobs[each.job.id].version == each.job.version], now)
+    return await _write(connection, list(graph.changes.values()))
+
+
 async def graph_around(connection: AsyncConnection, keys: Iterable[str]) -> Graph:
     """These jobs, and all that are linked to them by any path."""
     found, wanted = dict[str, Job](), set(keys)
