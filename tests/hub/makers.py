@@ -1,6 +1,8 @@
 """Jobs and clusters for tests of the hub's pure rules."""
 
+import cProfile
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from lowtide.messages.planning import Place
@@ -99,3 +101,14 @@ def gates_for(waiting, clusters, now=NOON, live=(), engine_lost_at=None, is_rele
     list(queue.lines.switch_to(mode, queue.jobs.values(), now))
     lines = queue.lines.due(now)
     return decide_gates(lines, FleetState(now, clusters, live, **fields), mode, RULES)
+
+
+def calls_in(work):
+    """How many functions it calls: a measure of its cost that does not depend on the machine."""
+    with cProfile.Profile() as profile:
+        work()
+    return sum(each.callcount for each in profile.getstats())
+
+
+def copies_of(first, count, stem="j"):
+    return [first.model_copy(update={"spec": replace(first.spec, job_id=f"{stem}{n}")}) for n in range(count)]

@@ -1,7 +1,6 @@
 """What is learned from completed runs, and what a job is then allowed."""
 
 import random
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -19,7 +18,20 @@ from lowtide_hub.runtimes.wording import runtime_basis
 from lowtide_hub.scheduling.relearning import JOBS_PER_LOOK, Relearning
 from lowtide_hub.scheduling.room import expected_end
 from lowtide_hub.scheduling.timing import no_delay_from
-from tests.hub.makers import NOON, RULES, after, cluster, ended, fleet_of, planned, queue_of, report, running
+from tests.hub.makers import (
+    NOON,
+    RULES,
+    after,
+    calls_in,
+    cluster,
+    copies_of,
+    ended,
+    fleet_of,
+    planned,
+    queue_of,
+    report,
+    running,
+)
 
 FLEET = fleet_of(cluster("gb", cpu=999))
 SERIES, TEAM = ("admin", "nightly"), ("admin", WHOLE_TEAM)
@@ -159,8 +171,7 @@ def test_a_waiting_job_is_planned_again_only_for_a_noticeable_change():
 
 
 def test_waiting_jobs_hear_of_ends_a_page_at_a_time_and_the_tightest_first():
-    first = admitted(runtime_minutes=10)
-    copies = (first.model_copy(update={"spec": replace(first.spec, job_id=f"j{n}")}) for n in range(250))
+    copies = copies_of(admitted(runtime_minutes=10), 250)
     queue = queue_of([planned(job, start=after(2 * n)) for n, job in enumerate(copies)], FLEET)
     relearning, known = Relearning(queue), {SERIES: history(*[20] * 20, stated=10)}
     assert relearning.news_since(NOON)
@@ -172,3 +183,27 @@ def test_waiting_jobs_hear_of_ends_a_page_at_a_time_and_the_tightest_first():
     assert relearning.news_since(NOON)
     one_more = {SERIES: history(*[20] * 21, stated=10)}
     assert [len(relearning.next_jobs(one_more)) for _ in range(3)] == [100, 50, 0]
+
+
+def test_news_of_a_series_costs_nothing_for_the_jobs_of_others():
+    news = {("admin", "weekly"): history(20, 20, 20)}
+
+    def cost(others):
+        waiting = [*copies_of(admitted(), others), admitted(series="weekly")]
+        relearning = Relearning(queue_of(waiting, FLEET))
+        relearning.next_jobs({SERIES: news["admin", "weekly"]})
+        return calls_in(lambda: relearning.next_jobs(news))
+
+    assert cost(600) < 1.1 * cost(200)
+
+
+def test_a_history_concerns_the_jobs_of_its_series_or_team_for_as_long_as_they_wait():
+    queue = queue_of([*copies_of(admitted(), 3), admitted(series="weekly")], FLEET)
+
+    def concerned_without(*gone):
+        queue.follow(gone, FLEET, NOON)
+        return [Relearning(queue).next_jobs({key: history(20)}) for key in (SERIES, TEAM)]
+
+    assert concerned_without("j1") == [["j0", "j2"], ["a", "j0", "j2"]]
+    assert concerned_without("j0", "a") == [["j2"], ["j2"]]
+    assert concerned_without("j2") == [[], []]

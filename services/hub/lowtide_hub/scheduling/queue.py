@@ -17,6 +17,7 @@ from lowtide_hub.scheduling.lines import Lines
 from lowtide_hub.scheduling.preemption import Askers
 from lowtide_hub.scheduling.pressed import Pressed
 from lowtide_hub.scheduling.queued_jobs import JobClass, QueuedJob
+from lowtide_hub.scheduling.series_index import SeriesIndex
 from lowtide_hub.scheduling.steps import Steps
 from lowtide_hub.scheduling.timing import GateRules, no_delay_from
 
@@ -43,6 +44,7 @@ class Queue:
         """The classes that may use tainted Nodes."""
         self.resuming: dict[str, QueuedJob] = {}
         """The jobs that are paused or between two clusters. Their room and quota are kept for them."""
+        self.series = SeriesIndex()
         self.lines = Lines(rules)
         self.leads = Leads()
         self.pressed = Pressed(self.jobs, rules.margin)
@@ -183,6 +185,7 @@ class Queue:
             self.resuming[job.id] = queued
         if queued.is_step:
             self.steps.add(queued, job)
+        self.series.add(queued)
         self.lines.file(queued, now)
         self.pressed.note(queued, now)
         self._offer([queued], now)
@@ -191,6 +194,7 @@ class Queue:
         self._held.pop(job_id, None)
         if job := self.jobs.pop(job_id, None):
             self.resuming.pop(job_id, None)
+            self.series.drop(job)
             self.lines.drop(job)
             self.pressed.drop(job)
             self.steps.drop(job)

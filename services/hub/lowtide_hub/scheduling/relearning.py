@@ -30,12 +30,14 @@ class Relearning:
         """The gist of each history, as it was when its jobs were last chosen."""
         self._chosen: list[tuple[float, str]] = []
         """A heap of ids, by the seconds that their plans had to spare."""
+        self._chosen_ids: set[str] = set()
         self.is_pressing = False
 
     def news_since(self, now: datetime) -> datetime | None:
         """If it is time for a look, from when on to read the histories that have changed."""
         if not (jobs := self._queue.jobs):
             self._looked_at, self._acted_on, self._chosen, self.is_pressing = None, {}, [], False
+            self._chosen_ids.clear()
             return None
         if (last := self._looked_at) and abs(now - last) < self._every and not self.is_pressing:
             return None
@@ -46,19 +48,14 @@ class Relearning:
         """The ids of the jobs to look at now."""
         if len(self._acted_on) > MOST_REMEMBERED:
             self._acted_on.clear()
-        if moved := set(self._noticeable(changed)):
-            chosen = {job_id for _, job_id in self._chosen}
-            self._chosen += (
-                (_spare_seconds(job), job.id)
-                for job in self._queue.jobs.values()
-                if job.series is not None
-                and ((team := job.job_class.team, WHOLE_TEAM) in moved or (team, job.series) in moved)
-                and job.id not in chosen
-            )
-            heapq.heapify(self._chosen)
+        for job in (job for key in self._noticeable(changed) for job in self._queue.series.jobs_of(key)):
+            if job.id not in self._chosen_ids:
+                self._chosen_ids.add(job.id)
+                heapq.heappush(self._chosen, (_spare_seconds(job), job.id))
         ids, self.is_pressing = list[str](), False
         while self._chosen and len(ids) < JOBS_PER_LOOK:
-            if (job_id := heapq.heappop(self._chosen)[1]) in self._queue.jobs:
+            self._chosen_ids.remove(job_id := heapq.heappop(self._chosen)[1])
+            if job_id in self._queue.jobs:
                 ids.append(job_id)
         return ids
 
