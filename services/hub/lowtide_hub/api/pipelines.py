@@ -68,7 +68,7 @@ def _beside(job: Job) -> tuple[str, ...]:
 def _step_record(job: Job, now: datetime) -> StepRecord:
     started_at = job.attempts[-1].started_at if job.cluster else None
     start = started_at or (job.place.start if job.place and not job.result else None)
-    end = job.ended_at or (start and start + job.runtime)
+    end = job.ended_at or job.planned_end(now)
     return StepRecord(
         job_id=job.name, after=job.spec.after, phase=job.phase, start=start, end=end, late=job.is_late(now)
     )

@@ -109,8 +109,7 @@ def _bars(job: Job, cluster: str, now: datetime) -> Iterator[Bar]:
     elif job.cluster == cluster:
         attempt = job.attempts[-1]
         if job.state is not State.ENDED:
-            start = attempt.started_at or now
-            end = max(now, start + attempt.paused_for(now) + job.runtime)
+            start, end = attempt.started_at or now, max(now, job.run_ends_at(now))
             yield bar("running" if attempt.started_at and not attempt.is_paused else "planned", start, end)
         elif attempt.started_at:
             yield bar("failed" if job.result is Phase.FAILED else "ended", attempt.started_at, attempt.ended_at or now)

@@ -44,7 +44,7 @@ def _of_run(job: Job, attempt: Attempt, started_at: datetime, deadline: datetime
     if attempt.is_paused:
         left = abs(job.runtime - attempt.run_time(attempt.pauses[-1].start))
         return Danger(deadline - left, "It is suspended, with too little time left for the rest of its run.")
-    end = started_at + attempt.paused_for(deadline) + job.runtime  # with the whole of a planned pause
+    end = job.run_ends_at(deadline)
     if end > deadline:
         return Danger(started_at, f"By its estimate, it will run until {stamp(end)}.")
     if end < (long_end := end - job.runtime + job.overruns_after) < deadline:

@@ -389,6 +389,22 @@ class Job(Value):
         is_met = self.place and self.spec.deadline and self.place.start + self.runtime <= self.spec.deadline
         return bool(self.plan and self.plan.is_late and not (self.step and is_met))
 
+    def run_ends_at(self, now: datetime) -> datetime:
+        """When its last attempt ends by its estimate, with all of any pause that it is in. That may have passed."""
+        attempt = self.attempts[-1]
+        return (attempt.started_at or now) + attempt.paused_for(max(now, self.resumes_at or now)) + self.runtime
+
+    def planned_end(self, now: datetime) -> datetime | None:
+        """When all of its work should be done, with the pauses that are planned. None if it waits with no place."""
+        if self.live_attempt:
+            unbroken = max(now, self.run_ends_at(now))
+        elif self.place:
+            unbroken = max(now, self.place.start) + self.runtime
+        else:
+            return None
+        parts = self.plan.parts if self.plan and (self.resumes_at or self.may_pause) else ()
+        return max(unbroken, parts[-1].end) if parts else unbroken
+
     def is_late(self, now: datetime) -> bool:
         """Whether it missed its deadline, or will by its own estimate and its plan."""
         if self.spec.deadline is None:
@@ -397,6 +413,4 @@ class Job(Value):
             return self.ended_at > self.spec.deadline
         if self.state is State.WAITING and self.is_planned_late:
             return True
-        attempt = self.live_attempt
-        started_at = attempt and attempt.started_at and attempt.started_at + attempt.paused_for(now)
-        return max(now, (started_at or now) + self.runtime) > self.spec.deadline
+        return max(now, self.run_ends_at(now) if self.live_attempt else now + self.runtime) > self.spec.deadline

@@ -114,8 +114,8 @@ class Graph:
             if (job := self.jobs[key]).result:
                 continue
             runtime = job.stated_runtime if as_stated else job.runtime
-            if attempt := job.live_attempt:
-                ends[key] = max(now, job.resumes_at or now) + runtime - attempt.run_time(now)
+            if job.live_attempt:
+                ends[key] = job.run_ends_at(now) - job.runtime + runtime
             else:
                 own = job.place.start if as_planned and job.place else job.earliest_start
                 starts[key] = max(now, own, *(ends.get(each, now) for each in job.waits_for))

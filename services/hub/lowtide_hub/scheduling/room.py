@@ -74,7 +74,7 @@ def due_end(job: Job, now: datetime, cluster: str | None = None) -> datetime:
     """When it should give up its room there, or else its quota, by its grace or its estimate. That may have passed."""
     if job.stops_by and is_leaving(job, cluster):
         return job.stops_by
-    return _began(job, now) + job.runtime
+    return job.run_ends_at(now)
 
 
 def expected_end(job: Job, now: datetime, cluster: str | None = None) -> datetime:
@@ -84,12 +84,8 @@ def expected_end(job: Job, now: datetime, cluster: str | None = None) -> datetim
         return max(end, now + _LEAST_EXTENSION, now + (now - end) * _OVERRUN_SHARE)
     if end > now:
         return end
-    so_far = now - _began(job, now) if job.attempts[-1].overran or now - end > OVERRUN_GRACE else timedelta()
+    so_far = now - end + job.runtime if job.attempts[-1].overran or now - end > OVERRUN_GRACE else timedelta()
     return now + max(_LEAST_EXTENSION, so_far * _OVERRUN_SHARE)
-
-
-def _began(job: Job, now: datetime) -> datetime:
-    return (job.attempts[-1].started_at or now) + job.attempts[-1].paused_for(max(now, job.resumes_at or now))
 
 
 class Room:

@@ -1,0 +1,31 @@
+"""A paused job, as a real hub shows and guards it."""
+
+from lowtide.figures import stamp
+from lowtide.store.database import open_database
+from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.store import jobs
+from tests.hub.conftest import on_sqlite
+from tests.hub.makers import after
+from tests.hub.pausing.test_rules import GRACE, paused, reviewed, started, suspended
+
+
+async def store(hub, job, minute):
+    hub.now = after(minute)
+    async with open_database(hub.settings, "hub") as database, database.write() as connection:
+        await jobs.add(connection, [Change(job)])
+
+
+@on_sqlite
+async def test_a_step_s_end_counts_the_pause_that_it_is_in(hub):
+    await store(hub, own := suspended(), 90)
+
+    [step] = (await hub.get(f"appwrappers/{own.name}/pipeline"))["steps"]
+
+    assert step["end"] == stamp(after(300) + GRACE)
+
+
+def test_a_job_s_end_counts_its_pauses_from_when_they_are_planned():
+    stages = {30: reviewed(started(), 30), 60: reviewed(started()), 90: paused()}
+
+    assert {job.planned_end(after(minute)) for minute, job in stages.items()} == {after(300) + GRACE}
+    assert started().planned_end(after(30)) == after(180)
