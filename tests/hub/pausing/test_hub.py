@@ -5,7 +5,7 @@ from lowtide.store.database import open_database
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.store import jobs
 from tests.hub.conftest import on_sqlite
-from tests.hub.makers import after
+from tests.hub.makers import after, cluster_body
 from tests.hub.pausing.test_rules import GRACE, paused, reviewed, started, suspended
 
 
@@ -29,3 +29,23 @@ def test_a_job_s_end_counts_its_pauses_from_when_they_are_planned():
 
     assert {job.planned_end(after(minute)) for minute, job in stages.items()} == {after(300) + GRACE}
     assert started().planned_end(after(30)) == after(180)
+
+
+@on_sqlite
+async def test_a_cluster_that_holds_a_checkpoint_is_removed_only_once_its_job_is_gone(hub):
+    await hub.add("clusters", **cluster_body("de"))
+    await store(hub, paused(), 90)
+
+    refusal = await hub.call("DELETE", "clusters/gb")
+
+    assert (refusal.status_code, "Job 'a' has its checkpoint on 'gb'" in refusal.text) == (409, True)
+    assert (await hub.call("DELETE", "clusters/de")).is_success
+    (await hub.call("DELETE", "appwrappers/a")).raise_for_status()
+    assert (await hub.call("DELETE", "clusters/gb")).is_success
+
+
+@on_sqlite
+async def test_a_cluster_that_holds_a_checkpoint_can_be_removed_by_force(hub):
+    await store(hub, paused(), 90)
+
+    assert (await hub.call("DELETE", "clusters/gb?force=true")).is_success
