@@ -19,6 +19,7 @@ from pydantic_settings import (
 from lowtide.errors import Fault, Refusal
 from lowtide.files.documents import read_document
 from lowtide.parsing import fault_from
+from lowtide.values import Amount
 
 PREFIX = "LOWTIDE_"
 MIB = 1 << 20
@@ -41,6 +42,7 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = Field(None, description="Redis; unset, a cache within the process")
     slot_seconds: float = Field(300, ge=1, le=86400, description="The planning step")
     margin_slots: int = Field(2, ge=0, le=4032, description="Slots kept free before a deadline")
+    wait_percent_per_hour: Amount = Field(0.1, description="The price of waiting, as a share of a job's own carbon")
     max_body_bytes: int = Field(MIB, gt=0, description="The largest body of a job or a config")
     max_nesting: int = Field(64, gt=0, le=200, description="The deepest nesting of a document")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged")

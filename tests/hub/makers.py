@@ -84,7 +84,12 @@ def ended(live, at, outcome="succeeded", **fields):
     return lifecycle.observe(live, seen, at).job
 
 
-RULES = GateRules(slot=timedelta(minutes=5), margin=timedelta(minutes=10), engine_patience=timedelta(minutes=1))
+RULES = GateRules(
+    slot=timedelta(minutes=5),
+    margin=timedelta(minutes=10),
+    engine_patience=timedelta(minutes=1),
+    wait_percent_per_hour=0.1,
+)
 
 
 def queue_of(waiting, clusters, now=NOON):

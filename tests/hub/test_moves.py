@@ -18,7 +18,7 @@ from lowtide_hub.scheduling.timing import GateRules
 from tests.engine.snapshots import quote_job
 from tests.hub.makers import NOON, after, cluster, ended, fleet_of, gates_for, job, planned, report, running
 
-RULES = GateRules(timedelta(minutes=5), timedelta(minutes=10), timedelta(minutes=1))
+RULES = GateRules(timedelta(minutes=5), timedelta(minutes=10), timedelta(minutes=1), 0.1)
 
 
 def grids(gb=500, de=100, **de_fields):

@@ -70,7 +70,8 @@ class Strategy:
             clusters, teams, grids, lambda: self._now, is_released=planning == "none", estimates=estimates
         )
         self._engine = VirtualEngine(grids, rules, is_silent=planning == "none")
-        self._cycle = Cycle(self.hub, self._engine, GateRules(rules.slot, rules.margin, timedelta()), lambda: self._now)
+        gate_rules = GateRules(rules.slot, rules.margin, timedelta(), rules.wait_percent_per_hour)
+        self._cycle = Cycle(self.hub, self._engine, gate_rules, lambda: self._now)
         self._reviews: Reviews | None = None
 
     async def step(self, new: Sequence[Job], now: datetime) -> datetime | None:

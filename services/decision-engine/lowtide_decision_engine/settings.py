@@ -54,7 +54,6 @@ class EngineSettings(Settings):
         6, gt=0, le=8784, description="The longest run of zeros that needs no other sign of life"
     )
     carbon_history_days: float = Field(45, ge=1, le=3660, description="How long the services' readings are kept")
-    wait_percent_per_hour: Amount = Field(0.1, description="The price of waiting, as a share of a job's own carbon")
     expected_load_percent: float = Field(
         100, ge=0, le=200, description="How much of the recent load plans expect to keep arriving; 0 expects none"
     )

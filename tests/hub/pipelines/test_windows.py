@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pytest
 
+from lowtide.carbon import Series
 from lowtide.errors import Conflict
 from lowtide.queue_order import overdue_at
 from lowtide_hub.jobs.lifecycle import submitted
@@ -15,6 +16,8 @@ from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import join, linked
 from lowtide_hub.pipelines.windows import StepTerms, windows_of
 from lowtide_hub.scheduling.choices import FleetState
+from lowtide_hub.scheduling.queue import Queue
+from lowtide_hub.settings import HubSettings
 from tests.hub.makers import NOON, after, cluster, fleet_of, gates_for, job, plan_for, queue_of, released, running
 
 HOUR, FLEET = 3600, fleet_of(cluster())
@@ -60,7 +63,7 @@ def test_the_one_clean_hour_goes_to_the_step_that_gains_most(first_kwh, second_k
     def terms(after, kwh):
         return StepTerms(after, 0, HOUR, 12 * HOUR, 0, 0.1, lambda starts: kwh * np.where(starts == 5 * HOUR, 50, 400))
 
-    windows = windows_of({"a": terms([], first_kwh), "b": terms(["a"], second_kwh)}, HOUR, 0)
+    windows = windows_of({"a": terms([], first_kwh), "b": terms(["a"], second_kwh)}, HOUR, 0, 0.1)
 
     assert windows["a"].start_by + HOUR <= windows["b"].not_before
     assert (windows["a"].start_by >= 5 * HOUR) == (clean_for == "a")
@@ -70,7 +73,7 @@ def test_the_one_clean_hour_goes_to_the_step_that_gains_most(first_kwh, second_k
 def test_margins_add_up_along_a_path_and_steps_that_cannot_run_together_take_turns():
     def safe_end(load):
         middle = {name: StepTerms(["a"], 0, HOUR, 20 * HOUR, 600, load, None) for name in "bcd"}
-        return windows_of({"a": StepTerms([], 0, HOUR, math.inf, 600, load, None)} | middle, 300, 0)["a"].safe_end
+        return windows_of({"a": StepTerms([], 0, HOUR, math.inf, 600, load, None)} | middle, 300, 0, 0.1)["a"].safe_end
 
     assert safe_end(1 / 3) == 19 * HOUR - 2 * 600
     assert safe_end(1) == 17 * HOUR - 4 * 600
@@ -130,4 +133,18 @@ def test_doubts_add_up_to_at_most_half_of_a_pipeline_s_slack(count, doubt_hours,
     terms = 0, HOUR, (20 + count) * HOUR, 0, 0.1, None, doubt_hours * HOUR
     steps = {str(number): StepTerms([str(number - 1)] * bool(number), *terms) for number in range(count)}
 
-    assert windows_of(steps, 300, 0)["0"].safe_end == (21 - kept_hours) * HOUR
+    assert windows_of(steps, 300, 0, 0.1)["0"].safe_end == (21 - kept_hours) * HOUR
+
+
+@pytest.mark.parametrize(("percent_per_hour", "waits"), [("0.1", True), ("5", False)])
+def test_steps_wait_for_a_small_gain_only_at_a_low_price_of_waiting(monkeypatch, percent_per_hour, waits):
+    monkeypatch.setenv("LOWTIDE_WAIT_PERCENT_PER_HOUR", percent_per_hour)
+    queue, values = Queue(HubSettings().gate_rules), [100] * 10 + [90] * 20
+    carbon = Series(zone="GB", start=NOON, step_seconds=HOUR, values=values, basis="actual", source="test")
+    queue.follow((), FLEET, NOON)
+    for each in chain({}, {"deadline_minutes": 1200}):
+        queue.take_in(each, NOON)
+
+    list(queue.steps.retime(FleetState(NOON, FLEET, (), carbon={"GB": carbon})))
+
+    assert (queue.jobs["b"].terms.not_before >= after(600)) == waits

@@ -12,8 +12,6 @@ from lowtide.resources import TOLERANCE
 from lowtide_hub.pipelines.delays import Floats, best_delays
 
 MOST_TICKS, LONGEST_DELAY_SECONDS = 600, 7 * 86400
-WAIT_PRICE_PER_HOUR = 0.001
-"""The share of a step's carbon that an hour of waiting must save, as in the planner by default."""
 _TIE_G = 1e-9
 
 
@@ -45,7 +43,9 @@ class Window(NamedTuple):
     """It could be planned sooner, if the steps before it waited less."""
 
 
-def windows_of(steps: Mapping[str, StepTerms], slot: float, now: float) -> dict[str, Window]:
+def windows_of(
+    steps: Mapping[str, StepTerms], slot: float, now: float, wait_percent_per_hour: float
+) -> dict[str, Window]:
     """`steps` are in the graph's order. A window reaches halfway from its best spot to that of the next step."""
     followers, soonest = defaultdict[str, list[str]](list), dict[str, float]()
     for key, step in steps.items():
@@ -53,7 +53,7 @@ def windows_of(steps: Mapping[str, StepTerms], slot: float, now: float) -> dict[
         for each in step.after:
             followers[each].append(key)
     safe_ends = _safe_ends(_with_doubt(steps, followers), followers)
-    starts = _best_starts(steps, soonest, safe_ends, slot, now)
+    starts = _best_starts(steps, soonest, safe_ends, slot, now, wait_percent_per_hour / 100 / 3600)
     windows, ends = dict[str, Window](), dict[str, float]()
     for key, step in steps.items():
         next_start = min((starts[x] for x in followers[key] if safe_ends[x] < math.inf), default=math.inf)
@@ -110,6 +110,7 @@ def _best_starts(
     safe_ends: Mapping[str, float],
     slot: float,
     now: float,
+    wait_price_per_second: float,
 ) -> Mapping[str, float]:
     """Each step's delay counts from its own soonest start, so no time is lost to rounding."""
     slack = {key: max(0, safe_ends[key] - step.runtime - soonest[key]) for key, step in steps.items()}
@@ -121,7 +122,7 @@ def _best_starts(
     costs, before = {}, {}
     for key, step in steps.items():
         starts = soonest[key] + delays
-        grams = step.grams_from(starts) * (1 + WAIT_PRICE_PER_HOUR * (starts - now) / 3600) if step.grams_from else 0
+        grams = step.grams_from(starts) * (1 + wait_price_per_second * (starts - now)) if step.grams_from else 0
         most = slack[key] if step.grams_from or step.after else 0
         costs[key] = np.where(delays <= most, grams + _TIE_G * delays / tick, np.inf)
         before[key] = {x: int(max(0, soonest[key] - soonest[x] - steps[x].runtime) // tick) for x in step.after}

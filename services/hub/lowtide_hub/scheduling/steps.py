@@ -112,12 +112,12 @@ class Steps:
         """
         is_blind = not fleet.carbon and any(each.spec.followed_zone for each in fleet.clusters.values())
         kept_for = min(self._rules.slot, KEPT_WITHOUT_FORECAST) if is_blind else KEPT_FOR_SLOTS * self._rules.slot
-        prices, timed = StepPrices(fleet), 0
+        prices, timed, slot_seconds = StepPrices(fleet), 0, self._rules.slot.total_seconds()
         ends = {job.id: expected_end(job, fleet.now) for job in fleet.live if job.id in self._followers}
         while self._outdated and timed < MOST_TIMED:
             steps = self._pipeline_of(next(iter(self._outdated)))
             terms = {key: self._terms(step, ends, prices, fleet.now) for key, step in steps.items()}
-            windows = windows_of(terms, self._rules.slot.total_seconds(), fleet.now.timestamp())
+            windows = windows_of(terms, slot_seconds, fleet.now.timestamp(), self._rules.wait_percent_per_hour)
             changed: set[str] = set()
             for key, step in steps.items():
                 earlier = [steps[each].job for each in terms[key].after]

@@ -15,6 +15,7 @@ class GateRules:
     slot: timedelta
     margin: timedelta
     engine_patience: timedelta
+    wait_percent_per_hour: float
 
 
 @dataclass(frozen=True)
