@@ -19,6 +19,8 @@ class PauseLoop:
         """`waiting_to_resume` gives the ids of the paused jobs in the queue."""
         self._hub, self._waiting_to_resume = hub, waiting_to_resume
         self._reviews = Reviews(hub.settings.gate_rules)
+        self._parsed: dict[str, Job] = {}
+        """The paused jobs, for one round of looks. They are kept no longer, as a new plan gives no new version."""
 
     async def pause_jobs(self) -> None:
         hub = self._hub
@@ -28,7 +30,7 @@ class PauseLoop:
             live = await hub.live.all(connection)
             is_released = bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock()))
         await hub.save(without_the_engine(live, hub.clock(), is_released=is_released))
-        began = hub.clock()
+        began, self._parsed = hub.clock(), {}
         while not is_released and await self._review() and (self._reviews.next_at or hub.clock()) <= began:
             pass
 
@@ -49,8 +51,11 @@ class PauseLoop:
         return True
 
     async def _paused(self, connection: Connection) -> list[Job]:
-        found = await jobs.find_all(connection, list(self._waiting_to_resume()))
-        return [job for job in found if job.state is State.WAITING and job.resumes_at]
+        ids, kept = list(self._waiting_to_resume()), self._parsed
+        versions = await jobs.versions(connection, ids) if kept else {}
+        outdated = [key for key in ids if key not in kept or kept[key].version != versions.get(key)]
+        kept |= {job.id: job for job in await jobs.find_all(connection, outdated)}
+        return [job for key in ids if (job := kept.get(key)) and job.state is State.WAITING and job.resumes_at]
 
     async def _fleet(self, connection: Connection, due: Sequence[Job]) -> FleetState:
         known, live, now = await clusters.load_all(connection), await self._hub.live.all(connection), self._hub.clock()

@@ -3,26 +3,27 @@
 A pause swaps the room that the job holds for room at a later time, which fits all of its rest unbroken.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from lowtide.messages.planning import MOST_PAUSES, Hold, Part, PlanParts, StartedJob, TeamTerms, counted_in, hold
+from lowtide.messages.planning import MOST_PAUSES, Part, PlanParts, StartedJob
 from lowtide.queue_order import margin_of
-from lowtide.resources import Resources
-from lowtide_hub.jobs.eligibility import Eligibility, with_tolerated
+from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.pauses import end_pause, note_parts, pause, resume_at
 from lowtide_hub.scheduling.choices import FleetState
-from lowtide_hub.scheduling.engine_terms import offer_of, team_terms, waiting_on
-from lowtide_hub.scheduling.room import Room, by_cluster, rest_of
+from lowtide_hub.scheduling.engine_terms import waiting_on
+from lowtide_hub.scheduling.pause_rooms import PauseRooms
+from lowtide_hub.scheduling.room import rest_of
 from lowtide_hub.scheduling.timing import GateRules
-from lowtide_hub.teams.shares import TeamState, by_team
 
 REVIEW_SLOTS = 6
 """A job's parts are planned again this often, and as the one that it is in ends."""
-MOST_AT_ONCE = 50
+LEAST_AT_ONCE, MOST_LOOKS = 50, 20
+"""Each look reads what every job holds. So looks grow with the fleet, and this many get through all of its jobs."""
 
 
 def may_pause(job: Job) -> bool:
@@ -55,9 +56,10 @@ class Reviews:
     def next_at(self) -> datetime | None:
         return min(self._next.values(), default=None)
 
-    def due(self, jobs: Iterable[Job], now: datetime) -> list[Job]:
+    def due(self, jobs: Sequence[Job], now: datetime) -> list[Job]:
         """Some of those that run or are paused. Each then rests, whatever comes of the look."""
         kept, self._next, due = self._next, {}, list[Job]()
+        most = max(LEAST_AT_ONCE, math.ceil(len(jobs) / MOST_LOOKS))
         for job in jobs:
             if may_pause(job):
                 shortest = max(self._rules.slot, job.spec.grace)
@@ -68,7 +70,7 @@ class Reviews:
                 self._next[job.id] = kept.get(job.id, now)
             else:
                 continue
-            if self._next[job.id] <= now and len(due) < MOST_AT_ONCE:
+            if self._next[job.id] <= now and len(due) < most:
                 self._next[job.id] = self._rest_until(now)
                 due.append(job)
         return due
@@ -77,37 +79,28 @@ class Reviews:
         """For the engine. `paused` are all the jobs that wait to resume."""
         if not (asked := [each for job in jobs if (each := _started(job, fleet))]):
             return None
-        clusters, live, now = with_tolerated(fleet.clusters, (*fleet.live, *paused)), by_cluster(fleet.live), fleet.now
-        offers = []
-        for name, cluster in clusters.items():
-            offer, there = offer_of(cluster, live[name], now), [job for job in paused if _cluster(job) == name]
-            kept = _kept(there, counted_in(cluster.capacity), now)
-            offers.append(offer.model_copy(update={"holds": offer.holds + kept}))
-        teams = {job.spec.team: _terms(job.spec.team, fleet, paused) for job in jobs}
-        return PlanParts(now=now, offers=tuple(offers), teams=teams, jobs=tuple(asked))
+        rooms = PauseRooms(fleet, paused)
+        teams = {team: rooms.terms(team) for team in sorted({job.spec.team for job in jobs})}
+        return PlanParts(now=fleet.now, offers=rooms.offers(), teams=teams, jobs=tuple(asked))
 
     def decide(
         self, jobs: Sequence[Job], planned: Mapping[str, tuple[Part, ...]], fleet: FleetState, paused: Sequence[Job]
     ) -> list[Change]:
         """Follow the engine's parts, as far as the fleet has room. Call it under the fleet's lock."""
-        changes, holders = [], {job.id: job for job in (*fleet.live, *paused)}
+        changes, rooms = [], PauseRooms(fleet, paused)
         for job in jobs:
-            is_current = job.id in holders and holders[job.id].version == job.version
+            is_current = job.id in rooms.holders and rooms.holders[job.id].version == job.version
             if not is_current:
                 self._next.pop(job.id, None)
-            elif (parts := planned.get(job.id)) and (change := self._follow(job, parts, fleet, holders)):
-                holders[job.id] = change.job
+            elif (parts := planned.get(job.id)) and (change := self._follow(job, parts, fleet, rooms)):
                 changes.append(change)
         return changes
 
-    def _follow(
-        self, job: Job, parts: tuple[Part, ...], fleet: FleetState, holders: Mapping[str, Job]
-    ) -> Change | None:
+    def _follow(self, job: Job, parts: tuple[Part, ...], fleet: FleetState, rooms: PauseRooms) -> Change | None:
         now, start, slot = fleet.now, max(fleet.now, parts[0].start), self._rules.slot
         if abs(start - (job.resumes_at or now)) >= slot / 2:
             change = resume_at(job, parts, start, now) if job.resumes_at else pause(job, parts, now)
-            others = [each for each in holders.values() if each.id != job.id]
-            return change if self._is_safe(change.job, start, fleet, others) else None
+            return change if self._book(change.job, start, fleet, rooms) else None
         if not job.resumes_at and len(parts) > 1:
             self._next[job.id] = min(self._rest_until(now), max(parts[0].end, now + slot / 10))
         parts = parts if len(parts) > 1 or job.resumes_at else ()
@@ -115,25 +108,14 @@ class Reviews:
         is_same = len(shown) == len(parts) and all(abs(a.end - b.end) < slot for a, b in zip(shown, parts, strict=True))
         return None if is_same else note_parts(job, parts)
 
-    def _is_safe(self, job: Job, resumes_at: datetime, fleet: FleetState, others: Sequence[Job]) -> bool:
-        """Whether its rest then has room and quota, and ends a margin before its deadline."""
+    def _book(self, job: Job, resumes_at: datetime, fleet: FleetState, rooms: PauseRooms) -> bool:
+        """Keep room and quota for its rest from then. False if it has none, or would end within its margin."""
         now, rest, started = fleet.now, rest_of(job, fleet.now), _started(job, fleet)
         if not started or not (deadline := started.rest.deadline):
             return False
         if resumes_at + rest + margin_of(started.rest, self._rules.margin) > deadline + timedelta(milliseconds=50):
             return False
-        paused = [each for each in others if each.state is State.WAITING]
-        live = [each for each in others if each.state is not State.WAITING]
-        cluster = with_tolerated(fleet.clusters, (job, *others))[_cluster(job)]
-        names, there = counted_in(cluster.capacity), [each for each in paused if _cluster(each) == cluster.name]
-        holds = offer_of(cluster, by_cluster(live)[cluster.name], now).holds + _kept(there, names, now)
-        terms = _terms(job.spec.team, replace(fleet, live=live), paused)
-        rooms = (
-            Room(cluster.capacity, holds, now, names),
-            Room(Resources.of(terms.quota), terms.holds, now, terms.quota),
-        )
-        since = now if job.spec.pauses_in_place else resumes_at
-        return all(each.has_room_between(job.held_demand, since, resumes_at + rest) for each in rooms)
+        return rooms.swap(job, now if job.spec.pauses_in_place else resumes_at, resumes_at + rest)
 
     def _rest_until(self, now: datetime) -> datetime:
         every = REVIEW_SLOTS * self._rules.slot
@@ -160,19 +142,3 @@ def _started(job: Job, fleet: FleetState) -> StartedJob | None:
         terms = replace(terms, margin_seconds=max(terms.margin_seconds, job.step.left_to_others_seconds))
     left = MOST_PAUSES - job.times_paused if job.may_pause else 0
     return StartedJob(rest=terms, resumes_at=job.resumes_at, keeps_room=job.spec.pauses_in_place, pauses_left=left)
-
-
-def _cluster(job: Job) -> str:
-    return job.attempts[-1].site.cluster
-
-
-def _kept(paused: Iterable[Job], names: Iterable[str], now: datetime) -> tuple[Hold, ...]:
-    starts = ((job, max(now, job.earliest_start)) for job in paused)
-    return tuple(hold(job.held_demand, start, start + job.runtime, names) for job, start in starts)
-
-
-def _terms(team: str, fleet: FleetState, paused: Sequence[Job]) -> TeamTerms:
-    if not (state := fleet.teams.get(team) or TeamState()).quota:
-        return TeamTerms()
-    terms = team_terms(state, by_team(fleet.live)[team], fleet.clusters, fleet.now)
-    return terms.model_copy(update={"holds": terms.holds + _kept(by_team(paused)[team], state.quota, fleet.now)})

@@ -48,6 +48,7 @@ _DUE_FOR_A_LOOK = (
     .limit(bindparam("most"))
 )
 _AT_ONCE = datetime(2000, 1, 1, tzinfo=UTC)
+_VERSIONS = select(jobs.c.job_id, jobs.c.version).where(jobs.c.job_id.in_(bindparam("ids")))
 _BY_IDS = JOBS.where(jobs.c.job_id.in_(bindparam("ids")))
 
 
@@ -243,6 +244,13 @@ async def find_all(connection: AsyncConnection, job_ids: Collection[str]) -> lis
     found: list[Job] = []
     for ids in _chunks(list(job_ids)):
         found += [job_in(row) for row in await connection.execute(_BY_IDS, {"ids": ids})]
+    return found
+
+
+async def versions(connection: AsyncConnection, job_ids: Collection[str]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for ids in _chunks(list(job_ids), _LOCKED_PER_STATEMENT):
+        found |= {row.job_id: row.version for row in await connection.execute(_VERSIONS, {"ids": ids})}
     return found
 
 
