@@ -1,6 +1,7 @@
 """The sender is stepped by hand, on a store that no hub is running on."""
 
 import asyncio
+import ssl
 from dataclasses import replace
 from datetime import timedelta
 
@@ -16,9 +17,12 @@ from lowtide_hub.metrics import Metrics
 from lowtide_hub.store import MIGRATIONS, catalog, jobs, webhooks
 from lowtide_hub.teams.model import TeamSpec
 from lowtide_hub.webhooks.model import Webhook
-from tests.hub.conftest import Hub, on_sqlite
-from tests.hub.makers import NOON, job
-from tests.hub.webhooks.conftest import SECRET
+from rigs.certificates import write_with_authority
+from rigs.receiver import open_receiver
+from rigs.waiting import eventually
+from tests.hub.conftest import Hub, on_postgresql, on_sqlite
+from tests.hub.makers import NOON, after, cluster_body, job
+from tests.hub.webhooks.conftest import SECRET, webhooks_of
 
 
 class Bench:
@@ -87,7 +91,7 @@ async def test_only_a_2xx_in_time_counts_and_neither_a_redirect_nor_a_body_is_fo
         (
             (receiver.url, 307, False, "It answered 307. Redirects are not followed."),
             (receiver.url, 404, False, "It answered 404."),
-            (receiver.url.replace("http", "https"), 200, False, "No connection could be made."),
+            (receiver.url.replace("http", "https"), 200, False, "TLS failed. Check that it serves https on that port."),
             (f"{receiver.url}/endless", 200, True, "It answered 200."),
             (f"{receiver.url}/silent", 200, False, "No answer came within 0.05 s."),
         )
@@ -144,3 +148,64 @@ async def test_a_delivery_outlasts_its_hub_and_comes_back_with_a_backup(hub_sett
     await restore(elsewhere, stores, file, replace=False)
     async with Hub(elsewhere).started():
         assert (await receiver.got(1))[0].is_signed_with(SECRET)
+
+
+@on_sqlite
+async def test_over_tls_only_a_receiver_that_a_trusted_authority_vouches_for_is_sent_to(bench, tmp_path, monkeypatch):
+    identity, tls = (tmp_path / "tls.crt", tmp_path / "tls.key"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    write_with_authority(*identity, tmp_path / "other.crt")
+    write_with_authority(*identity, tmp_path / "ca.crt")
+    tls.load_cert_chain(*identity)
+
+    async def sent(url, trusting):
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / trusting))
+        await bench.set(url)
+        bench.now += timedelta(hours=1)
+        return (await bench.send()).message
+
+    async with open_receiver(tls) as secure:
+        await bench.set(secure.url)
+        await bench.end("a")
+        assert "certificate was refused" in await sent(secure.url, "other.crt")
+        assert "SSL_CERT_FILE" in await sent(secure.url, "missing.crt")
+        assert not secure.posts
+        assert await sent(secure.url, "ca.crt") == "It answered 204."
+    assert [post.is_signed_with(SECRET) for post in secure.posts] == [True]
+
+
+@on_postgresql
+async def test_two_hubs_deliver_each_event_once_and_one_takes_over_what_the_other_left(hub_settings, receiver):
+    first, is_up, should_stop = Hub(hub_settings), asyncio.Event(), asyncio.Event()
+
+    async def lead():
+        async with first.started():
+            is_up.set()
+            await should_stop.wait()
+
+    async def end(hub, name):
+        (await hub.submit_as(token, name, not_before=after(600).isoformat())).raise_for_status()
+        (await hub.call("DELETE", f"appwrappers/{name}", token=token)).raise_for_status()
+
+    async def last_status_is(status):
+        return ((await webhooks_of(second))[0]["last_result"] or {}).get("status_code") == status
+
+    async with asyncio.TaskGroup() as tasks:
+        leader = tasks.create_task(lead())
+        await is_up.wait()
+        await first.add("clusters", **cluster_body("gb"))
+        token = await first.add_team(webhooks=[{"url": receiver.url}])
+        async with Hub(hub_settings).started() as second:
+            await end(first, "a")
+            await end(second, "b")
+            await receiver.got(2)
+            receiver.status = 500
+            await end(second, "c")
+            await eventually(lambda: last_status_is(500))
+            should_stop.set()
+            await leader
+            receiver.status, second.now = 204, after(1)
+            await end(second, "d")
+            posts = await receiver.got(5)
+
+    assert [post.payload["data"]["job_id"] for post in posts] == list("abccd")
+    assert len({post.headers["webhook-id"] for post in posts}) == 4

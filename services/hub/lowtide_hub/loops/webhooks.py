@@ -44,8 +44,12 @@ class WebhookSender:
         await stop_tasks(self._sending.values(), STOP_SECONDS)
 
     async def _look(self) -> None:
-        """Start a task for each webhook that has a delivery due. While any webhook is set, look again at each tick."""
+        """Start a task for each webhook that has a delivery due.
+
+        Look again at each tick while any webhook is set, or while another hub leads, so as to take over at once.
+        """
         if not self._is_leading():
+            self._look_again()
             return
         async with self._hub.database.read() as connection:
             have_due = await webhooks.have_due(connection, self._hub.clock())
@@ -53,10 +57,13 @@ class WebhookSender:
         for key, has_due in have_due.items():
             if has_due and key not in self._sending:
                 self._sending[key] = asyncio.create_task(self._send_due(key), name=f"webhook-{key}")
+        if have_due:
+            self._look_again()
+
+    def _look_again(self) -> None:
         if self._next_look:
             self._next_look.cancel()
-        if have_due:
-            self._next_look = asyncio.get_running_loop().call_later(self._hub.settings.tick_seconds, self.looks.nudge)
+        self._next_look = asyncio.get_running_loop().call_later(self._hub.settings.tick_seconds, self.looks.nudge)
 
     async def _send_due(self, webhook_id: str) -> None:
         """Send one after another until one fails, so that a dead receiver costs one attempt a tick at most."""
@@ -96,11 +103,13 @@ class WebhookSender:
         body = delivery.body.encode()
         headers = _HEADERS | signed_headers(webhook.secret, delivery.message_id, self._hub.clock(), body)
         try:
+            tls = self._tls
+        except OSError:
+            return None, "The hub cannot read the certificates that its SSL_CERT_FILE names."
+        try:
             async with (
                 asyncio.timeout(self._answer_seconds),
-                httpx.AsyncClient(
-                    proxy=proxy_for(webhook.url), trust_env=False, verify=self._tls, timeout=None
-                ) as http,
+                httpx.AsyncClient(proxy=proxy_for(webhook.url), trust_env=False, verify=tls, timeout=None) as http,
                 http.stream("POST", webhook.url, content=body, headers=headers, follow_redirects=False) as reply,
             ):
                 status = reply.status_code  # its body is never read
@@ -120,6 +129,8 @@ def _why_failed(error: BaseException) -> str:
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):
             return f"Its certificate was refused: {cause.verify_message.rstrip('.')}."
+        if type(cause) is ssl.SSLError:
+            return "TLS failed. Check that it serves https on that port."
         cause = cause.__cause__ or cause.__context__
     if isinstance(error, httpx.ConnectError):
         return "No connection could be made."
