@@ -10,7 +10,7 @@ from lowtide.messages.runs import ListOrders
 from lowtide.store.database import open_database
 from lowtide_hub.actions.orders import RUNS_AT_ONCE, OrderActions
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.store import jobs
+from lowtide_hub.store import job_writes
 from tests.hub.conftest import on_sqlite
 from tests.hub.makers import after, ended, job, running
 
@@ -36,7 +36,7 @@ async def test_a_call_that_runs_out_of_time_leaves_its_findings_to_the_next(hub)
     asker = ListOrders(dispatcher="one", allow_local=True, contexts=(), holding=runs)
     async with open_database(hub.settings, "hub") as database:
         async with database.write() as connection:
-            await jobs.add(connection, list(map(Change, done)))
+            await job_writes.add(connection, list(map(Change, done)))
         actions = OrderActions(SimpleNamespace(database=OneReadACall(database)), None)
         with pytest.raises(asyncio.CancelledError):
             await actions._recorded(asker, restored_at=0)

@@ -10,7 +10,7 @@ from lowtide.messages.runs import CheckFit, Fit, RunObserved
 from lowtide.store.database import open_database
 from lowtide_cli.serving.server import listen, serving
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.store import jobs
+from lowtide_hub.store import job_writes
 from lowtide_operator.ensembles.reconciler import EnsembleReconciler
 from lowtide_operator.ensembles.resource import Ensemble
 from lowtide_operator.rest import Rest
@@ -121,7 +121,7 @@ async def test_a_teams_job_that_was_stored_under_its_bare_id_goes_on_beside_its_
     stored = job("nightly")
     stored = running(stored.model_copy(update={"spec": replace(stored.spec, team="red")}))
     async with open_database(hub.settings, "hub") as database, database.write() as connection:
-        await jobs.add(connection, [lifecycle.submitted(stored)])
+        await job_writes.add(connection, [lifecycle.submitted(stored)])
     assert (await hub.submit_as(tokens["red"], "nightly")).status_code == 409
     for token in (tokens["blue"], TOKEN):
         assert [(await hub.submit_as(token, "nightly", cpu=1)).status_code for _ in range(2)] == [201, 200]

@@ -10,7 +10,7 @@ from lowtide.store.migrate import migrate
 from lowtide_hub.bootstrap import MIGRATIONS
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Phase
-from lowtide_hub.store import jobs, overview, pages, plans, teams
+from lowtide_hub.store import job_writes, jobs, overview, pages, plans, teams
 from tests.hub.conftest import on_sqlite
 from tests.hub.makers import NOON, after, cluster, ended, job, plan_for, running
 from tests.hub.test_totals import job_of
@@ -28,8 +28,8 @@ def own_job(team, name):
 
 
 async def add_planned(connection, new, where):
-    await jobs.add(connection, [Change(each) for each in new])
-    await jobs.save_plans(connection, [plans.Write(each.id, 0, plan_for(where), 1, "") for each in new])
+    await job_writes.add(connection, [Change(each) for each in new])
+    await job_writes.save_plans(connection, [plans.Write(each.id, 0, plan_for(where), 1, "") for each in new])
 
 
 async def every_page(connection, wanted, newest_first):
@@ -51,7 +51,7 @@ async def test_pages_hold_exactly_the_jobs_that_match_any_filters_in_order(datab
                 await add_planned(connection, [new], where)
             else:
                 new = ended(running(new, cluster(where)), after(1)) if where else new
-                await jobs.add(connection, [Change(new)])
+                await job_writes.add(connection, [Change(new)])
             known.append((new, where))
 
         phases, searches = (None, Phase.PENDING, Phase.COMPLETED), (None, "tRAIN_", "red")

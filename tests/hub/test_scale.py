@@ -20,7 +20,7 @@ from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.scheduling.room import Room
-from lowtide_hub.store import jobs, outbox, plans, retention, schema
+from lowtide_hub.store import job_logs, job_writes, jobs, outbox, plans, retention, schema
 from lowtide_hub.store.live import LiveJobs
 from rigs.waiting import eventually
 from tests.hub.conftest import FakeEngine, Hub, on_sqlite
@@ -49,12 +49,12 @@ async def database(hub_settings):
 
 async def add(database, *new):
     async with database.write() as connection:
-        await jobs.add(connection, [lifecycle.submitted(each) for each in new])
+        await job_writes.add(connection, [lifecycle.submitted(each) for each in new])
 
 
 async def save(database, changed):
     async with database.write() as connection:
-        [saved] = await jobs.save(connection, [Change(changed)])
+        [saved] = await job_writes.save(connection, [Change(changed)])
     return saved.job
 
 
@@ -88,7 +88,7 @@ async def test_a_plan_is_stored_apart_from_its_job_and_only_for_the_version_that
             plans.Write(name, 0, plan_for("de"), 1, "", lifecycle.planned_event(name, "admin", plan_for()))
             for name in "ab"
         ]
-        assert await jobs.save_plans(connection, writes) == 1
+        assert await job_writes.save_plans(connection, writes) == 1
     a, b = sorted(await read(database, jobs.find_all, ["a", "b"]), key=lambda each: each.id)
     assert (a.plan, a.version, b.plan) == (plan_for("de"), 0, None)
     await save(database, released(a))
@@ -120,7 +120,7 @@ async def test_only_what_is_old_and_has_ended_is_forgotten(database):
     everyone = {"at-1", "at-15", "at-30", "stopping", "running"}
     async with database.write() as connection:
         for name in everyone:
-            await jobs.keep_logs(connection, name, Run(run_id="0" * 16, job_id=name, attempt=1), "output")
+            await job_logs.keep_logs(connection, name, Run(run_id="0" * 16, job_id=name, attempt=1), "output")
     await retention.forget_old(database, logs_before=after(20), events_before=after(10), most_outbox_events=2)
     async with database.read() as connection:
         assert set(await connection.scalars(select(schema.job_logs.c.job_id))) == everyone - {"at-1", "at-15"}
@@ -263,5 +263,5 @@ def test_only_like_jobs_share_their_clusters():
 async def test_a_plan_for_a_job_that_a_restore_took_away_stops_no_other(database):
     await add(database, job("a"))
     async with database.write() as connection:
-        await jobs.save_plans(connection, [plans.Write(name, 0, plan_for(), 1, "") for name in ("gone", "a")])
+        await job_writes.save_plans(connection, [plans.Write(name, 0, plan_for(), 1, "") for name in ("gone", "a")])
     assert await read(database, plans.count) == (1, 0)

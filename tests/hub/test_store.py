@@ -13,7 +13,7 @@ from lowtide.store.migrate import migrate
 from lowtide_hub.bootstrap import MIGRATIONS
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.settings import HubSettings
-from lowtide_hub.store import jobs, outbox
+from lowtide_hub.store import job_writes, jobs, outbox
 from lowtide_hub.store.leader import Leadership
 from lowtide_hub.store.schema import metadata
 from rigs.ports import free_port
@@ -60,7 +60,7 @@ async def test_a_database_from_a_newer_release_is_left_alone(database):
 async def test_state_and_its_event_are_stored_together_or_not_at_all(database):
     async def add_then_fail():
         async with database.write() as connection:
-            await jobs.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
+            await job_writes.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
             raise RuntimeError
 
     with pytest.raises(RuntimeError):
@@ -71,7 +71,7 @@ async def test_state_and_its_event_are_stored_together_or_not_at_all(database):
 
 async def test_an_event_stays_in_the_outbox_until_a_broker_has_it(database):
     async with database.write() as connection:
-        await jobs.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
+        await job_writes.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
     async with open_bus(f"amqp://guest:guest@127.0.0.1:{free_port()}", "test") as absent:
         with pytest.raises(Unavailable):
             await outbox.relay(database, absent)
@@ -87,10 +87,10 @@ async def test_an_event_stays_in_the_outbox_until_a_broker_has_it(database):
 async def test_of_two_changes_to_one_version_only_one_is_stored(database):
     async def save(change):
         async with database.write() as connection:
-            return await jobs.save(connection, [change])
+            return await job_writes.save(connection, [change])
 
     async with database.write() as connection:
-        await jobs.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
+        await job_writes.add(connection, [lifecycle.Change(job(), (SUBMITTED,))])
     saved = await asyncio.gather(save(lifecycle.cancel(job(), NOON)), save(lifecycle.hurry(job(), NOON)))
     assert sorted(map(len, saved)) == [0, 1]
 
@@ -122,7 +122,9 @@ async def test_an_absent_database_is_unavailable_and_its_password_is_not_shown()
 async def test_changes_that_belong_together_are_not_stored_if_one_job_has_moved_on(database):
     victim, asker = job("victim"), job("asker")
     async with database.write() as connection:
-        await jobs.add(connection, [lifecycle.submitted(victim), lifecycle.submitted(asker)])
-        await jobs.save(connection, [lifecycle.cancel(victim, NOON)])
-        assert await jobs.save_together(connection, [lifecycle.hurry(each, NOON) for each in (victim, asker)]) == []
+        await job_writes.add(connection, [lifecycle.submitted(victim), lifecycle.submitted(asker)])
+        await job_writes.save(connection, [lifecycle.cancel(victim, NOON)])
+        assert (
+            await job_writes.save_together(connection, [lifecycle.hurry(each, NOON) for each in (victim, asker)]) == []
+        )
         assert not (await jobs.find(connection, "asker")).hurried

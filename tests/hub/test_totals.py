@@ -14,7 +14,7 @@ from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Phase, State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.receipts.pricing import price
-from lowtide_hub.store import jobs, overview, plans, schema, teams, totals
+from lowtide_hub.store import job_writes, jobs, overview, plans, schema, teams, totals
 from lowtide_hub.teams.model import Usage
 from tests.hub.makers import NOON, after, ended, job, plan_for, running
 
@@ -57,13 +57,13 @@ async def work(database, seed, with_plans=True):
         ]
         async with database.write() as connection:
             for stored in await jobs.find_all(connection, rng.sample(mine, min(4, len(mine)))):
-                await jobs.save(connection, [Change(next_step(stored, rng))] * rng.choice((1, 2)))
-                assert not await jobs.save(connection, [Change(stored)])
-            await jobs.add(connection, [Change(each) for each in new])
+                await job_writes.save(connection, [Change(next_step(stored, rng))] * rng.choice((1, 2)))
+                assert not await job_writes.save(connection, [Change(stored)])
+            await job_writes.add(connection, [Change(each) for each in new])
             for stored in await jobs.find_all(connection, [each.id for each in new[:2]] * with_plans):
                 plan = rng.choice((None, plan_for(co2_g=rng.random())))
                 write = plans.Write(stored.id, stored.version, plan, plan and plan.estimated_co2_g, "No room.")
-                await jobs.save_plans(connection, [write])
+                await job_writes.save_plans(connection, [write])
         mine += [each.id for each in new]
 
 
@@ -108,17 +108,17 @@ async def test_the_migration_fills_the_totals(database, tmp_path):
 
 async def test_a_huge_estimate_leaves_no_trace_once_it_has_gone(database):
     async with database.write() as connection:
-        await jobs.add(connection, [Change(job_of("red", "a", 0.1))])
+        await job_writes.add(connection, [Change(job_of("red", "a", 0.1))])
         await totals.replace_estimates(connection, [("red", 0.1, 1e18)])
         assert (await teams.usage(connection, "red", NOON)).estimates_g == 1e18
         await totals.replace_estimates(connection, [("red", 1e18, 0.1)])
-        await jobs.save(connection, [lifecycle.cancel(job_of("red", "a"), NOON)])
+        await job_writes.save(connection, [lifecycle.cancel(job_of("red", "a"), NOON)])
         assert await teams.usage(connection, "red", NOON) == Usage()
 
 
 async def test_use_and_counts_are_read_without_the_jobs(database):
     async with database.write() as connection:
-        await jobs.add(connection, [Change(job_of("red", "a"))])
+        await job_writes.add(connection, [Change(job_of("red", "a"))])
         await connection.execute(delete(schema.jobs))
         assert (await teams.usage(connection, "red", NOON)).jobs == 1
         assert (await jobs.count_by_phase(connection, "red"))[Phase.PENDING] == 1

@@ -16,7 +16,7 @@ from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import State
 from lowtide_hub.metrics import Metrics
 from lowtide_hub.settings import HubSettings
-from lowtide_hub.store import clusters, jobs
+from lowtide_hub.store import clusters, job_writes
 from lowtide_hub.store.doubt import Doubt
 from lowtide_hub.store.live import LiveJobs
 
@@ -51,7 +51,7 @@ class Context:
         if not changes:
             return []
         async with self.transaction() as connection:
-            saved = await jobs.save(connection, changes)
+            saved = await job_writes.save(connection, changes)
         self.committed(saved)
         return saved
 

@@ -17,7 +17,7 @@ from lowtide.store.database import Database
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Receipt
-from lowtide_hub.store import ensembles, jobs, outbox, webhooks
+from lowtide_hub.store import ensembles, jobs, outbox, risks, webhooks
 
 _BRIEF = (0.0001, 0.001, 0.01, 0.1, 1)
 _SECONDS = (0.01, 0.05, 0.25, 0.5, 1, 2, 5, 10, 30, 120, 600)
@@ -149,7 +149,7 @@ class Metrics:
             for phase, count in (await jobs.count_by_phase(connection)).items():
                 self.jobs.labels(phase).set(count)
             self.outbox.set(await outbox.backlog(connection))
-            self.will_be_late.set(await jobs.count_at_risk(connection))
+            self.will_be_late.set(await risks.count_at_risk(connection))
             self.webhooks_pending.set(await webhooks.backlog(connection))
             unfinished = await ensembles.due(connection, _END_OF_TIME)
         self.ensembles.set(len(unfinished))

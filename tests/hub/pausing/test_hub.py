@@ -3,7 +3,7 @@
 from lowtide.figures import stamp
 from lowtide.store.database import open_database
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.store import jobs
+from lowtide_hub.store import job_writes
 from tests.hub.conftest import on_sqlite
 from tests.hub.makers import after, cluster_body
 from tests.hub.pausing.test_rules import GRACE, paused, reviewed, started, suspended
@@ -12,7 +12,7 @@ from tests.hub.pausing.test_rules import GRACE, paused, reviewed, started, suspe
 async def store(hub, job, minute):
     hub.now = after(minute)
     async with open_database(hub.settings, "hub") as database, database.write() as connection:
-        await jobs.add(connection, [Change(job)])
+        await job_writes.add(connection, [Change(job)])
 
 
 @on_sqlite

@@ -8,7 +8,7 @@ from lowtide_hub.clusters.model import Cluster, ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.receipts.pricing import price
-from lowtide_hub.store import carbon_days, jobs
+from lowtide_hub.store import carbon_days, job_writes
 from tests.hub.makers import NOON, after, cluster, cluster_body, ended, fleet_of, job, plan_for, running
 
 FLEET = fleet_of(cluster("gb"), cluster("de", carbon_intensity=350, watt_cpu=11, pue=1.3))
@@ -83,6 +83,6 @@ def with_every_doubt():
 
 async def store(hub, finished):
     async with open_database(hub.settings, "hub") as database, database.write() as connection:
-        await jobs.add(connection, [lifecycle.Change(each) for each in finished])
+        await job_writes.add(connection, [lifecycle.Change(each) for each in finished])
         await carbon_days.mark_checked(connection, finished)  # or the hub would price them on its own engine's values
     return {each.id: each.receipt for each in finished}

@@ -14,7 +14,7 @@ from lowtide_cli.backup.database import ServiceStore, back_up, restore
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.loops.webhooks import WebhookSender
 from lowtide_hub.metrics import Metrics
-from lowtide_hub.store import MIGRATIONS, catalog, jobs, webhooks
+from lowtide_hub.store import MIGRATIONS, catalog, job_writes, webhooks
 from lowtide_hub.teams.model import TeamSpec
 from lowtide_hub.webhooks.model import Webhook
 from rigs.certificates import write_with_authority
@@ -54,8 +54,8 @@ class Bench:
 
 async def end_jobs(connection, *names):
     waiting = [each.model_copy(update={"spec": replace(each.spec, team="red")}) for each in map(job, names)]
-    await jobs.add(connection, [lifecycle.submitted(each) for each in waiting])
-    await jobs.save(connection, [lifecycle.cancel(each, NOON) for each in waiting])
+    await job_writes.add(connection, [lifecycle.submitted(each) for each in waiting])
+    await job_writes.save(connection, [lifecycle.cancel(each, NOON) for each in waiting])
 
 
 @pytest.fixture

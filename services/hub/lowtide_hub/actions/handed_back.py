@@ -7,7 +7,7 @@ from lowtide.messages.runs import ListOrders, RunObserved
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change, observe
 from lowtide_hub.jobs.model import Job, State
-from lowtide_hub.store import clusters, jobs
+from lowtide_hub.store import clusters, job_writes
 
 
 async def take_back(hub: Context, asker: ListOrders) -> None:
@@ -25,7 +25,7 @@ async def take_back(hub: Context, asker: ListOrders) -> None:
             and not attempt.restored
             and attempt.site.cluster in leased
         ]
-        saved = await jobs.save(connection, changes)
+        saved = await job_writes.save(connection, changes)
     hub.committed(saved)
 
 

@@ -28,7 +28,7 @@ from lowtide_hub.manifests.objects import prefix_from
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import linked, why_not_after
 from lowtide_hub.runtimes.learning import Histories, Key, keys_of
-from lowtide_hub.store import catalog, jobs, runtimes, teams, totals
+from lowtide_hub.store import catalog, job_writes, jobs, runtimes, teams, totals
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
 
 FEW_JOBS = 32
@@ -155,15 +155,15 @@ class Intake:
         """A verdict for each body, in order."""
         given = await self._read(bodies, caller, are_one_batch=are_one_batch)
         while True:
-            with suppress(jobs.IdTaken):  # by another request just now, so this one is a repeat or a conflict
+            with suppress(job_writes.IdTaken):  # by another request just now, so this one is a repeat or a conflict
                 async with self._hub.transaction() as connection:
                     for name in sorted(given.teams):
                         await take_lock(connection, teams.lock_for(name))
                     verdicts, graph = await self._judge_all(connection, given, by_id=True, is_stored=True)
                     admitted = (each.job for each in verdicts if _is_new(each))
                     new = [graph.changes.pop(job.id) if job.id in graph.changes else submitted(job) for job in admitted]
-                    await jobs.add(connection, new)
-                    saved = await jobs.save(connection, list(graph.changes.values()))
+                    await job_writes.add(connection, new)
+                    saved = await job_writes.save(connection, list(graph.changes.values()))
                 self._hub.committed(new + saved)
                 self._count(verdicts)
                 return verdicts

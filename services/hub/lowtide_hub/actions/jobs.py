@@ -23,7 +23,7 @@ from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.workloads import catch_up_with_kueue
 from lowtide_hub.keys import name_in, the_one
 from lowtide_hub.pipelines.joining import why_too_soon
-from lowtide_hub.store import jobs
+from lowtide_hub.store import graphs, job_logs, jobs
 
 LOGS_SECONDS = 10.0
 POLL_SECONDS = 1.0
@@ -77,7 +77,7 @@ class JobActions:
     async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None) -> Job:
         """`minutes` count from submission. With neither, the job has no deadline. A CronJob's next run caps it."""
         async with self._hub.database.read() as connection:
-            soonest_starts = (await jobs.graph_around(connection, [job_id])).soonest_starts(
+            soonest_starts = (await graphs.graph_around(connection, [job_id])).soonest_starts(
                 self._hub.clock(), as_stated=True
             )
 
@@ -116,7 +116,7 @@ class JobActions:
         attempt = job.attempts[(attempt_number or 0) - 1]
         if attempt.ended_at:
             async with self._hub.database.read() as connection:
-                output = await jobs.kept_logs(connection, job.id, attempt.run)
+                output = await job_logs.kept_logs(connection, job.id, attempt.run)
             days = self._hub.settings.keep_logs_days
             if not output and job.ended_at and job.ended_at < self._hub.clock() - timedelta(days=days):
                 raise NotFound(

@@ -20,7 +20,7 @@ from lowtide_hub.pipelines.quoting import as_quoted
 from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
 from lowtide_hub.runtimes.wording import runtime_basis
 from lowtide_hub.scheduling.engine_terms import offers, plan_from, team_terms, waiting_on
-from lowtide_hub.store import clusters, jobs
+from lowtide_hub.store import clusters, graphs
 from lowtide_hub.teams.shares import by_team
 
 QUOTE_SECONDS = 10.0
@@ -66,7 +66,7 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
     async with hub.database.read() as connection:
         known, live = await clusters.load_all(connection), await hub.live.all(connection)
         state = await state_of(connection, job.spec.team, job.submitted_at)
-        graph = await jobs.graph_around(connection, job.waits_for)
+        graph = await graphs.graph_around(connection, job.waits_for)
     [job], now = await FitChecker(hub).checked([job], known), job.submitted_at
     known = with_tolerated(known, (job, *live))
     job, not_before, said = as_quoted(job, graph, hub.settings.margin)

@@ -17,7 +17,7 @@ from lowtide_hub.jobs.model import Job
 from lowtide_hub.restores import holds
 from lowtide_hub.restores.model import Restore, Stray, counter_at, time_of
 from lowtide_hub.runs.orders import CLOCK_SKEW, RENEW_AFTER
-from lowtide_hub.store import clusters, ensembles, jobs, restores, seal
+from lowtide_hub.store import clusters, ensembles, job_writes, jobs, restores, seal
 from lowtide_hub.store.restores import Lineage
 
 log = structlog.get_logger()
@@ -104,7 +104,7 @@ class RestoreDetector:
                 return
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             followed, unknown = await self._sort(connection, held)
-            saved = await jobs.save(connection, followed)
+            saved = await job_writes.save(connection, followed)
             if unknown and (restore := await restores.last(connection)):
                 await restores.put(connection, restore.model_copy(update={"strays": (*restore.strays, *unknown)}))
         self._hub.committed(saved)
@@ -141,7 +141,7 @@ class RestoreDetector:
         # An adopted Job exists once whatever we remember, and its operator reports on it.
         back = [job for job in unfinished if not job.spec.is_adopted and (not cut or job.submitted_at <= cut)]
         log.warning("the database was restored, and its unfinished work is held", evidence=evidence, jobs=len(back))
-        return await jobs.save(connection, [holds.hold(job, now) for job in back])
+        return await job_writes.save(connection, [holds.hold(job, now) for job in back])
 
 
 def _ahead(states: Mapping[str, ClusterState], lineage: Lineage) -> dict[str, int]:

@@ -13,7 +13,7 @@ from lowtide_hub.ensembles import changes
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.restores import holds
-from lowtide_hub.store import clusters, ensembles, jobs, restores
+from lowtide_hub.store import clusters, ensembles, job_writes, jobs, restores
 
 W = TypeVar("W", Job, Ensemble)
 
@@ -78,7 +78,7 @@ class RestoreActions:
             chosen, now = choice.among(await held_work(connection)), self._hub.clock()
             saved, left = [], list(chosen.jobs)
             while left:  # a report may move one on meanwhile
-                saved += await jobs.save(connection, [holds.confirm(job, now) for job in left])
+                saved += await job_writes.save(connection, [holds.confirm(job, now) for job in left])
                 missed = {job.id for job in left} - {change.job.id for change in saved}
                 left = [job for job in await jobs.find_all(connection, missed) if job.held and not job.result]
             for ensemble in chosen.ensembles:

@@ -11,7 +11,7 @@ from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
-from lowtide_hub.store import catalog, jobs, teams, totals
+from lowtide_hub.store import catalog, graphs, job_writes, jobs, teams, totals
 from lowtide_hub.teams.model import ADMIN, Usage, unknown_team
 
 
@@ -26,13 +26,13 @@ class Retries:
         intensity = {} if owner == ADMIN else await self._intake.intensity(known)
         async with hub.transaction() as connection:
             await take_lock(connection, teams.lock_for(owner))
-            graph, now = await jobs.lock_graph(connection, [job.id]), hub.clock()
+            graph, now = await graphs.lock_graph(connection, [job.id]), hub.clock()
             ended = {key for key, each in graph.jobs.items() if each.state is State.ENDED}
             graph.retry(job.id, now)
             again = [each.job for key, each in graph.changes.items() if key in ended and not each.job.result]
             await _check_runs(connection, again)
             await self._admit(connection, again, known, intensity, now)
-            saved = await jobs.save(connection, list(graph.changes.values()))
+            saved = await job_writes.save(connection, list(graph.changes.values()))
         hub.committed(saved)
         return saved[0].job
 

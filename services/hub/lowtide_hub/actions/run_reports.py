@@ -9,7 +9,7 @@ from lowtide_hub.actions.batching import Batching
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change, observe
-from lowtide_hub.store import jobs
+from lowtide_hub.store import job_logs, job_writes, jobs
 
 
 class RunReports:
@@ -47,10 +47,10 @@ class RunReports:
             return []
         changes = await asyncio.gather(*map(self._with_any_receipt, changes))
         async with self._hub.transaction() as connection:
-            saved = await jobs.save(connection, changes)
+            saved = await job_writes.save(connection, changes)
             for change in saved:
                 if (report := taken.pop(change.job.id, None)) and report.logs:
-                    await jobs.keep_logs(connection, change.job.id, report.run, report.logs)
+                    await job_logs.keep_logs(connection, change.job.id, report.run, report.logs)
         self._hub.committed(saved)
         return [*taken.values(), *later]
 

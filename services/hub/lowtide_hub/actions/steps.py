@@ -10,7 +10,7 @@ from lowtide_hub.jobs.lifecycle import submitted
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import join, why_too_large, why_too_soon
-from lowtide_hub.store import jobs
+from lowtide_hub.store import graphs, jobs
 
 Owned = tuple[str, JobRequest]
 """A request, with the team whose job it would be."""
@@ -44,7 +44,7 @@ class Linking:
             names = {name for team, request in requests if team == owner for name in request.after}
             keys += [job.id for job in await jobs.named(connection, names, owner)]
             keys += [job.id for job in repeated if job.spec.team == owner and job.run_of in names]
-        read = jobs.lock_graph if is_stored else jobs.graph_around
+        read = graphs.lock_graph if is_stored else graphs.graph_around
         return cls(await read(connection, keys) if keys else Graph())
 
     def add(self, new: Mapping[int, Job], requests: Sequence[Owned], now: datetime) -> dict[int, Fault]:

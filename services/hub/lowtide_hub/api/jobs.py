@@ -21,7 +21,7 @@ from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, Phase
 from lowtide_hub.jobs.spec import Minutes
 from lowtide_hub.keys import team_meant
-from lowtide_hub.store import jobs, pages
+from lowtide_hub.store import job_history, pages
 
 LONGEST_WAIT_SECONDS = 3600
 USUAL_PAGE, LARGEST_PAGE = 100, 1000
@@ -58,7 +58,7 @@ class NewDeadline(Input):
 
 
 class History(Value):
-    events: tuple[jobs.HistoryEntry, ...]
+    events: tuple[job_history.HistoryEntry, ...]
 
 
 def job_routes(hub: Context, actions: JobActions) -> APIRouter:
@@ -128,7 +128,7 @@ def job_routes(hub: Context, actions: JobActions) -> APIRouter:
     @router.get("/{job_id}/events")
     async def get_job_history(job: Own) -> History:
         async with hub.database.read() as connection:
-            return History(events=tuple(await jobs.history(connection, job.id)))
+            return History(events=tuple(await job_history.history(connection, job.id)))
 
     @router.get("/{job_id}/logs", response_class=PlainTextResponse)
     async def get_job_logs(job: Own, attempt: Annotated[int | None, Query(ge=1)] = None) -> str:

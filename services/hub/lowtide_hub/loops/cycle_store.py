@@ -27,7 +27,7 @@ from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.scheduling.timing import GateMode
-from lowtide_hub.store import catalog, clusters, job_changes, jobs, plans, restores, runtimes
+from lowtide_hub.store import catalog, clusters, job_changes, job_writes, jobs, plans, restores, runtimes
 
 PAGE, AUDIT_PAGE = 500, 100
 FORECASTS_KEPT_FOR = timedelta(seconds=20)
@@ -117,7 +117,7 @@ class CycleStore:
         saved = await self._hub.save([each for each in changes.values() if not each.job.waits_for])
         if steps := [each for each in changes.values() if each.job.waits_for]:
             async with self._hub.transaction() as connection:
-                in_pipelines = await jobs.save_runtimes(connection, steps, self._hub.clock())
+                in_pipelines = await job_writes.save_runtimes(connection, steps, self._hub.clock())
             self._hub.committed(in_pipelines)
             saved += in_pipelines
         return {x.job.id: x.job.allowed_minutes - found[x.job.id].allowed_minutes for x in saved if x.job.id in changes}
@@ -146,9 +146,9 @@ class CycleStore:
             current = [(job, g) for g in gates if (job := stored.get(g.job.id)) and job.version == g.job.version]
             changes = [opened(job, gate, known, secrets.token_hex(8), now) for job, gate in current]
             if not (stops := [stop for gate in gates for stop in gate.stops]):
-                saved.extend(await jobs.save(connection, changes))
+                saved.extend(await job_writes.save(connection, changes))
             elif len(current) == len(gates):  # each may count on room that an earlier one frees
-                saved.extend(await jobs.save_together(connection, [*stops, *changes]))
+                saved.extend(await job_writes.save_together(connection, [*stops, *changes]))
             self._to_read_again |= stored.keys() - {change.job.id for change in saved}
 
         async with hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
@@ -188,7 +188,7 @@ class CycleStore:
             for job in queued
         ]
         async with self._hub.transaction() as connection:
-            events = await jobs.save_plans(connection, writes)
+            events = await job_writes.save_plans(connection, writes)
             await job_changes.remove(connection, self._taken)
         self._taken = ()
         self._hub.metrics.events.labels("planned").inc(events)

@@ -29,7 +29,7 @@ from lowtide_hub.ensembles.step import Step, take_step
 from lowtide_hub.jobs.lifecycle import Change, submitted
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.restores.holds import follow_stray_tasks
-from lowtide_hub.store import clusters, ensembles, jobs, restores, teams
+from lowtide_hub.store import clusters, ensembles, job_writes, jobs, restores, teams
 
 log = structlog.get_logger()
 
@@ -83,7 +83,7 @@ class EnsembleLoop:
             step, launched = await asyncio.to_thread(self._decide, ensemble, fleet, template)
             strays = await restores.strays(connection, ensemble) if launched else ()
             launched = follow_stray_tasks(launched, ensemble, strays, template.catalog.clusters)
-            await jobs.add(connection, launched)
+            await job_writes.add(connection, launched)
             retried = await self._retry(connection, step.ensemble, out, fleet, template, launched)
             await ensembles.save(connection, step.ensemble, step.history, before)
         self.hub.committed([*launched, *retried])
@@ -149,7 +149,7 @@ class EnsembleLoop:
                     continue
                 budget = budget.with_started(co2_g)
             retries.append(_release(job, ensemble, template, "It is tried again"))
-        return await jobs.save(connection, retries)
+        return await job_writes.save(connection, retries)
 
 
 def _budget_for_retries(template: Submission, waiting: list[Job], launched: list[Change]) -> Budget | None:

@@ -6,7 +6,7 @@ from lowtide_hub.jobs.lifecycle import Change, recall
 from lowtide_hub.jobs.model import State
 from lowtide_hub.runs.kept_room import follow_kept_room
 from lowtide_hub.runs.orders import why_recall
-from lowtide_hub.store import clusters, jobs
+from lowtide_hub.store import clusters, job_writes
 
 
 async def recall_stranded(hub: Context) -> None:
@@ -15,7 +15,7 @@ async def recall_stranded(hub: Context) -> None:
         if not await _recalls(hub, connection):
             return
     async with hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
-        saved = await jobs.save(connection, await _recalls(hub, connection))
+        saved = await job_writes.save(connection, await _recalls(hub, connection))
     hub.committed(saved)
 
 

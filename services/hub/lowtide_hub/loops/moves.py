@@ -8,7 +8,7 @@ from lowtide_hub.jobs.model import Job
 from lowtide_hub.scheduling.moves import as_if_moved, can_take, move_in, question_for
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.scheduling.timing import GateRules
-from lowtide_hub.store import catalog, clusters, jobs
+from lowtide_hub.store import catalog, clusters, job_writes
 
 
 class MoveLoop:
@@ -39,6 +39,6 @@ class MoveLoop:
             target = (await clusters.load_all(connection)).get(change.job.moving_to or "")
             if not target or not can_take(target, job, await self._hub.live.all(connection), self._hub.clock()):
                 return None
-            saved = await jobs.save(connection, [change])
+            saved = await job_writes.save(connection, [change])
         self._hub.committed(saved)
         return saved[0].job if saved else None

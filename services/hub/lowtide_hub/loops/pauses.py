@@ -11,7 +11,7 @@ from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.pauses import Reviews, without_the_engine
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
-from lowtide_hub.store import catalog, clusters, jobs
+from lowtide_hub.store import catalog, clusters, job_writes, jobs
 
 
 class PauseLoop:
@@ -46,7 +46,7 @@ class PauseLoop:
             planned = await ask_planner(hub, question, QUOTE_SECONDS)
             async with hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
                 fleet, paused = await self._fleet(connection, due), await self._paused(connection)
-                saved = await jobs.save(connection, reviews.decide(due, planned.parts, fleet, paused))
+                saved = await job_writes.save(connection, reviews.decide(due, planned.parts, fleet, paused))
             hub.committed(saved)
         return True
 

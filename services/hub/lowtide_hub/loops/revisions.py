@@ -18,7 +18,7 @@ from lowtide_hub.actions.receipts import SETTLE_BATCH, SETTLE_SECONDS, ReceiptSe
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.receipts.carbon_days import Digest, days_behind
-from lowtide_hub.store import carbon_days, jobs
+from lowtide_hub.store import carbon_days, job_writes
 
 DAYS_PER_CALL = 50
 SERVICES_REVISE_WITHIN = timedelta(days=30)
@@ -66,7 +66,7 @@ class Revisions:
             revised = {each.job.id: each for each in changes if _is_revised(issued[each.job.id], each.job)}
             async with self._hub.transaction(alone_in=_LOCK) as connection:
                 await _record(connection, {day: carbon[day] for day in days})
-                saved = await jobs.save(connection, list(revised.values()))
+                saved = await job_writes.save(connection, list(revised.values()))
                 as_issued = [job for job in batch if job.id not in revised]
                 await carbon_days.mark_checked(connection, [*as_issued, *(change.job for change in saved)])
             self._hub.committed(saved)
