@@ -29,7 +29,7 @@ from lowtide_cli.replay.results import LOWTIDE, Score, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_cli.replay.summary import percent, wait
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import ClusterSpec, Totals
+from lowtide_hub.clusters.spec import ClusterSpec, Totals
 from lowtide_hub.teams.model import TeamSpec
 from lowtide_hub.teams.shares import dominant_share, dues
 

@@ -27,7 +27,7 @@ from lowtide_decision_engine.carbon.curve import Floats
 from lowtide_decision_engine.carbon.waiting import WORTH_OF_CHOOSING_AGAIN
 from lowtide_decision_engine.forecasting import forecast
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import ClusterSpec, Totals
+from lowtide_hub.clusters.spec import ClusterSpec, Totals
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 OPENS, CLOSES, SATURDAY = 9, 17, 5

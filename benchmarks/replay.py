@@ -21,7 +21,7 @@ from lowtide_cli.replay.results import LOWTIDE, STRATEGIES, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_cli.replay.summary import percent
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import ClusterSpec, Totals
+from lowtide_hub.clusters.spec import ClusterSpec, Totals
 
 FIVE_ZONES = ("GB", "DE", "US-CAL-CISO", "KR", "JP-TK")
 WEEKS = (

@@ -11,7 +11,8 @@ from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
-from lowtide_hub.clusters.model import Cluster, ClusterSpec, Totals
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec, Totals
 from lowtide_hub.ensembles.admission import Admission
 from lowtide_hub.ensembles.algorithms import BUILT_IN
 from lowtide_hub.ensembles.changes import Result, count_results

@@ -11,7 +11,8 @@ from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import read_request
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.flat import flat_fields

@@ -6,7 +6,7 @@ from typing import TypeVar
 from lowtide.files.documents import read_documents
 from lowtide.files.text import name_of, too_large, unreadable
 from lowtide.parsing import parse
-from lowtide_hub.clusters.model import ClusterSpec
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.teams.model import TeamSpec
 
 Named = TypeVar("Named", ClusterSpec, TeamSpec)

@@ -19,7 +19,7 @@ from lowtide_cli.replay.listing import Listing
 from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.teams import read_teams, team_notes, with_teams
 from lowtide_cli.replay.trace import read_trace
-from lowtide_hub.clusters.model import ClusterSpec
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.teams.model import TeamSpec
 
 MOST_CLUSTERS = 100

@@ -18,7 +18,8 @@ from lowtide_cli.replay.virtual_hub import as_admitted
 from lowtide_decision_engine.placement.planner.search.anytime import prepare
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.teams.model import TeamSpec
 

@@ -8,7 +8,7 @@ from lowtide.errors import suggest_one_of
 from lowtide.files.text import name_of, unreadable
 from lowtide_cli.replay.bodies import read_named
 from lowtide_cli.replay.listing import Listing
-from lowtide_hub.clusters.model import ClusterSpec
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.teams.model import TeamSpec
 
 MOST_TEAMS = 10_000

@@ -10,7 +10,7 @@ from lowtide.files.carbon import ZoneHistory
 from lowtide_cli.replay.results import STRATEGIES, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import ClusterSpec
+from lowtide_hub.clusters.spec import ClusterSpec
 
 MIDNIGHT, HOUR = datetime(2030, 1, 15, tzinfo=UTC), timedelta(hours=1)
 PAST_HOURS = 14 * 24

@@ -13,7 +13,8 @@ from lowtide_cli.replay.inputs import read_inputs
 from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.virtual_hub import VirtualHub, as_admitted
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.scheduling.gates import OpenGate
 from lowtide_hub.scheduling.timing import GateMode
 from lowtide_hub.teams.model import TeamSpec

@@ -6,7 +6,8 @@ from lowtide.errors import Refusal
 from lowtide.messages.runs import Survey
 from lowtide.parsing import parse
 from lowtide.resources import Resources
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from tests.hub.gpus.makers import MIXED, node, pool, survey_of
 from tests.hub.makers import cluster, cluster_body
 

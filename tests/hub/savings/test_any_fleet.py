@@ -14,7 +14,8 @@ from lowtide.messages.planning import QuoteJob
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.receipts.bills import bill_of_one_run

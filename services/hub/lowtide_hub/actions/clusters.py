@@ -11,7 +11,8 @@ from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import ClusterSurveyed, SurveyCluster
 from lowtide.store.database import Connection
 from lowtide_hub.actions.jobs import JobActions
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.names import named

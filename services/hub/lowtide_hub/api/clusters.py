@@ -11,7 +11,8 @@ from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
 from lowtide_hub.api.records import Available, ClusterRecord, cluster_record
-from lowtide_hub.clusters.model import Cluster, ClusterSpec
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog

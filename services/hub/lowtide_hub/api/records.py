@@ -13,7 +13,8 @@ from lowtide.messages.runs import SshKeys
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
 from lowtide_hub.clusters.gpus import GpuTypeRecord
-from lowtide_hub.clusters.model import Cluster, ClusterSpec, Status, Totals
+from lowtide_hub.clusters.model import Cluster, Status
+from lowtide_hub.clusters.spec import ClusterSpec, Totals
 from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.flat import flat_fields
 from lowtide_hub.jobs.model import HELD, Job, Phase, State

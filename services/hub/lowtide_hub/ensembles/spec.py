@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
 from lowtide.values import Amount, Count, Input, Instant, Integer, Positive, Text, digest_of
-from lowtide_hub.clusters.model import Node
+from lowtide_hub.clusters.spec import Node
 from lowtide_hub.jobs.spec import Command, Environment, Image, Minutes, Mount, ShortText
 from lowtide_hub.names import DnsLabel, GpuName, Labels, Name
 
