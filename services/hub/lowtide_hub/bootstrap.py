@@ -86,7 +86,7 @@ async def running(settings: HubSettings, links: Links) -> AsyncIterator[FastAPI]
         try:
             await leadership.campaign()
             app, loops, detector, sender = await _wire(settings, links, database, leadership)
-            async with aclosing(sender), looping(*loops):
+            async with aclosing(sender), aclosing(detector), looping(*loops):
                 try:
                     yield app
                 finally:

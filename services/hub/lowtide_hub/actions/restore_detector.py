@@ -1,5 +1,6 @@
 """Notices a restore, by the database's seal or by a cluster's counter, and holds the work that came back with it."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
@@ -10,6 +11,7 @@ from lowtide.errors import Unavailable
 from lowtide.figures import stamp
 from lowtide.messages.counters import Counter
 from lowtide.messages.runs import ClusterState, Order
+from lowtide.service.loops import STOP_SECONDS, stop_tasks
 from lowtide.store.database import Connection
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change
@@ -29,6 +31,10 @@ class RestoreDetector:
     def __init__(self, hub: Context) -> None:
         self._hub = hub
         self._counted: dict[str, set[tuple[str, str]]] = {}
+        self._holding: asyncio.Task[None] | None = None
+
+    async def aclose(self) -> None:
+        await stop_tasks(filter(None, [self._holding]), STOP_SECONDS)
 
     async def check_seal(self) -> None:
         """Call this before anything else reads a job, every `SEAL_SECONDS`, and on the way out."""
@@ -42,11 +48,20 @@ class RestoreDetector:
                 await seal.sweep(connection)
 
     async def compare(self, states: Mapping[str, ClusterState]) -> Lineage:
-        """Hold the work if any cluster is ahead of the database. Call this before reading any order."""
-        async with self._hub.database.read() as connection:
-            lineage = await restores.load(connection)
-        if not _ahead(states, lineage):
-            return lineage
+        """Hold the work if any cluster is ahead of the database. Call this before reading any order.
+
+        Holding a long queue takes more time than a call has, so it goes on if its caller is cancelled.
+        """
+        while True:
+            async with self._hub.database.read() as connection:
+                lineage = await restores.load(connection)
+            if not _ahead(states, lineage):
+                return lineage
+            if not self._holding or self._holding.done():
+                self._holding = asyncio.create_task(self._hold_if_behind(states))
+            await asyncio.shield(self._holding)
+
+    async def _hold_if_behind(self, states: Mapping[str, ClusterState]) -> None:
         saved: Sequence[Change] = ()
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             if ahead := _ahead(states, await restores.load(connection)):
@@ -54,9 +69,7 @@ class RestoreDetector:
                 evidence = f"the cluster {name} was given orders until {stamp(time_of(ahead[name]))}, which it lacks"
                 saved = await self._hold(connection, evidence, time_of(ahead[name]) + CLOCK_SKEW)
                 await seal.renew_seal(connection)  # or the same restore would be noticed again
-            lineage = await restores.load(connection)
         self._hub.committed(saved)
-        return lineage
 
     async def advance(
         self,
@@ -91,13 +104,9 @@ class RestoreDetector:
             self._counted |= {name: news[name] for name in due}
         return {name: Counter(database=lineage.database, value=values[name]) for name in news}
 
-    async def follow_strays(
-        self, states: Mapping[str, ClusterState], lineage: Lineage, but_for: Collection[str]
-    ) -> None:
+    async def follow_strays(self, held: Sequence[Stray]) -> None:
         """Give restored jobs the runs that they began after the backup, and note the runs that have no job."""
-        held = [Stray(cluster=name, run=run) for name, state in states.items() for run in state.holding]
-        held = [each for each in held if each.run.run_id not in but_for]
-        if not held or not lineage.restored_at:
+        if not held:
             return
         async with self._hub.database.read() as connection:
             if not any(await self._sort(connection, held)):
