@@ -194,7 +194,9 @@ class UpdatePlan(Call[PlanUpdated]):
     teams: dict[str, TeamTerms] = {}
     """Those that are new or changed."""
     has_more: bool = False
-    """More jobs follow at once, as after a restart."""
+    """More changes follow at once."""
+    is_partial: bool = False
+    """Jobs that have plans are still to come, as after a restart. Their room looks free, so nothing is planned yet."""
 
 
 class PlanImproved(Value):

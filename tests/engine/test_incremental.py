@@ -222,3 +222,11 @@ def test_a_job_does_not_wait_for_a_cleaner_hour_into_its_own_margin(margin_minut
     hub = Hub(offer("a"))
     hub.tell(replace(job("j", minutes=30, due=240), margin_seconds=margin_minutes * 60))
     assert (hub.start("j") > 0, hub.plans["j"].is_late) == (waits, False)
+
+
+def test_nothing_is_planned_in_room_that_only_looks_free_while_the_queue_is_told_again():
+    hub = Hub(offer("a", 100))
+    assert hub.tell(job("new", minutes=60), is_partial=True, has_more=True) == []
+    assert not hub.planner.wants_pass
+    assert hub.tell(job("urgent", minutes=60, due=65, planned=Place(cluster="a", start=NOON))) == ["new"]
+    assert hub.start("new") == 60

@@ -24,7 +24,11 @@ def cut_backlog_short(stage: Stage, seconds: float) -> None:
     """Let the backlog run for so long after the other jobs have ended, and cancel what is left of it."""
     history, hub = stage.history, stage.fleet.hub
     backlog = {job_id for job_id in history.accepted if job_id.startswith(BACKLOG)}
-    _allow_time_for(lambda: stage.count_ended() - stage.count_ended(BACKLOG) >= len(history.accepted) - len(backlog))
+
+    def others_ended() -> int:
+        return stage.count_ended() - stage.count_ended(BACKLOG)
+
+    _allow_time_for(lambda: others_ended() >= len(history.accepted) - len(backlog), progress=others_ended)
     _allow_time_for(lambda: stage.count_ended(BACKLOG) >= len(backlog), seconds)
     for name in LOCAL_CLUSTERS:
         hub.send("PATCH", f"clusters/{name}", {"cordoned": True})

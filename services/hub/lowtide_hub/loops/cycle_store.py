@@ -44,37 +44,43 @@ class CycleStore:
         self._teams = TeamStates(hub)
         self._restored_at: int | None = None
         self._taken: Sequence[int] = ()
-        self._audited, self._is_loading = 0, True
+        self._audited = 0
+        self._to_load: Sequence[str] | None = None
         self._to_read_again: set[str] = set()
         self._inflows: tuple[tuple[Inflow, ...], datetime, object] | None = None
         self._arrivals, self._counted = Arrivals({}), 0
         self._forecasts: tuple[dict[str, Series], datetime, Collection[str]] | None = None
 
     async def changes(self, queue: Queue) -> Changes:
-        """The noted changes, and a page of all waiting jobs in turn. That loads the queue, and then keeps it true."""
-        hub, page = self._hub, PAGE if self._is_loading else AUDIT_PAGE
+        """The noted changes, and a page of all waiting jobs in turn, which keeps the queue true.
+
+        A new cycle also loads the queue in pages. The most pressing jobs come first, since a long one takes a while.
+        """
+        hub = self._hub
         async with hub.database.read() as connection:
             restored_at = (await restores.load(connection)).restored_at
             if self._restored_at not in (None, restored_at):
                 raise Restored
             taken, noted = await job_changes.first(connection, PAGE)
-            last, audited = await job_changes.waiting_after(connection, self._audited, page)
+            to_load = await job_changes.all_waiting(connection) if self._to_load is None else self._to_load
+            last, audited = await job_changes.waiting_after(connection, self._audited, AUDIT_PAGE)
             versions = audited | noted
             changed = [key for key, version in versions.items() if version not in (None, queue.version_of(key))]
-            wanted = dict.fromkeys((*changed, *self._to_read_again, *queue.wanted()))
+            wanted = dict.fromkeys((*to_load[:PAGE], *changed, *self._to_read_again, *queue.wanted()))
             found, others = await plans.waiting(connection, list(wanted))
             known, live = await clusters.load_all(connection), await hub.live.all(connection)
             release = (await catalog.RELEASES.load_all(connection)).get(EVERY_HOLD)
             teams = await self._teams.read(connection, live)
         self._restored_at, self._taken, self._to_read_again = restored_at, taken, set()
-        self._audited, self._is_loading = last or 0, self._is_loading and last is not None
+        self._audited, self._to_load = last or 0, to_load[PAGE:]
         return Changes(
             known,
             live,
             jobs=found,
             gone=[*(key for key, version in noted.items() if version is None), *others],
             is_released=bool(in_force(release, hub.clock())),
-            has_more=self._is_loading or len(taken) == PAGE,
+            has_more=bool(self._to_load) or len(taken) == PAGE,
+            is_loading=bool(self._to_load),
             teams=teams,
         )
 

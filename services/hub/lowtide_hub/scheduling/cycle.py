@@ -38,6 +38,8 @@ class Cycle:
         self._ask_nodes = ask_nodes
         self.queue = Queue(rules)
         self.engine_lost_at: datetime | None = None
+        """Kept until the engine has been told everything, so that one that keeps failing at that holds no job."""
+        self._is_engine_answering = False
         self._updates, self._relearning = Updates(self.queue), Relearning(self.queue)
 
     async def run(self) -> bool:
@@ -53,7 +55,8 @@ class Cycle:
         # 3. Plan only that. Every other job keeps its plan.
         is_planning = await self._plan(changes)
         # 4. Release what is due. With no engine, that is whatever cannot wait for one.
-        is_releasing = await self._release(mode := GateMode(self.engine_lost_at, changes.is_released))
+        mode = GateMode(None if self._is_engine_answering else self.engine_lost_at, changes.is_released)
+        is_releasing = await self._release(mode)
         # 5. Preempt for the jobs that would be late.
         is_releasing |= await self._preempt(changes, mode)
         # 6. Commit the plans that really changed.
@@ -84,10 +87,12 @@ class Cycle:
             reply = await self._engine.reply()
         except Unavailable:
             self._updates.start_again()
+            self._is_engine_answering = False
             self.engine_lost_at = (self.engine_lost_at or self._clock()) if self.queue.needs_engine else None
             return False
-        if reply and reply.cursor and not self._updates.is_repeating:
-            self.engine_lost_at = None
+        if reply and reply.cursor:
+            self._is_engine_answering = True
+            self.engine_lost_at = self.engine_lost_at if self._updates.is_repeating else None
         now = self._clock()
         async for proposal in self._with_pauses(reply.proposals if reply else ()):
             self._updates.adopt(proposal, now)

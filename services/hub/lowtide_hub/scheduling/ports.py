@@ -39,6 +39,8 @@ class Changes:
     gone: Collection[str] = ()
     is_released: bool = False
     has_more: bool = False
+    is_loading: bool = False
+    """Some of the jobs that waited before this cycle began are still unread."""
     teams: Mapping[str, TeamState] = field(default_factory=dict)
     """One that is missing has the defaults."""
 

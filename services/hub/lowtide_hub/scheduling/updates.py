@@ -75,6 +75,7 @@ class Updates:
             budgets=budgets,
             teams=dict(self._changed_teams(changes, now)),
             has_more=changes.has_more or bool(queue.untold or self._to_repeat),
+            is_partial=changes.is_loading or self.is_repeating,
         )
 
     def hear(self, reply: PlanUpdated) -> bool:

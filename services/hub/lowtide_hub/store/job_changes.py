@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, case, delete, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from lowtide_hub.jobs.model import Job, Phase, State
-from lowtide_hub.store.schema import job_changes, jobs
+from lowtide_hub.store.schema import job_changes, jobs, plans
 
 PATIENCE_SECONDS = 3600
 """In a flood of changes, a job with no deadline is taken in like one that must start this long after it came."""
@@ -26,6 +26,13 @@ _PENDING = (
     .order_by(jobs.c.number)
     .limit(bindparam("most"))
 )
+_NEEDED_AT = case((plans.c.start < jobs.c.due_at, plans.c.start), else_=func.coalesce(jobs.c.due_at, plans.c.start))
+_ALL_WAITING = (
+    select(jobs.c.job_id)
+    .outerjoin_from(jobs, plans)
+    .where(jobs.c.state == State.WAITING, jobs.c.ensemble.is_(None))
+    .order_by(jobs.c.at_risk.is_not(True), _NEEDED_AT.nulls_last(), jobs.c.number)
+)
 _REMOVE = delete(job_changes).where(job_changes.c.number.in_(bindparam("numbers")))
 
 
@@ -44,6 +51,11 @@ async def first(connection: AsyncConnection, most: int) -> tuple[list[int], Vers
 async def remove(connection: AsyncConnection, numbers: Sequence[int]) -> None:
     if numbers:
         await connection.execute(_REMOVE, {"numbers": numbers})
+
+
+async def all_waiting(connection: AsyncConnection) -> Sequence[str]:
+    """Their ids: first those that will be late, and then by their planned or latest start, whichever is sooner."""
+    return (await connection.scalars(_ALL_WAITING)).all()
 
 
 async def waiting_after(connection: AsyncConnection, number: int, most: int) -> tuple[int | None, Versions]:

@@ -89,12 +89,14 @@ class FleetPlanner:
             backlog.add(job)
         self._note_changes(request)
         self._note_teams(request.teams)
-        update_turns(backlog)
         for name, room in self._room_now().items():
             before = room_before.get(name)
             if before is None or before.shape != room.shape or (room > before + TOLERANCE).any():
                 self._unfilled.add(name)
+        if request.is_partial:
+            return []
 
+        update_turns(backlog)
         evict_overbooked(backlog)
         work = Replanning(backlog, self._budgets, self._prices)
         place_pending(work)
