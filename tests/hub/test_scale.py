@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select, text
 
 from lowtide.errors import Unavailable
-from lowtide.messages.planning import hold
+from lowtide.messages.planning import PlanUpdated, hold
 from lowtide.messages.runs import Run
 from lowtide.resources import Resources
 from lowtide.store.database import open_database
@@ -20,7 +20,8 @@ from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.scheduling.room import Room
-from lowtide_hub.store import job_logs, job_writes, jobs, outbox, plans, retention, schema
+from lowtide_hub.scheduling.updates import FIRST_PAGE
+from lowtide_hub.store import job_changes, job_logs, job_writes, jobs, outbox, plans, retention, schema
 from lowtide_hub.store.live import LiveJobs
 from rigs.waiting import eventually
 from tests.hub.conftest import FakeEngine, Hub, on_sqlite
@@ -211,6 +212,32 @@ async def test_a_gate_opens_on_time_while_the_engine_is_slow(hub_settings):
         assert (await hub.get("appwrappers/slow"))["metadata"]["planned_start"] is None
         hub.engine.may_answer.set()
         await hub.order("slow")
+
+
+class EngineThatDiesOfALongQueue(FakeEngine):
+    async def plan(self, request):
+        if request.cursor:
+            raise Unavailable("The engine has run out of memory.")
+        return PlanUpdated(cursor="next")
+
+
+@on_sqlite
+async def test_an_engine_that_fails_each_time_that_it_is_told_of_the_queue_holds_no_job(hub_settings):
+    hub = Hub(hub_settings)
+    hub.engine = EngineThatDiesOfALongQueue()
+    async with hub.started():
+        await hub.call("POST", "clusters", cluster_body())
+        bodies = [{"job_id": f"j{n}", "cpu": 4, "mem_gb": 8} for n in range(FIRST_PAGE + 1)]
+        await hub.call("POST", "batches", {"appwrappers": bodies})
+        assert await hub.order("j0")
+
+
+async def test_a_new_leader_reads_the_most_pressing_jobs_first(database):
+    waiting = [job("patient"), job("later"), job("due", deadline_minutes=90, runtime_minutes=60), job("next")]
+    await add(database, *waiting, running(job("runs")))
+    await save(database, planned(waiting[1], start=after(45)))
+    await save(database, planned(waiting[3], start=after(5)))
+    assert await read(database, job_changes.all_waiting) == ["next", "due", "later", "patient"]
 
 
 @on_sqlite
