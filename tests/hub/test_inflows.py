@@ -1,6 +1,7 @@
 import pytest
 
 from lowtide.store.database import open_database
+from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.scheduling.inflows import MOST_INFLOWS, Arrivals
 from lowtide_hub.store import jobs
 from tests.hub.makers import NOON, after, cluster, fleet_of, job
@@ -26,6 +27,12 @@ def test_steady_arrivals_are_summed_up_as_the_room_that_they_keep_in_use():
         pytest.approx(7200),
         ("gb", "de"),
     )
+
+
+def test_a_margin_for_a_long_run_is_not_counted_as_time_to_wait():
+    known = {"expected": Expectation(least_minutes=90, high_minutes=90)}
+    latest = [each.model_copy(update=known) for each in hourly(24, runtime_minutes=30, deadline_minutes=150)]
+    assert inflows(latest, FLEET, NOON)[0].slack_seconds == pytest.approx(3600)
 
 
 def test_a_sample_stands_for_all_that_it_was_drawn_from():

@@ -86,7 +86,7 @@ def _class_of(seconds: float) -> int:
 
 def _slack_seconds(job: Job) -> float:
     latest = job.latest_start
-    return max(0, (latest - job.earliest_start).total_seconds()) if latest else 0
+    return max(0, (latest - job.runtime_margin - job.earliest_start).total_seconds()) if latest else 0
 
 
 def _inflow(by_hour: Mapping[int, _Sums], clusters: tuple[str, ...], now: float, history: float) -> Inflow:
