@@ -13,7 +13,7 @@ from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.runtimes.history import CompletedRun, History
-from lowtide_hub.runtimes.learning import WHOLE_TEAM, expect, lessons, relearned
+from lowtide_hub.runtimes.learning import WHOLE_TEAM, expect, lessons, predictions_of, relearned
 from lowtide_hub.runtimes.wording import runtime_basis
 from lowtide_hub.scheduling.relearning import JOBS_PER_LOOK, Relearning
 from lowtide_hub.scheduling.room import expected_end
@@ -111,6 +111,55 @@ def test_estimates_count_as_far_as_they_have_told_long_runs_from_short():
     assert admitted(noise, runtime_minutes=100).usual_minutes == pytest.approx(60, rel=0.05)
 
 
+def test_a_first_run_counts_for_more_the_noisier_its_teams_estimates_are():
+    def usual(*team):
+        return admitted({SERIES: history((30, 60)), TEAM: history(*team * 10, stated=10)}, runtime_minutes=60).runtime
+
+    assert usual(5, 20) < timedelta(minutes=33) < timedelta(minutes=55) < usual(10, 10)
+
+
+def test_a_changed_estimate_is_believed_if_its_series_had_always_stated_the_same():
+    def usual(*estimates):
+        known = {SERIES: history(*[(60, each) for each in estimates]), TEAM: history(*(5, 20) * 10, stated=10)}
+        return admitted(known, runtime_minutes=90).usual_minutes
+
+    assert usual(30, 30, 30, 30) == pytest.approx(180)
+    assert usual(20, 45, 20, 45) < 65
+
+
+def test_a_new_series_is_presumed_as_steady_as_its_teams_others():
+    def high(*runs):
+        known = {SERIES: history(100, 100), predictions_of("admin"): history(*runs * 20, stated=100)}
+        return expect(known, *SERIES, None).high_minutes
+
+    assert 110 < high(100, 100) < high(95, 105) < 150 < high() < high(60, 160)
+
+
+def test_a_run_that_its_series_predicted_teaches_how_steady_its_team_is():
+    live = running(admitted({SERIES: history(20, 20, 20)}))
+    assert dict(lessons([ended(live, after(22))]))[predictions_of("admin")] == (22, 20)
+
+
+def test_a_teams_bias_corrects_the_usual_runtime_only_if_most_of_its_runs_share_it():
+    def job(*runs, minutes=60):
+        return admitted({TEAM: history(*runs, stated=60)}, runtime_minutes=minutes)
+
+    padded = job(*(10, 20) * 5)
+    assert padded.allowed_minutes >= 60
+    assert "and likely takes 20m, by how far estimates were off in 10 runs of its team." in runtime_basis(padded)
+    assert job(*(10, 20, 60) * 5).usual_minutes == job(10, 20).usual_minutes == 60
+    assert job(*(10, 20) * 5, minutes=300).usual_minutes == 300
+
+
+def test_the_highest_of_a_teams_noisy_estimates_are_discounted_but_still_allowed_for():
+    def job(*factors):
+        runs = [(minutes, minutes * each) for minutes in (10, 30, 90) for each in factors] * 20
+        return admitted({TEAM: history(*runs)}, runtime_minutes=180)
+
+    noisy = job(0.5, 1, 2)
+    assert noisy.usual_minutes < 150 < job(1).usual_minutes == 180 < noisy.allowed_minutes
+
+
 def test_an_estimate_far_from_all_of_its_series_is_believed():
     assert admitted({SERIES: history(*[1] * 9, stated=2)}, runtime_minutes=120).usual_minutes == 120
 
@@ -124,7 +173,11 @@ def test_the_margin_grows_with_the_runtime_and_with_the_teams_overruns():
 
 
 def test_a_job_with_no_estimate_allows_for_its_teams_long_runs():
-    assert waits_until(admitted({TEAM: history(5, 5, 500)})) == after(100)
+    assert admitted({TEAM: history(*[400] * 50)}).allowed_minutes == pytest.approx(460, rel=0.02)
+
+
+def test_a_team_whose_runs_vary_is_presumed_to_have_longer_ones_that_have_not_ended():
+    assert waits_until(admitted({TEAM: history(5, 30, 120)})) == after(120)
 
 
 @pytest.mark.parametrize("runs", [5, 30])
@@ -134,7 +187,7 @@ def test_few_runs_pass_what_is_allowed(runs, sigma):
     for _ in range(500):
         minutes = [30 * draw.lognormvariate(0, sigma) for _ in range(runs + 1)]
         last, *earlier = ((each, each * draw.lognormvariate(0, 0.5)) for each in minutes)
-        passed += last[0] > expect({SERIES: history(*earlier)}, *SERIES, last[1]).high_minutes
+        passed += last[0] > expect(dict.fromkeys((SERIES, TEAM), history(*earlier)), *SERIES, last[1]).high_minutes
     assert passed <= 25
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from lowtide.runtimes import half_of_the_slack
 
 ENOUGH_RUNS = 3
-"""From this many on, a series' runs count for more than its job's estimate."""
+"""From this many on, a series' runs speak for themselves."""
 MARGINS_SHARE = 0.25
-"""Past this share of its slack a margin costs much of a job's saving, so it then covers 95 runs of 100, and not 99."""
+"""Past this share of its slack a margin costs much of a job's saving, so it is cut back towards `least_minutes`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,15 +19,15 @@ class Expectation:
     is_stated: bool = True
     """False if the job has no estimate, so that its `runtime_minutes` is only the default."""
     usual_minutes: float | None = None
-    """None unless its series has taught it."""
+    """None unless its series has taught it, or its team's estimates have a bias."""
     high_minutes: float = 0
     """What 99 of 100 such runs are thought to stay within."""
     least_minutes: float = 0
-    """The same for 95 of 100."""
+    """The same for 95 of 100, or for 90 if it has both an estimate and a series to go by."""
     runs: int = 0
     """Of its series."""
     team_runs: int = 0
-    """Its team's runs that stood in for those, while there were too few."""
+    """Its team's runs that stood in for those, while there were none."""
     is_precaution: bool = False
     """No run has passed its estimate, so `high_minutes` rests on doubt alone and takes at most half of the slack."""
 

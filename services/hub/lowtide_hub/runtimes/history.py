@@ -3,19 +3,24 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from operator import mul
 from statistics import fmean, median
 from typing import NamedTuple
 
 from lowtide.runtimes import PRECAUTION
+from lowtide_hub.jobs.expectation import ENOUGH_RUNS
 
-Z95, Z99 = 1.645, 2.326
+Z75, Z90, Z95, Z99 = 0.674, 1.282, 1.645, 2.326
 """Percentiles of the normal distribution."""
 PRIOR_RUNS = 4
 """A spread that is presumed weighs as much as this many runs."""
-SERIES_SPREAD = 0.2
-"""How much the logarithms of a series' runtimes are presumed to vary."""
-TRUST_IN_ESTIMATES = 0.25
-"""A series' runtimes are presumed to follow its estimates, until those have varied by more than this sum of squares."""
+SERIES_SPREAD, LEAST_SPREAD = 0.2, 0.05
+"""How much the logarithms of a series' runtimes are presumed to vary: in a new team, and in the steadiest."""
+PRIOR_SQUARES = 1
+"""A slope that is presumed weighs as much as estimates that have varied by this sum of squares."""
+TEAM_PRIOR_SQUARES = 50
+"""The same for a team, whose estimates are presumed to be in proportion to its runtimes."""
+RUNS_FOR_A_BIAS = 10
 BEYOND_THE_WORST = 4
 """No more than this many times the worst run is allowed for, since runs that end early widen a spread too."""
 UNLIKE = 4
@@ -31,16 +36,19 @@ class CompletedRun(NamedTuple):
 
 class Prediction(NamedTuple):
     usual: float
+    p90: float
     p95: float
     p99: float
-    longest: float
-    """The longest run so far, scaled to this job's estimate."""
 
 
 class Errors(NamedTuple):
     """How wrong a team's estimates have been, as factors on them."""
 
     runs: int
+    bias: float
+    """What three in four of them were off by at least, all in one direction. Otherwise 1."""
+    noise: float
+    """The spread of the logarithms around that."""
     p95: float
     p99: float
     have_held: bool
@@ -58,25 +66,60 @@ class History:
         least, most = self._estimates_range
         return least / UNLIKE <= stated_minutes <= most * UNLIKE
 
-    def predict(self, stated_minutes: float | None) -> Prediction:
-        """The next run of a series. Its estimate counts as far as the earlier ones have told long runs from short."""
-        return self._by_estimates.at(math.log(stated_minutes)) if stated_minutes else self._by_runs.at(0)
+    def predict(
+        self, stated_minutes: float | None, errors: Errors | None = None, spread: float = SERIES_SPREAD
+    ) -> Prediction:
+        """The next run of a series, in a team whose estimates have those errors and whose series have that spread."""
+        if not stated_minutes or not (points := self._by_estimates):
+            return self._by_runs.predict(0, slope=0, spread=spread)
+        errors, x, runs = errors or self.errors, math.log(stated_minutes), len(self.runs)
+        varies = _variance(points.yy, runs - 1, spread)
+        # An estimate counts by how sure it is beside the runs. One that has never changed before is changed on purpose.
+        presumed = 1 if runs > 1 and math.isclose(points.xx, 0, abs_tol=1e-6) else varies / (varies + errors.noise**2)
+        slope = points.slope(presumed=presumed, weight=PRIOR_SQUARES)
+        # So few runs may have been chance, and their own estimates still count too.
+        share = varies / (varies + runs * errors.noise**2) if runs < ENOUGH_RUNS else 0
+        shift = share * (points.x + math.log(errors.bias) - points.y)
+        return points.predict(x, slope=slope, spread=min(spread, errors.noise), shift=shift)
+
+    def corrected(self, stated_minutes: float) -> float:
+        """A team's estimate less its bias. Where they are noisy, the highest are also the likeliest to be too high."""
+        if self.errors.runs < RUNS_FOR_A_BIAS or not (points := self._by_estimates) or not self.is_like(stated_minutes):
+            return stated_minutes
+        slope = points.slope(presumed=1, weight=TEAM_PRIOR_SQUARES)
+        return stated_minutes * self.errors.bias * math.exp((slope - 1) * max(0, math.log(stated_minutes) - points.x))
 
     @cached_property
     def errors(self) -> Errors:
-        """Only runs that passed their estimates widen it, as one that ends early makes nobody late."""
-        logs = [math.log(each.minutes / each.stated_minutes) for each in self.runs if each.stated_minutes]
+        """Only runs that passed their estimates widen the percentiles, as one that ends early makes nobody late."""
+        logs, runs = self._errors_logs, len(self._errors_logs)
         centre, worst = max(0, median(logs or [0])), max([0, *logs])
-        presumed = PRIOR_RUNS * (math.log(PRECAUTION) / _t_quantile(Z99, PRIOR_RUNS)) ** 2
-        squares, weight = 2 * sum(max(0, each - centre) ** 2 for each in logs), len(logs) + PRIOR_RUNS
-        spread, most = math.sqrt((squares + presumed) / weight), worst + math.log(BEYOND_THE_WORST)
-        p95, p99 = (math.exp(min(centre + _t_quantile(z, weight) * spread, most)) for z in (Z95, Z99))
-        return Errors(len(logs), p95, p99, worst < math.log(TOLERATED))
+        presumed = math.log(PRECAUTION) / _t_quantile(Z99, PRIOR_RUNS)
+        spread = math.sqrt(_variance(2 * sum(max(0, each - centre) ** 2 for each in logs), runs, presumed))
+        most = worst + math.log(BEYOND_THE_WORST)
+        p95, p99 = (math.exp(min(centre + _t_quantile(z, runs + PRIOR_RUNS) * spread, most)) for z in (Z95, Z99))
+        bias = median((logs[runs // 4], 0, logs[-1 - runs // 4])) if runs >= RUNS_FOR_A_BIAS else 0
+        noise = math.sqrt(_variance(sum((each - bias) ** 2 for each in logs), runs, presumed))
+        return Errors(runs, math.exp(bias), noise, p95, p99, worst < math.log(TOLERATED))
+
+    @cached_property
+    def usual_spread(self) -> float:
+        """How far its runs were from their estimates, as a spread of logarithms that a few wild ones do not widen."""
+        logs = self._errors_logs
+        seen = median(map(abs, logs or [0])) / Z75
+        return max(LEAST_SPREAD, math.sqrt(_variance(len(logs) * seen**2, len(logs), SERIES_SPREAD)))
 
     @cached_property
     def long_minutes(self) -> float:
-        """What 99 of 100 of its runs stayed within, however unlike they were."""
-        return sorted(each.minutes for each in self.runs)[-1 - len(self.runs) // 100] if self.runs else 0
+        """What 99 of 100 runs stay within, however unlike. It may pass those seen, since long runs end last."""
+        if not self.runs:
+            return 0
+        seen = sorted(each.minutes for each in self.runs)[-1 - len(self.runs) // 100]
+        return min(self.predict(None).p99, BEYOND_THE_WORST * seen)
+
+    @cached_property
+    def _errors_logs(self) -> list[float]:
+        return sorted(math.log(each.minutes / each.stated_minutes) for each in self.runs if each.stated_minutes)
 
     @cached_property
     def _estimates_range(self) -> tuple[float, float]:
@@ -84,55 +127,58 @@ class History:
         return min(estimates), max(estimates)
 
     @cached_property
-    def _by_runs(self) -> "_Line":
-        return _Line.through([0] * len(self.runs), self._logs, presumed_slope=0)
+    def _by_runs(self) -> "_Points":
+        return _Points.of([0] * len(self.runs), self._logs)
 
     @cached_property
-    def _by_estimates(self) -> "_Line":
+    def _by_estimates(self) -> "_Points | None":
         if not (stated := [math.log(each.stated_minutes) for each in self.runs if each.stated_minutes]):
-            return self._by_runs
+            return None
         middle = fmean(stated)
         estimates = [math.log(each.stated_minutes) if each.stated_minutes else middle for each in self.runs]
-        return _Line.through(estimates, self._logs, presumed_slope=1)
+        return _Points.of(estimates, self._logs)
 
     @property
     def _logs(self) -> list[float]:
         return [math.log(each.minutes) for each in self.runs]
 
 
-class _Line(NamedTuple):
-    """A ridge regression of the runtimes' logarithms on the estimates'."""
+class _Points(NamedTuple):
+    """The logarithms of a series' estimates (x) and runtimes (y): their means, and what is left around those."""
 
-    runs: int
     x: float
     y: float
-    slope: float
-    slope_doubt: float
-    spread: float
-    bad: float
-    """The miss that only one run in twenty has passed."""
-    worst: float
+    around: list[tuple[float, float]]
+    xx: float
+    xy: float
+    yy: float
 
     @classmethod
-    def through(cls, xs: list[float], ys: list[float], presumed_slope: float) -> "_Line":
+    def of(cls, xs: list[float], ys: list[float]) -> "_Points":
         x, y = fmean(xs), fmean(ys)
-        points = [(one - x, other - y) for one, other in zip(xs, ys, strict=True)]
-        weight = sum(dx * dx for dx, _ in points) + TRUST_IN_ESTIMATES
-        slope = min(1, max(0, (sum(dx * dy for dx, dy in points) + TRUST_IN_ESTIMATES * presumed_slope) / weight))
-        misses = sorted(dy - slope * dx for dx, dy in points)
-        variance = (sum(each**2 for each in misses) + PRIOR_RUNS * SERIES_SPREAD**2) / (len(xs) - 1 + PRIOR_RUNS)
-        bad = misses[-1 - len(misses) // 20]
-        return cls(len(xs), x, y, slope, presumed_slope / weight, math.sqrt(variance), bad, misses[-1])
+        dxs, dys = [each - x for each in xs], [each - y for each in ys]
+        sums = (sum(map(mul, *pair)) for pair in ((dxs, dxs), (dxs, dys), (dys, dys)))
+        return cls(x, y, list(zip(dxs, dys, strict=True)), *sums)
 
-    def at(self, x: float) -> Prediction:
-        usual = self.y + self.slope * (x - self.x)
-        doubt = math.sqrt(1 + 1 / self.runs + self.slope_doubt * (x - self.x) ** 2)
-        freedom, most = self.runs - 1 + PRIOR_RUNS, self.worst + math.log(BEYOND_THE_WORST)
-        p95, p99 = (
-            min(max(_t_quantile(z, freedom) * self.spread * doubt, seen), most)
-            for z, seen in ((Z95, self.bad), (Z99, self.worst))
+    def slope(self, *, presumed: float, weight: float) -> float:
+        return min(1, max(0, (self.xy + weight * presumed) / (self.xx + weight)))
+
+    def predict(self, x: float, *, slope: float, spread: float, shift: float = 0) -> Prediction:
+        """By the line of that slope through the means. No percentile is less than the runs themselves have shown."""
+        runs, line = len(self.around), self.y + slope * (x - self.x)
+        misses, usual = sorted(dy - slope * dx for dx, dy in self.around), line + shift
+        doubt = 1 + 1 / runs + (x - self.x) ** 2 / (self.xx + PRIOR_SQUARES)
+        width = math.sqrt(doubt * _variance(sum(map(mul, misses, misses)), runs - 1, spread))
+        most = max(usual, line + misses[-1]) + math.log(BEYOND_THE_WORST)
+        percentiles = (
+            min(max(usual + _t_quantile(z, runs - 1 + PRIOR_RUNS) * width, line + seen), most)
+            for z, seen in ((Z90, misses[-1 - runs // 10]), (Z95, misses[-1 - runs // 20]), (Z99, misses[-1]))
         )
-        return Prediction(*(math.exp(usual + above) for above in (0, p95, p99, self.worst)))
+        return Prediction(*map(math.exp, (usual, *percentiles)))
+
+
+def _variance(squares: float, freedom: int, presumed_spread: float) -> float:
+    return (squares + PRIOR_RUNS * presumed_spread**2) / (freedom + PRIOR_RUNS)
 
 
 def _t_quantile(z: float, freedom: int) -> float:

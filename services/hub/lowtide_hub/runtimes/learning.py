@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 
-from lowtide.runtimes import LONGEST_MINUTES, PRECAUTION
-from lowtide_hub.jobs.expectation import ENOUGH_RUNS, Expectation
+from lowtide.runtimes import LONGEST_MINUTES
+from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, Phase, State
 from lowtide_hub.runtimes.history import CompletedRun, History
@@ -23,7 +23,13 @@ _NO_HISTORY = History()
 
 
 def keys_of(team: str, series: str) -> set[Key]:
-    return {(team, WHOLE_TEAM), (team, series)}
+    """The histories that `expect` reads."""
+    return {(team, WHOLE_TEAM), (team, series), predictions_of(team)}
+
+
+def predictions_of(team: str) -> Key:
+    """The team's runs, each with what its series predicted in place of its estimate. No team's name has a slash."""
+    return f"{team}/predictions", WHOLE_TEAM
 
 
 def runs_kept(key: Key) -> int:
@@ -39,29 +45,34 @@ def lessons(ended: Iterable[Job]) -> Iterator[tuple[Key, CompletedRun]]:
         ran = sum((each.run_time(each.ended_at) for each in parts if each.ended_at), timedelta())
         # After a restore, parts may be missing. And a run that ended unseen has no length.
         if ran > timedelta() and not job.restored:
-            run = CompletedRun(ran / timedelta(minutes=1), job.stated_minutes)
-            yield from ((key, run) for key in keys_of(job.spec.team, job.expected.series))
+            team, run = job.spec.team, CompletedRun(ran / timedelta(minutes=1), job.stated_minutes)
+            yield from (((team, series), run) for series in {WHOLE_TEAM, job.expected.series})
+            if job.expected.runs and job.expected.usual_minutes:
+                yield predictions_of(team), CompletedRun(run.minutes, job.expected.usual_minutes)
 
 
 def expect(histories: Histories, team: str, series: str, stated_minutes: float | None) -> Expectation:
-    """Go by the series' runs. While it has too few, go by the team's too."""
+    """Go by the series' runs, weighed by what its team's have shown. With none, go by the team's alone."""
     own = histories.get((team, series), _NO_HISTORY) if series else _NO_HISTORY
-    seen = own.predict(stated_minutes) if own.is_like(stated_minutes) else None
-    runs, of_team = len(own.runs) if seen else 0, histories.get((team, WHOLE_TEAM), _NO_HISTORY)
+    runs = len(own.runs) if own.is_like(stated_minutes) else 0
+    of_team = histories.get((team, WHOLE_TEAM), _NO_HISTORY)
     usual, team_runs, is_precaution = None, 0, False
-    if seen and (runs >= ENOUGH_RUNS or stated_minutes is None):
-        usual, least, high = _rounded(seen.usual), seen.p95, seen.p99
+    if runs:
+        spread = histories.get(predictions_of(team), _NO_HISTORY).usual_spread
+        usual, p90, p95, high = own.predict(stated_minutes, of_team.errors, spread)
+        least = p90 if stated_minutes else p95  # a stated runtime is a second guard, as no less is ever allowed
     elif stated_minutes is None:
         least, high, team_runs = 0, of_team.long_minutes, len(of_team.runs)
     else:
-        errors, longest = of_team.errors, seen.longest if seen else 0
-        high, team_runs = max(stated_minutes * errors.p99, longest * PRECAUTION), errors.runs
-        is_precaution = errors.have_held and longest <= stated_minutes
-        least = 0 if is_precaution else max(stated_minutes * errors.p95, longest)
+        errors = of_team.errors
+        high, team_runs, is_precaution = stated_minutes * errors.p99, errors.runs, errors.have_held
+        least = 0 if is_precaution else stated_minutes * errors.p95
+        corrected = of_team.corrected(stated_minutes)
+        usual = corrected if differ([corrected], [stated_minutes]) else None
     return Expectation(
         series=series,
         is_stated=stated_minutes is not None,
-        usual_minutes=usual,
+        usual_minutes=usual and _rounded(usual),
         high_minutes=_rounded(high),
         least_minutes=_rounded(least),
         runs=runs,

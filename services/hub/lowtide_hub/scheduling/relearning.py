@@ -81,7 +81,7 @@ def _gist(key: Key, history: History) -> tuple[float, ...]:
         return history.errors.p99, history.errors.have_held, history.long_minutes
     stated = [each.stated_minutes for each in history.runs if each.stated_minutes]
     by_estimate = history.predict(max(stated, default=None))
-    return min(len(history.runs), ENOUGH_RUNS), *history.predict(None)[:3], *by_estimate[:3]
+    return min(len(history.runs), ENOUGH_RUNS), *history.predict(None), *by_estimate
 
 
 def _spare_seconds(job: QueuedJob) -> float:
