@@ -118,6 +118,12 @@ def test_a_first_run_counts_for_more_the_noisier_its_teams_estimates_are():
     assert usual(5, 20) < timedelta(minutes=33) < timedelta(minutes=55) < usual(10, 10)
 
 
+def test_only_a_job_with_no_estimate_is_said_to_keep_half_of_its_slack():
+    known = {SERIES: history(30)}
+    assert "half of its slack" in runtime_basis(admitted(known))
+    assert "half of its slack" not in runtime_basis(admitted(known, runtime_minutes=30))
+
+
 def test_a_changed_estimate_is_believed_if_its_series_had_always_stated_the_same():
     def usual(*estimates):
         known = {SERIES: history(*[(60, each) for each in estimates]), TEAM: history(*(5, 20) * 10, stated=10)}

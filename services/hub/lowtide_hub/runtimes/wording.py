@@ -18,7 +18,7 @@ def _said(known: Expectation | None, stated: float | None, usual: float, allowed
     if not known:
         return f"{states}, which is taken as it is."
     allows, of_series = f"The plan allows for {_time(allowed)}", f"{_runs(known.runs)} of its series"
-    half = ", so that it waits for at most half of its slack" * (has_deadline and not known.is_learned)
+    half = ", so that it waits for at most half of its slack" * (has_deadline and not (stated or known.is_learned))
     if known.usual_minutes and not known.runs:
         of_team = f"{_runs(known.team_runs)} of its team"
         return f"{states}, and likely takes {_time(usual)}, by how far estimates were off in {of_team}. {allows}."
