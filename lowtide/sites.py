@@ -6,6 +6,7 @@ from operator import mul
 from typing import Literal, NamedTuple, Protocol, get_args
 
 from lowtide.carbon import UNKNOWN_INTENSITY, Series
+from lowtide.prices import Prices
 from lowtide.resources import Resources
 from lowtide.values import Value
 
@@ -37,6 +38,8 @@ class Site(Value):
     """The figures that are only a guess."""
     gpu_type: str | None = None
     """Set where it stands for one type of the cluster's GPUs, whose watts `watt_gpu` then gives."""
+    prices: Prices | None = None
+    """Their `gpu_hour` is then that type's too."""
 
     def fixed_series(self, start: datetime, end: datetime) -> Series | None:
         """None if it follows its zone."""

@@ -41,6 +41,15 @@ async def caller_of(request: Request) -> TeamSpec | None:
 Caller = Annotated[TeamSpec | None, Depends(caller_of)]
 
 
+async def actor_of(request: Request) -> str:
+    """Who is calling, as the audit log names them."""
+    team: TeamSpec | None = request.state.team
+    return team.name if team else ADMIN
+
+
+Actor = Annotated[str, Depends(actor_of)]
+
+
 async def _require_admin(caller: Caller) -> None:
     if caller:
         raise Forbidden(f"Only the admin may do this, and this token is the team {caller.name!r}'s.")

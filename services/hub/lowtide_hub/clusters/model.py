@@ -74,6 +74,7 @@ class Cluster(Value):
             watt_gpu=spec.watt_gpu,
             pue=spec.pue,
             assumed=spec.assumed,
+            prices=spec.prices,
         )
 
     @property
@@ -147,7 +148,9 @@ class Cluster(Value):
         site = self.site
         if not gpu_type:
             return site
-        stated = self.spec.gpus[gpu_type].watts if gpu_type in self.spec.gpus else None
+        stated, price = (each.watts, each.price_hour) if (each := self.spec.gpus.get(gpu_type)) else (None, None)
+        if price is not None and site.prices and not site.prices.electricity:
+            site = site.model_copy(update={"prices": site.prices.model_copy(update={"gpu_hour": price})})
         return site.with_gpus(gpu_type, stated or typical_watts(gpu_type) or site.watt_gpu, is_assumed=not stated)
 
     @property

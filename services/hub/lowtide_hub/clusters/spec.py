@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 
 from lowtide.messages.runs import Executor
 from lowtide.pods import GpuSelector, NodeKind, Taint
+from lowtide.prices import Prices
 from lowtide.resources import GPU_TYPE, Resources
 from lowtide.sites import DEFAULT_PUE, DEFAULT_WATT_CPU, DEFAULT_WATT_GPU, PowerFigure
 from lowtide.values import Amount, Count, Gpus, Input, Positive, Text, Value
@@ -98,6 +99,7 @@ class ClusterSpec(Input):
     watt_cpu: Positive = DEFAULT_WATT_CPU
     watt_gpu: Positive = Field(DEFAULT_WATT_GPU, description="For GPUs of no named type")
     pue: Annotated[Positive, Field(ge=1, le=10)] = DEFAULT_PUE
+    prices: Prices | None = Field(None, description="In one currency for the whole fleet")
     assumed: tuple[PowerFigure, ...] = Field(
         (), description="The figures that are a guess, as are those left out. They decide no place and make no saving"
     )

@@ -1,10 +1,13 @@
 """A receipt holds every figure that it was worked out from."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from lowtide.carbon import Basis, Kind
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
+
+EnergyBasis = Literal["modelled", "metered"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -56,6 +59,11 @@ class Line(Value):
     kind: Kind = Kind()
     shifted_days: int = 0
     """How far `LOWTIDE_CARBON_FROM` had moved its file in time."""
+    energy_basis: EnergyBasis = "modelled"
+    price_mwh: float | None = None
+    """The mean price of electricity, where its site pays by that."""
+    cost: float | None = None
+    """Null where a price is unknown."""
 
 
 class MoveLine(Value):
@@ -66,6 +74,9 @@ class MoveLine(Value):
     data_gb: float
     co2_g: float | None
     """Null until the decision engine has priced it."""
+    egress_gb: float | None = None
+    """Its origin's price for each GB."""
+    cost: float | None = None
 
 
 class Receipt(Value):
@@ -77,7 +88,11 @@ class Receipt(Value):
     """Null, like `saved_g`, where no saving can be known. `notes` says why."""
     saved_g: float | None
     """The baseline, less `co2_g` and `move_g`."""
+    cost: float | None = None
+    """Of its runs and moves. Null, like `baseline_cost`, where a price is unknown."""
+    baseline_cost: float | None = None
     basis: Basis
+    energy_basis: EnergyBasis = "modelled"
     home_cluster: str | None = None
     baseline_assumed: bool
     """The baseline is not its home, but the cleanest cluster that could have run it."""
