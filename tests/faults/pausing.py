@@ -9,7 +9,7 @@ from tests.faults.script import PAUSABLE, PAUSING_CLUSTER
 from tests.faults.stage import HUBS, Stage
 
 STEPS, STEP_SECONDS = 56, 0.5
-MOST_JOBS = 3
+MOST_JOBS = 6
 COMMAND = """
 done=$(cat "$0.checkpoint" 2>/dev/null || echo 0); trap 'asked=1' TERM; echo start >>"$0"
 while [ -z "$asked" ] && [ $done -lt $1 ]; do done=$((done + 1)); echo $done >>"$0"; sleep $2; done

@@ -102,8 +102,9 @@ def short_script(seed: int) -> Script:
 
 
 def _backlog(dice: random.Random, count: int) -> tuple[Work, ...]:
+    """Large jobs, which fill the room with few processes. Small, instant ones would starve the services of CPU."""
     return tuple(
-        Work(f"{BACKLOG}{number:05}", dice.choice((1, 1, 2)), 0, None, 0, on_kubernetes=False, priority=-1)
+        Work(f"{BACKLOG}{number:05}", dice.choice((8, 12, 16)), 2, None, 0, on_kubernetes=False, priority=-1)
         for number in range(count)
     )
 

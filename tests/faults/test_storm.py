@@ -30,9 +30,8 @@ def test_every_promise_holds_through_a_few_faults(postgres, rabbitmq, redis_serv
 @pytest.mark.timeout(1800)
 def test_every_promise_holds_through_every_fault(postgres, rabbitmq, redis_server, control_planes, kube_namespace):
     script = full_script(int(os.environ.get("SEED") or secrets.randbelow(100_000)), int(os.environ.get("JOBS") or 0))
-    check(
-        Servers(postgres, rabbitmq, redis_server, control_planes["c1"], kube_namespace), script, os.environ.get("DRAIN")
-    )
+    servers = Servers(postgres, rabbitmq, redis_server, control_planes["c1"], kube_namespace)
+    check(servers, script, drain_seconds=float(os.environ.get("DRAIN") or 30))
 
 
 def test_a_seed_gives_the_same_script_every_time():
@@ -47,7 +46,7 @@ def test_a_backlog_makes_up_the_number_of_jobs_and_leaves_the_faults_as_they_wer
     assert script.acts == full_script(7).acts
 
 
-def check(servers: Servers, script: Script, drain_seconds: str | None = None) -> None:
+def check(servers: Servers, script: Script, drain_seconds: float | None = None) -> None:
     print(f"\nSEED={script.seed}, with {'one spool' if script.shares_spool else 'a spool for each dispatcher'}.")
     with open_stage(servers, script) as stage, ThreadPoolExecutor(3) as users:
         pausing = users.submit(run_until_one_is_paused, stage)
@@ -63,14 +62,14 @@ def check(servers: Servers, script: Script, drain_seconds: str | None = None) ->
             batches.result()
         paused = pausing.result()
         began = time.monotonic()
-        if drain_seconds:
-            cut_backlog_short(stage, float(drain_seconds))
+        if drain_seconds is not None:
+            cut_backlog_short(stage, drain_seconds)
         gather(stage)
-        assert not list(broken_by_pauses(stage, paused))
+        broken = list(broken_by_pauses(stage, paused))
         print(f"The last jobs ended and all were checked {time.monotonic() - began:.0f} s after the last fault.")
     history = stage.history
     print(summary(history))
-    broken = [f"{promise}: {line}" for promise, lines in broken_promises(history).items() for line in lines[:10]]
+    broken += [f"{promise}: {line}" for promise, lines in broken_promises(history).items() for line in lines[:10]]
     assert not broken, "\n".join((f"with SEED={script.seed}", *broken))
     assert len(history.accepted) == len(script.jobs)
     assert history.served
