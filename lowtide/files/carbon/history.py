@@ -25,13 +25,14 @@ class ZoneHistory:
     start: datetime
     step: timedelta
     values: NDArray[np.float64]
-    """In g/kWh. NaN is unknown: a missing row, or a cell that is empty, null or negative."""
+    """NaN is unknown: a missing row, a cell that is empty or null, or a negative intensity."""
     is_forecast: NDArray[np.bool_]
     """Where the file has a forecast and no actual value."""
     kind: Kind
     source: str
     """The name of the file, or of each of the files."""
     notes: tuple[str, ...] = ()
+    unit: str = "g/kWh"
 
     @property
     def end(self) -> datetime:
@@ -62,7 +63,7 @@ def merge(parts: Sequence[ZoneHistory], most_unknown: int) -> ZoneHistory:
     # They agree wherever they say. Dropping that would let marginal values pass for average ones.
     kind = Kind(**{name: said for each in kinds for name, said in each if said})
     source = ", ".join(dict.fromkeys(part.source for part in parts))
-    return ZoneHistory(parts[0].zone, first.start, step, values, is_forecast, kind, source, tuple(notes))
+    return ZoneHistory(parts[0].zone, first.start, step, values, is_forecast, kind, source, tuple(notes), first.unit)
 
 
 def _in_steps_of(step: timedelta, part: ZoneHistory) -> ZoneHistory:
@@ -83,7 +84,7 @@ def _check_pair(one: ZoneHistory, other: ZoneHistory) -> None:
     differs = (np.abs(one.values[a] - other.values[b]) > 1e-6) & (one.is_forecast[a] == other.is_forecast[b])
     if differs.any():
         index = int(differs.argmax())
-        values = f"{one.values[a][index]:g} and {other.values[b][index]:g} g/kWh"
+        values = f"{one.values[a][index]:g} and {other.values[b][index]:g} {one.unit}"
         raise _refusal(one, other, f"disagree at {stamp(start + one.step * index)}, with {values}")
 
 

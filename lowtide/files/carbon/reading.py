@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from lowtide.files.carbon.grid import Grid, find_grid
 from lowtide.files.carbon.history import MOST_UNKNOWN_CELLS, ZoneHistory, merge
-from lowtide.files.carbon.shapes import TIME_NAMES, shape_of
+from lowtide.files.carbon.prices import prices_per_mwh
+from lowtide.files.carbon.shapes import TIME_NAMES, shape_of, shape_of_prices
 from lowtide.files.carbon.steps import Integers
 from lowtide.files.carbon.units import StatedUnits, Unit
 from lowtide.files.tables import Column, Table, TableOptions, read_table
@@ -29,18 +30,27 @@ _LATER = re.compile(r"(?<![a-z])(to|end|until|fin|bis)(?![a-z])|updated|created|
 
 def read_carbon(paths: Sequence[Path], options: TableOptions = NO_OPTIONS) -> dict[str, ZoneHistory]:
     """Keyed by zone as it is first spelled: `gb` and `GB` are one zone."""
+    return _read(paths, options, of_prices=False)
+
+
+def read_prices(paths: Sequence[Path], options: TableOptions = NO_OPTIONS) -> dict[str, ZoneHistory]:
+    """The same for electricity prices per MWh, of which negative ones are real."""
+    return _read(paths, options, of_prices=True)
+
+
+def _read(paths: Sequence[Path], options: TableOptions, *, of_prices: bool) -> dict[str, ZoneHistory]:
     parts = defaultdict[str, list[ZoneHistory]](list)
     for path in paths:
-        for history in _histories(read_table(path, options, header_has=TIME_NAMES), path.name):
+        for history in _histories(read_table(path, options, header_has=TIME_NAMES), path.name, of_prices=of_prices):
             parts[history.zone.upper()].append(history)
     return {each[0].zone: merge(each, MOST_UNKNOWN_CELLS // len(parts)) for each in parts.values()}
 
 
-def _histories(table: Table, file_name: str) -> Iterator[ZoneHistory]:
+def _histories(table: Table, file_name: str, *, of_prices: bool) -> Iterator[ZoneHistory]:
     if not len(table):
         raise unreadable(table.source, "", "has a header but no rows", "Check that the export or download finished")
     time = _time_column(table)
-    shape = shape_of(table, time, file_name)
+    shape = shape_of_prices(table, time) if of_prices else shape_of(table, time, file_name)
     zone_column = shape.measures[0].zone
     labels = table.text(zone_column, required=True) if isinstance(zone_column, Column) else [""] * len(table)
     micros = table.times(time, required=True, series=labels, timezone=shape.timezone).view(np.int64)
@@ -65,7 +75,9 @@ def _histories(table: Table, file_name: str) -> Iterator[ZoneHistory]:
     for measure in shape.measures:
         conversions = list[str]()
         columns = [
-            (column, _intensities(table, column, units, measure.usual_unit, conversions))
+            (column, prices_per_mwh(table, column, file_name))
+            if of_prices
+            else (column, _intensities(table, column, units, measure.usual_unit, conversions))
             for column in (measure.actual, measure.forecast)
         ]
         for label, grid in grids.items():
@@ -80,6 +92,7 @@ def _histories(table: Table, file_name: str) -> Iterator[ZoneHistory]:
                 kind=shape.kind,
                 source=file_name,
                 notes=(*table.notes, *shape.notes, *dict.fromkeys(conversions), *grid.notes),
+                unit="per MWh" if of_prices else "g/kWh",
             )
 
 

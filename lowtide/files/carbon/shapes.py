@@ -1,11 +1,12 @@
 """Telling from its header whose file this is, and so what its columns mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from lowtide.carbon import Kind
+from lowtide.files.carbon.prices import price_column, zone_in
 from lowtide.files.carbon.units import GRAMS_PER_KWH, POUNDS_PER_MWH, Unit, bare_name
 from lowtide.files.tables import Column, Table
 from lowtide.files.tables.columns import SEPARATOR, key
@@ -53,6 +54,19 @@ def shape_of(table: Table, time: Column, file_name: str) -> Shape:
     )
 
 
+def shape_of_prices(table: Table, time: Column) -> Shape:
+    zone = table.find("zone_id", "zone", "zone_key", "region")
+    actual, forecast = price_column(table) or _named(table, "actual", "value"), _named(table, "forecast")
+    if not (either := actual or forecast) and not zone:
+        return _zone_per_column(table, time, zone_in)
+    if not either:
+        raise table.refuse_header("has a column of zones, but none that is known to hold the price", "Name it `price`")
+    if not zone:
+        message = f"does not say which zone `{either.name[:60]}` is for"
+        raise table.refuse_header(message, "Add a column `zone`, or name the column for its zone, as in datetime,GB")
+    return Shape([Measure(zone, actual, forecast)])
+
+
 def _watttime(table: Table, zone: Column | None, file_name: str) -> Shape | None:
     if not table.find("point_time") or not (value := _named(table, "value")):
         return None
@@ -97,7 +111,7 @@ def _actual_and_forecast(table: Table, zone: Column | None) -> Shape | None:
     return Shape([Measure(zone, actual, forecast)])
 
 
-def _zone_per_column(table: Table, time: Column) -> Shape:
+def _zone_per_column(table: Table, time: Column, zone_of: Callable[[str], str] = bare_name) -> Shape:
     times = {time, *(table.find(name) for name in (*TIME_NAMES, "to", "end", "index"))}
     # A first column with no name holds the row numbers that pandas and R write.
     others = [column for column in table.columns if column not in times and (column.name or column.number > 1)]
@@ -107,7 +121,7 @@ def _zone_per_column(table: Table, time: Column) -> Shape:
     remarks = [column for column in others if table.is_text(column)]
     measures: dict[str, Measure] = {}
     for column in others:
-        zone = bare_name(column.name)
+        zone = zone_of(column.name)
         if column in remarks or not (zone or column.joined.strip(SEPARATOR + " ")):
             continue
         if not zone or zone.upper() in measures:

@@ -49,6 +49,10 @@ def bare_name(heading: str) -> str:
     return name[: found.start()].rstrip(" _-,:").removesuffix(" in") if (found := _UNIT.search(name)) else name
 
 
+def has_unit_of_intensity(heading: str) -> bool:
+    return bool(re.search(r"co2|(?<![a-z])(g|kg|lbs?)(/|_per_)[km]wh", plain(heading), re.IGNORECASE))
+
+
 class StatedUnits:
     """Every place in which one file states a unit."""
 

@@ -11,6 +11,7 @@ from prometheus_client import CollectorRegistry
 from lowtide.errors import Refusal
 from lowtide.messages.carbon import CheckZone, ReadCarbon
 from lowtide.messages.planning import ExplainPlan, ImprovePlan, PlanParts, PriceMoves, QuoteJob, UpdatePlan
+from lowtide.messages.prices import ReadPrices
 from lowtide.messages.traffic import ReadTraffic, RequestsServed
 from lowtide.proxies import ProxyingTransport
 from lowtide.service.http import create_app, require_token
@@ -28,6 +29,7 @@ from lowtide_decision_engine.metrics import Metrics
 from lowtide_decision_engine.placement.api import plan_routes
 from lowtide_decision_engine.placement.service import Planning, rules_from
 from lowtide_decision_engine.placement.solver.process import Solver, running_solver
+from lowtide_decision_engine.prices.files import watching_prices
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_decision_engine.traffic.service.announcing import Announcer
 from lowtide_decision_engine.traffic.service.api import traffic_routes
@@ -50,6 +52,7 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
         database = await stack.enter_async_context(open_database(settings, "engine"))
         await refuse_if_damaged(database)
         feed = await stack.enter_async_context(_open_feed(settings, links, database, metrics, changes))
+        prices = await stack.enter_async_context(watching_prices(settings, links.clock().date(), changes.note))
         guard = [Depends(require_token(ensure_token(settings)))]
         sources = Sources(feed, links.clock)
         forecasts = Forecasts(sources, rules_from(settings).horizon, links, metrics)
@@ -73,6 +76,7 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
             await links.bus.serve(UpdatePlan, planning.update_plan, address=address)
         await links.bus.serve(PriceMoves, planning.price_moves)
         await links.bus.serve(ReadCarbon, forecasts.read)
+        await links.bus.serve(ReadPrices, prices.read)
         await links.bus.serve(CheckZone, forecasts.check)
         yield app
 

@@ -10,6 +10,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, ValidationInfo,
 from pydantic_settings import NoDecode
 
 from lowtide.errors import Refusal
+from lowtide.files.tables import TableOptions
 from lowtide.settings import MIB, PREFIX, Settings
 from lowtide.values import Amount
 
@@ -38,6 +39,9 @@ class EngineSettings(Settings):
     )
     carbon: Annotated[tuple[Path, ...], NoDecode] = Field(
         (), description="Carbon files, separated by `,` or `:`, that serve every zone; no service is then called"
+    )
+    prices: Annotated[tuple[Path, ...], NoDecode] = Field(
+        (), description="Files of electricity prices per MWh, in the same forms, and read with the same settings"
     )
     carbon_from: date | None = Field(None, description="A date in those files to treat as today")
     carbon_date_order: Literal["dmy", "mdy"] | None = Field(None, description="How they mean 03/04: `dmy` or `mdy`")
@@ -105,13 +109,17 @@ class EngineSettings(Settings):
             raise _refusal(info, "holds characters that no key has", "Copy the key again")
         return SecretStr(text) if text else None
 
-    @field_validator("carbon", mode="before")
+    @field_validator("carbon", "prices", mode="before")
     @classmethod
     def _several(cls, given: object) -> object:
         """A file whose own name has a separator in it is still one file."""
         if isinstance(given, str) and not os.path.isfile(given):  # noqa: PTH113 (`Path` raises on a long list of names)
             return [part.strip() for part in re.split("[,:]", given) if part.strip()]
         return [given] if isinstance(given, str | Path) else given or ()
+
+    @property
+    def table_options(self) -> TableOptions:
+        return TableOptions(self.carbon_date_order, self.carbon_decimal, self.carbon_timezone, f"{PREFIX}CARBON_")
 
     @property
     def longest_zero_run(self) -> timedelta:

@@ -17,9 +17,7 @@ from lowtide.errors import Refusal, suggest_one_of
 from lowtide.figures import stamp
 from lowtide.files.carbon import ZoneHistory, read_carbon
 from lowtide.files.carbon.history import MOST_UNKNOWN_CELLS, merge
-from lowtide.files.tables import TableOptions
 from lowtide.service.loops import Loop, looping
-from lowtide.settings import PREFIX
 from lowtide_decision_engine.carbon.compose import compose
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.carbon.file_figures import as_written_at, figures_of
@@ -33,7 +31,7 @@ log = structlog.get_logger()
 WATCH_SECONDS = 1.0
 
 
-class _Version(NamedTuple):
+class Version(NamedTuple):
     modified: float
     size: int
     inode: int
@@ -60,7 +58,7 @@ class CarbonFiles:
         self._metrics = metrics
         self._on_change = on_change
         self._reloading = asyncio.Lock()
-        self._versions = {path: _version(path) for path in settings.carbon}
+        self._versions = {path: version_of(path) for path in settings.carbon}
         self._files = {path: self._read(path, version) for path, version in self._versions.items()}
         self._histories, self._curves = self._combine(self._files)
         self._unusable: dict[Path, str] = {}
@@ -92,7 +90,7 @@ class CarbonFiles:
     async def reload(self) -> None:
         async with self._reloading:
             before = self._curves
-            if (versions := {path: _version(path) for path in self._settings.carbon}) != self._versions:
+            if (versions := {path: version_of(path) for path in self._settings.carbon}) != self._versions:
                 await self._take_in(versions)
             self._warn()
             after = self._curves
@@ -103,7 +101,7 @@ class CarbonFiles:
         for zone in changed:
             self._on_change(zone)
 
-    async def _take_in(self, versions: dict[Path, _Version | None]) -> None:
+    async def _take_in(self, versions: dict[Path, Version | None]) -> None:
         """Read the files that changed or were bad. A bad one keeps its last good contents, and holds up no other."""
         paths = [path for path in versions if versions[path] != self._versions[path] or path in self._unusable]
         self._versions, files, unusable = versions, dict(self._files), {}
@@ -138,12 +136,10 @@ class CarbonFiles:
             for zone, each in warnings.items()
         }
 
-    def _read(self, path: Path, version: _Version | None) -> _File:
+    def _read(self, path: Path, version: Version | None) -> _File:
         """`version` was taken first, so a write during the reading cannot make a forecast pass for an actual."""
         written_at = datetime.fromtimestamp(version.modified, UTC) if version else utc_now()
-        given = self._settings
-        options = TableOptions(given.carbon_date_order, given.carbon_decimal, given.carbon_timezone, f"{PREFIX}CARBON_")
-        histories = read_carbon([path], options).values()
+        histories = read_carbon([path], self._settings.table_options).values()
         return _File(written_at, {zone_key(each.zone): as_written_at(each, written_at) for each in histories})
 
     def _combine(self, files: dict[Path, _File]) -> tuple[dict[str, ZoneHistory], dict[str, Curve]]:
@@ -179,12 +175,12 @@ async def watching(
         yield files
 
 
-def _version(path: Path) -> _Version | None:
+def version_of(path: Path) -> Version | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return _Version(status.st_mtime, status.st_size, status.st_ino, status.st_ctime)
+    return Version(status.st_mtime, status.st_size, status.st_ino, status.st_ctime)
 
 
 def _shift(histories: Collection[ZoneHistory], as_today: date, today: date) -> timedelta:

@@ -1,0 +1,102 @@
+"""The files of `LOWTIDE_PRICES`. What they hold of the future is all that is known of it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import structlog
+
+from lowtide.carbon import zone_key
+from lowtide.errors import Refusal
+from lowtide.files.carbon import ZoneHistory, read_prices
+from lowtide.files.carbon.history import MOST_UNKNOWN_CELLS, merge
+from lowtide.messages.carbon import Span
+from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
+from lowtide.service.loops import Loop, looping
+from lowtide_decision_engine.carbon.files import WATCH_SECONDS, version_of
+from lowtide_decision_engine.prices.curve import PriceCurve
+from lowtide_decision_engine.settings import EngineSettings
+
+log = structlog.get_logger()
+
+
+class PriceFiles:
+    """Each zone's prices from the last good contents of the files, with the date `carbon_from` moved to today."""
+
+    def __init__(self, settings: EngineSettings, today: date, on_change: Callable[[str], None]) -> None:
+        self._settings = settings
+        self._on_change = on_change
+        self._shift = today - settings.carbon_from if settings.carbon_from else timedelta()
+        self._versions = {path: version_of(path) for path in settings.prices}
+        self._files = {path: self._read(path) for path in settings.prices}
+        self._histories = self._combine(self._files)
+        self.curves = {zone: PriceCurve(x.start, x.step, x.values) for zone, x in self._histories.items()}
+        """By `zone_key`. A zone keeps its object until its prices change."""
+
+    async def read(self, request: ReadPrices) -> PricesRead:
+        return PricesRead(prices=tuple(map(self._mean, request.spans)))
+
+    async def reload(self) -> None:
+        """Read the files that have changed. A bad one keeps its last good contents, and holds up no other."""
+        before, self._versions = self._versions, {path: version_of(path) for path in self._settings.prices}
+        if before == self._versions:
+            return
+        for path in (path for path, version in self._versions.items() if version != before[path]):
+            try:
+                self._files[path] = await asyncio.to_thread(self._read, path)
+            except Refusal as refusal:
+                log.warning("a price file has turned bad, so its last good contents are in use", reason=str(refusal))
+        try:
+            histories = await asyncio.to_thread(self._combine, self._files)
+        except Refusal as refusal:
+            log.warning("the price files do not agree, so the last good prices are in use", reason=str(refusal))
+            return
+        same = {zone for zone, each in histories.items() if _are_the_same(each, self._histories.get(zone))}
+        changed, self._histories = sorted({*histories, *self._histories} - same), histories
+        self.curves = {
+            zone: self.curves[zone] if zone in same else PriceCurve(each.start, each.step, each.values)
+            for zone, each in histories.items()
+        }
+        if changed:
+            log.info("price file changed", zones=changed)
+        for zone in changed:
+            self._on_change(zone)
+
+    def _mean(self, span: Span) -> MeanPrice | None:
+        curve = self.curves.get(zone := zone_key(span.zone))
+        if not curve or (per_mwh := curve.mean(span.start, span.end)) is None:
+            return None
+        first, stop = (span.start - curve.start) // curve.step, -((curve.start - span.end) // curve.step)
+        is_forecast = self._histories[zone].is_forecast[max(0, first) : max(first + 1, stop)].any()
+        return MeanPrice(per_mwh=per_mwh, is_actual=not is_forecast)
+
+    def _read(self, path: Path) -> list[ZoneHistory]:
+        histories = read_prices([path], self._settings.table_options).values()
+        return [replace(each, start=each.start + self._shift) for each in histories]
+
+    @staticmethod
+    def _combine(files: Mapping[Path, list[ZoneHistory]]) -> dict[str, ZoneHistory]:
+        parts = defaultdict[str, list[ZoneHistory]](list)
+        for history in (each for histories in files.values() for each in histories):
+            parts[zone_key(history.zone)].append(history)
+        return {zone: merge(each, MOST_UNKNOWN_CELLS // len(parts)) for zone, each in parts.items()}
+
+
+def _are_the_same(one: ZoneHistory, other: ZoneHistory | None) -> bool:
+    if not other or (one.start, one.step) != (other.start, other.step):
+        return False
+    return np.array_equal(one.values, other.values, equal_nan=True)
+
+
+@asynccontextmanager
+async def watching_prices(
+    settings: EngineSettings, today: date, on_change: Callable[[str], None]
+) -> AsyncIterator[PriceFiles]:
+    files = await asyncio.to_thread(PriceFiles, settings, today, on_change)
+    async with looping(*([Loop("watch-price-files", files.reload, WATCH_SECONDS)] if settings.prices else [])):
+        yield files

@@ -1,0 +1,66 @@
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from lowtide.errors import Refusal
+from lowtide.files.carbon import read_prices
+from lowtide.messages.carbon import Span
+from lowtide.messages.prices import MeanPrice, ReadPrices
+from lowtide_decision_engine.prices.files import PriceFiles
+from lowtide_decision_engine.settings import EngineSettings
+
+DAY = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+def write(path, header, *rows):
+    path.write_text("\n".join([header, *(f"2030-01-01T{hour:02}:00:00Z,{row}" for hour, row in enumerate(rows))]))
+    return path
+
+
+async def mean(files, start, end, zone="de"):
+    span = Span(zone=zone, start=DAY + timedelta(hours=start), end=DAY + timedelta(hours=end))
+    return (await files.read(ReadPrices(spans=(span,)))).prices[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("datetime,DE", ("-20", "0", "80")),
+        ("datetime,DE (EUR/MWh)", ("-20", "0", "80")),
+        ("datetime,DE_eur_per_kwh", ("-0.02", "0", "0.08")),
+        ("datetime,DE [ct/kWh]", ("-2", "0", "8")),
+        ("datetime,zone,price", ("DE,-20", "DE,0", "DE,80")),
+        ("datetime,zone,price_mwh", ("DE,-20", "DE,0", "DE,80")),
+        ("datetime,zone,Day-ahead Price (€/MWh)", ("DE,-20", "DE,0", "DE,80")),
+        ("datetime,zone,value,unit", ("DE,-20,USD/MWh", "DE,0,USD/MWh", "DE,0.08,USD/kWh")),
+    ],
+)
+def test_negative_prices_are_real_in_every_form_and_unit(tmp_path, header, rows):
+    found = read_prices([write(tmp_path / "prices.csv", header, *rows)])
+
+    assert found["DE"].values.tolist() == pytest.approx([-20, 0, 80])
+
+
+def test_a_file_of_carbon_is_not_read_as_prices(tmp_path):
+    with pytest.raises(Refusal, match="not prices"):
+        read_prices([write(tmp_path / "prices.csv", "datetime,DE (g/kWh)", "300", "200")])
+
+
+async def test_a_mean_is_weighted_by_time_and_unknown_if_any_of_it_is(tmp_path):
+    path = write(tmp_path / "prices.csv", "datetime,DE", "-20", "40", "", "80")
+    files = PriceFiles(EngineSettings(prices=path), DAY.date(), lambda zone: None)
+
+    assert await mean(files, 0.5, 2) == MeanPrice(per_mwh=20, is_actual=True)
+    assert await mean(files, 3, 3) == MeanPrice(per_mwh=80, is_actual=True)
+    assert [await mean(files, *span) for span in ((1, 2.01), (-0.1, 1), (3, 4.1), (0, 1, "GB"))] == [None] * 4
+
+
+async def test_prices_shift_with_the_carbon_and_follow_their_file_unless_it_turns_bad(tmp_path):
+    path, changed = write(tmp_path / "prices.csv", "datetime,DE", "10", "20"), []
+    files = PriceFiles(EngineSettings(prices=path, carbon_from=DAY.date()), date(2030, 1, 3), changed.append)
+    assert (await mean(files, 48, 49)).per_mwh == 10
+
+    for rows in (("300", "20"), ("cheap", "20")):
+        write(path, "datetime,DE", *rows)
+        await files.reload()
+        assert ((await mean(files, 48, 49)).per_mwh, changed) == (300, ["DE"])
