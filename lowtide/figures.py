@@ -1,7 +1,9 @@
-"""Formats amounts of carbon, energy and times for people."""
+"""Formats amounts of carbon, energy, money and times for people."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 
 def grams(co2_g: float) -> str:
@@ -15,6 +17,21 @@ def grams(co2_g: float) -> str:
 
 def kwh(energy_kwh: float) -> str:
     return f"{energy_kwh:,.0f}" if energy_kwh >= 1000 else f"{energy_kwh:.4g}"
+
+
+def money(amount: float) -> str:
+    """In the fleet's currency, which has no name. A small amount keeps three digits, so that it never reads as free."""
+    if not (amount := round(amount, 12)):
+        return "0.00"
+    whole, _, part = f"{amount:,.{max(2, 2 - math.floor(math.log10(abs(amount))))}f}".partition(".")
+    return f"{whole}.{part.rstrip('0'):0<2}"
+
+
+def price_list(prices: Mapping[str, Any]) -> str:
+    """A cluster's `prices` in words, as in `0.04 a CPU-hour, 0.09 a GB of egress`."""
+    units = {"cpu_hour": "CPU-hour", "mem_gb_hour": "GiB-hour", "gpu_hour": "GPU-hour", "egress_gb": "GB of egress"}
+    listed = [f"{prices[name]:.12g} a {unit}" for name, unit in units.items() if prices[name] is not None]
+    return ", ".join(["its zone's price of electricity"] * prices["electricity"] + listed) or "none"
 
 
 def stamp(moment: datetime) -> str:

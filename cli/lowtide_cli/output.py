@@ -111,6 +111,10 @@ def grams(co2_g: float | None) -> str:
     return NOTHING if co2_g is None else figures.grams(co2_g)
 
 
+def money(amount: float | None) -> str:
+    return "not known" if amount is None else figures.money(amount)
+
+
 def saving(priced: Mapping[str, Any]) -> str:
     """Of a receipt or a quote."""
     saved_g, baseline_g = priced["saved_g"], priced["baseline_co2_g"]
@@ -170,5 +174,14 @@ def receipt_line(receipt: Mapping[str, Any]) -> str:
         baseline = "an assumed baseline" if receipt["baseline_assumed"] else "a baseline"
         said += f" against {baseline} of {grams(receipt['baseline_co2_g'])}: saved {saving(receipt)}"
     carbon = "synthetic" if receipt["synthetic"] else receipt["basis"]
-    sentences = (f"{said.removesuffix(',')}, on {carbon} carbon and modelled energy.", *receipt["notes"])
-    return " ".join(sentences).removesuffix(".")
+    sentences = (f"{said.removesuffix(',')}, on {carbon} carbon and modelled energy.", *_cost_of(receipt))
+    return " ".join((*sentences, *receipt["notes"])).removesuffix(".")
+
+
+def _cost_of(receipt: Mapping[str, Any]) -> list[str]:
+    if (cost := receipt.get("cost")) is None:
+        return []
+    said = f"It cost {money(cost)}"
+    if (baseline := receipt["baseline_cost"]) is not None:
+        said += f", against a baseline of {money(baseline)}"
+    return [said + ", on forecast prices" * (receipt["cost_basis"] == "forecast") + "."]

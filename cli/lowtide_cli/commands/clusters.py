@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from lowtide.figures import price_list
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
 from lowtide_cli.output import NOTHING, coloured, print_json, print_table, say, size
@@ -15,6 +16,13 @@ app = typer.Typer()
 GPUS_FORM = "TYPE=COUNT[,watts=W][,price_hour=P], as in a100=2,watts=400"
 
 Name = Annotated[str, typer.Argument(help="The cluster's name.", show_default=False)]
+CpuHour = Annotated[float | None, typer.Option(help="The price of a CPU for an hour, in the fleet's currency.")]
+MemGbHour = Annotated[float | None, typer.Option(help="The price of a GiB for an hour. Give 0 if memory is free.")]
+GpuHour = Annotated[float | None, typer.Option(help="The price of a GPU for an hour, unless its type has one.")]
+EgressGb = Annotated[float | None, typer.Option(help="The price of each GB of data that leaves it.")]
+Electricity = Annotated[
+    bool, typer.Option("--electricity", help="Pay for energy alone, by its zone's series in LOWTIDE_PRICES.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -62,6 +70,11 @@ def add(
         float | None, typer.Option(help="Watts for each GPU of no named type. If left out, 250 are assumed.")
     ] = None,
     pue: Annotated[float | None, typer.Option(help="The building's PUE. If left out, 1.2 is assumed.")] = None,
+    cpu_hour: CpuHour = None,
+    mem_gb_hour: MemGbHour = None,
+    gpu_hour: GpuHour = None,
+    egress_gb: EgressGb = None,
+    electricity: Electricity = False,
     force: Annotated[bool, typer.Option("--force", help="Add it even if it cannot be reached.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -88,6 +101,8 @@ def add(
     }
     power = {"watt_cpu": watt_cpu, "watt_gpu": watt_gpu, "pue": pue}
     body |= {figure: value for figure, value in power.items() if value is not None}
+    if prices := _prices(cpu_hour, mem_gb_hour, gpu_hour, egress_gb, electricity=electricity):
+        body["prices"] = prices
     hub = connect()
     if not force and (tried := hub.post("clusters", body=body, dry_run="true"))["status"] == "unreachable":
         raise Conflict(f"{name} was not added: {tried['message']}\nMend that and try again, or add it with --force.")
@@ -123,6 +138,43 @@ def set_gpus(
     """
     total = {} if gpu is None else {"resources": {"gpu_total": gpu}}
     _patch(name, {"gpus": _gpu_types(gpus or ())} | total, as_json=as_json)
+
+
+@app.command("prices")
+def set_prices(
+    name: Name,
+    cpu_hour: CpuHour = None,
+    mem_gb_hour: MemGbHour = None,
+    gpu_hour: GpuHour = None,
+    egress_gb: EgressGb = None,
+    electricity: Electricity = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove its prices.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Change a cluster's prices. Jobs that are already released keep the old ones.
+
+    Example: `lowtide clusters prices london --cpu-hour 0.04 --mem-gb-hour 0.005`
+    """
+    prices = _prices(cpu_hour, mem_gb_hour, gpu_hour, egress_gb, electricity=electricity)
+    if bool(prices) == clear:
+        raise typer.BadParameter("give either some prices or --clear")
+    _patch(name, {"prices": prices or None}, as_json=as_json)
+
+
+def _prices(
+    cpu_hour: float | None,
+    mem_gb_hour: float | None,
+    gpu_hour: float | None,
+    egress_gb: float | None,
+    *,
+    electricity: bool,
+) -> dict[str, float | None]:
+    """As a merge patch, in which prices of one kind replace those of the other."""
+    hourly = {"cpu_hour": cpu_hour, "mem_gb_hour": mem_gb_hour, "gpu_hour": gpu_hour}
+    prices = {name: value for name, value in hourly.items() if value is not None or electricity}
+    if prices:
+        prices["electricity"] = electricity
+    return prices if egress_gb is None else prices | {"egress_gb": egress_gb}
 
 
 def _gpu_types(texts: Iterable[str]) -> dict[str, dict[str, float] | None]:
@@ -228,6 +280,10 @@ def _show(records: list[dict[str, Any]]) -> None:
         print_table(("GPU type", "Free", "Source", "Price an hour", "Watts"), gpus)
     if any("*" in row[-1] for row in (*rows, *gpus)):
         say("* Assumed, so it decides no place and makes no saving. State it with PATCH /hub/clusters/NAME.")
+    if any(each.get("prices") for each in records):
+        say()
+        prices = ((each["name"], price_list(each["prices"]) if each["prices"] else NOTHING) for each in records)
+        print_table(("Cluster", "Prices"), prices)
     pools = [
         (
             f"{each['name']}/{pool['name']}",

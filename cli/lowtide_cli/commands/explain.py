@@ -12,6 +12,7 @@ from lowtide_cli.output import (
     at,
     coloured,
     grams,
+    money,
     part_line,
     place,
     print_json,
@@ -108,4 +109,5 @@ def _receipt_facts(receipt: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Receipt", f"{receipt_line(receipt)}."
     for move in receipt["moves"]:
         price = "not priced yet" if move["co2_g"] is None else grams(move["co2_g"])
+        price += "" if move.get("cost") is None else f", and {money(move['cost'])} for egress"
         yield "Move", f"{move['data_gb']:g} GB from {move['origin']} to {move['target']}: {price}"

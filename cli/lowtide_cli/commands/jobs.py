@@ -7,7 +7,19 @@ import typer
 from lowtide.figures import some_names
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, JobId, Team, moment
-from lowtide_cli.output import NOTHING, at, coloured, emitted_by, grams, print_json, print_table, saving, say, when
+from lowtide_cli.output import (
+    NOTHING,
+    at,
+    coloured,
+    emitted_by,
+    grams,
+    money,
+    print_json,
+    print_table,
+    saving,
+    say,
+    when,
+)
 
 
 def jobs(
@@ -35,7 +47,9 @@ def jobs(
     else:
         has_teams = len({each["metadata"]["team"] for each in records}) > 1
         headings = ("Job", *["Team"] * has_teams, "Phase", "Cluster", "Start", "Deadline", "CO2", "Saved")
-        print_table(headings, (_row(each, has_teams=has_teams) for each in records))
+        has_costs = any(each["receipt"] and each["receipt"].get("cost") is not None for each in records)
+        rows = (_row(each, has_teams=has_teams, has_costs=has_costs) for each in records)
+        print_table((*headings, *["Cost"] * has_costs), rows)
         if any(each["receipt"] and each["receipt"]["saved_g"] is None for each in records):
             say("`lowtide explain JOB` says why a saving is not known.")
         if any(each["status"]["held"] for each in records):
@@ -45,7 +59,7 @@ def jobs(
             say(f"The newest {len(records)}{of_all}. --limit shows more.")
 
 
-def _row(record: dict[str, Any], *, has_teams: bool) -> list[Any]:
+def _row(record: dict[str, Any], *, has_teams: bool, has_costs: bool) -> list[Any]:
     spec, status, receipt = record["spec"], record["status"], record["receipt"]
     is_over = bool(status["completion_time"])
     estimate = None if is_over else record["metadata"]["estimated_co2_g"]
@@ -59,6 +73,7 @@ def _row(record: dict[str, Any], *, has_teams: bool) -> list[Any]:
         when(spec["deadline"]),
         emitted_by(receipt) if receipt else NOTHING if estimate is None else f"~{grams(estimate)}",
         saving(receipt) if receipt else NOTHING,
+        *[money(receipt.get("cost")) if receipt else NOTHING] * has_costs,
     ]
 
 

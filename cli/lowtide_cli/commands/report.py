@@ -8,7 +8,7 @@ import typer
 
 from lowtide.figures import kwh
 from lowtide_cli.options import AsJson, minutes
-from lowtide_cli.output import grams, print_export, print_json, print_table, say, say_lines
+from lowtide_cli.output import grams, money, print_export, print_json, print_table, say, say_lines
 
 if TYPE_CHECKING:
     from lowtide_cli.client import Json
@@ -21,6 +21,7 @@ _CARBON = {
     "stated_saved_g": "Avoided (stated)",
     "assumed_saved_g": "Avoided (assumed)",
 }
+_MONEY = {"cost": "Cost", "baseline_cost": "Baseline cost", "saved_cost": "Money saved"}
 
 
 def report(
@@ -41,7 +42,7 @@ def report(
     ] = False,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Write to this .json, .csv or .html file.")] = None,
 ) -> None:
-    """Sum the receipts: energy, carbon emitted, the baseline, and carbon avoided.
+    """Sum the receipts: energy, carbon emitted, the baseline, carbon avoided, and money.
 
     Example: `lowtide report --by team --from 30d --out report.html`
     """
@@ -92,6 +93,10 @@ def _show(found: "Json") -> None:
     def carbon(row: "Json", kind: str = "") -> dict[str, str]:
         return {title: grams(row[kind + name]) for name, title in _CARBON.items()}
 
+    def costs(row: "Json") -> dict[str, str]:
+        without = {"No cost": f"{row['jobs_without_cost']:,}"} if total["jobs_without_cost"] else {}
+        return {title: money(row[name]) for name, title in _MONEY.items()} | without
+
     def cells(row: "Json") -> dict[str, str]:
         return {
             "Jobs": f"{row['jobs']:,}",
@@ -99,6 +104,7 @@ def _show(found: "Json") -> None:
             "kWh": kwh(row["energy_kwh"]),
             **carbon(row),
             **({"Moves": grams(row["move_g"])} if total["move_g"] else {}),
+            **(costs(row) if found["method"].get("prices") else {}),
         }
 
     print_table((*labels, *cells(total)), ((*names, *cells(row).values()) for names, row in labelled))

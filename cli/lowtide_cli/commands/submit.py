@@ -19,7 +19,9 @@ from lowtide_cli.options import (
     Series,
     timing,
 )
-from lowtide_cli.output import NOTHING, at, grams, part_line, place, print_json, print_table, saving, say
+from lowtide_cli.output import NOTHING, at, grams, money, part_line, place, print_json, print_table, saving, say
+
+_COSTS = {"estimated_cost": "Cost", "baseline_cost": "Baseline cost"}
 
 JobFile = Annotated[
     Path, typer.Argument(help="Jobs, or Kubernetes Job manifests, in JSON or YAML; `-` is standard input.")
@@ -122,7 +124,7 @@ def quote(
     team: ForTeam = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show where and when jobs would run, and at what carbon. Nothing is stored.
+    """Show where and when jobs would run, and at what carbon and cost. Nothing is stored.
 
     Example: `lowtide quote job.yaml --deadline 24h`
     """
@@ -139,6 +141,7 @@ def quote(
         return print_json(quotes if jobs.is_list else quotes[0])
     names = [str(name_in(body) or number) for number, body in enumerate(jobs.bodies, 1)]
     has_moves = any(each["move_g"] for each in quotes)
+    costs = _COSTS if any(each.get(field) is not None for each in quotes for field in _COSTS) else {}
     rows = [
         (
             name,
@@ -148,10 +151,11 @@ def quote(
             *[grams(each["move_g"])] * has_moves,
             NOTHING if each["saved_g"] is None else _baseline(each),
             saving(each) if each["cluster"] else NOTHING,
+            *(money(each[field]) if each["cluster"] else NOTHING for field in costs),
         )
         for name, each in zip(names, quotes, strict=True)
     ]
-    print_table(("Job", "Cluster", "Start", "CO2", *["Move"] * has_moves, "Baseline", "Saving"), rows)
+    print_table(("Job", "Cluster", "Start", "CO2", *["Move"] * has_moves, "Baseline", "Saving", *costs.values()), rows)
     for name, body, each in zip(names, jobs.bodies, quotes, strict=True):
         say(f"{name}: {each['reason']}" if jobs.is_list else f"\n{each['reason']}")
         for part in each.get("parts", ()):

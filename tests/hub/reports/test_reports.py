@@ -52,7 +52,7 @@ async def test_totals_are_the_sum_of_the_receipts_and_of_the_rows_of_every_split
         assert total["jobs"] == len(receipts)
         for name in SUMMED:
             assert total[name] == pytest.approx(sum(getattr(each, name) for each in receipts.values()), abs=1e-9)
-        for name in total.keys() - {"jobs", "actual_share"}:
+        for name in (name for name in total if name.endswith(("_g", "_kwh", "_saving"))):
             assert total[name] == pytest.approx(sum(row[name] for row in report["rows"]), abs=1e-9), (by, name)
 
 

@@ -47,6 +47,9 @@ class Quote(Value):
     """Null, like `saved_g`, where no saving can be known. `notes` says why."""
     saved_g: float | None = None
     """The baseline, less `estimated_co2_g` and `move_g`."""
+    estimated_cost: float | None = None
+    """With its egress. Null, like `baseline_cost`, where a price is unknown."""
+    baseline_cost: float | None = None
     baseline_assumed: bool | None = None
     watts_assumed: bool | None = None
     reason: str
@@ -111,6 +114,8 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         "baseline_cluster": receipt.baseline[0].site.cluster if receipt.baseline else None,
         "baseline_co2_g": receipt.baseline_co2_g,
         "saved_g": receipt.saved_g,
+        "estimated_cost": receipt.cost,
+        "baseline_cost": receipt.baseline_cost,
         "baseline_assumed": receipt.baseline_assumed,
         "watts_assumed": receipt.watts_assumed,
         "notes": (*answer.notes, *(note.removesuffix(".") for note in receipt.notes)),

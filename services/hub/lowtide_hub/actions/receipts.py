@@ -5,15 +5,18 @@ from datetime import datetime, timedelta
 
 from lowtide.carbon import Series, zone_key
 from lowtide.errors import Unavailable
+from lowtide.figures import money
 from lowtide.messages.carbon import Span
 from lowtide.messages.jobs import ReceiptSettled
 from lowtide_hub.actions.carbon import ENGINE_SECONDS, CarbonClient
+from lowtide_hub.actions.electricity import electricity_for
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.receipts.bills import Bill, bill_behind, bill_for
-from lowtide_hub.receipts.pricing import price, rests_on_the_same
+from lowtide_hub.receipts.costs import awaits_prices
+from lowtide_hub.receipts.pricing import has_the_same_prices, price, rests_on_the_same
 from lowtide_hub.store import jobs
 
 SETTLE_BATCH = 50
@@ -42,7 +45,8 @@ class ReceiptSettler:
         """Without the engine, its last forecasts stand in. The receipt then says `forecast`."""
         try:
             carbon = await self._carbon.read_spans(bill.spans, ENGINE_SECONDS)
-            return price(bill, carbon, await self._carbon.price_moves(bill.unpriced_moves, ENGINE_SECONDS))
+            moves = await self._carbon.price_moves(bill.unpriced_moves, ENGINE_SECONDS)
+            return price(bill, carbon, moves, await electricity_for([bill], self._hub, ENGINE_SECONDS))
         except Unavailable:
             cached = await self._carbon.last_forecasts({span.zone for span in bill.spans})
             return price(bill, {span: cached[span.zone] for span in bill.spans if span.zone in cached})
@@ -84,23 +88,28 @@ class ReceiptSettler:
         moves = await self._carbon.price_moves(
             {move for _, bill in bills for move in bill.unpriced_moves}, SETTLE_SECONDS
         )
-        return [self._settled(job, price(bill, carbon, moves), now) for job, bill in bills], carbon
+        electricity = await electricity_for((bill for _, bill in bills), self._hub, SETTLE_SECONDS)
+        return [self._settled(job, price(bill, carbon, moves, electricity), now) for job, bill in bills], carbon
 
     def _settled(self, job: Job, receipt: Receipt, now: datetime) -> Change:
         """A receipt whose values have not changed stays as it was issued."""
-        if job.receipt and rests_on_the_same(job.receipt, receipt):
+        is_same_carbon = bool(job.receipt and rests_on_the_same(job.receipt, receipt))
+        if job.receipt and is_same_carbon and has_the_same_prices(job.receipt, receipt):
             receipt = job.receipt
         change = Change(job).amend(receipt=receipt, settle_at=self._next_try(job, receipt, now))
-        if receipt.basis == "forecast" or receipt is job.receipt:
+        if receipt.basis == "forecast" or receipt is job.receipt or (is_same_carbon and awaits_prices(receipt)):
             return change
-        how = "again on revised" if job.receipt and job.receipt.basis == "actual" else "on actual"
+        how = (
+            "again on revised" if job.receipt and job.receipt.basis == "actual" and not is_same_carbon else "on actual"
+        )
         against = "" if receipt.baseline_co2_g is None else f", against a baseline of {receipt.baseline_co2_g:.4g} g"
-        return change.move(ReceiptSettled, now, f"Settled {how} values: {receipt.co2_g:.4g} g{against}.")
+        cost = "" if receipt.cost is None or receipt.cost_basis != "actual" else f" It cost {money(receipt.cost)}."
+        return change.move(ReceiptSettled, now, f"Settled {how} values: {receipt.co2_g:.4g} g{against}.{cost}")
 
     def _next_try(self, job: Job, receipt: Receipt, now: datetime) -> datetime | None:
         """Soon for a job that has just ended, and ever more seldom as it ages."""
         age = now - (job.ended_at or now)
-        if receipt.basis == "actual" or age > GIVE_UP_AFTER:
+        if (receipt.basis == "actual" and not awaits_prices(receipt)) or age > GIVE_UP_AFTER:
             return None
         return now + min(LONGEST_PAUSE, max(self._hub.settings.slot, age / 4))
 

@@ -133,6 +133,12 @@ class ClusterSpec(Input):
             raise ValueError("geolocation is required; give the grid zone, such as GB, or a fixed carbon_intensity")
         return self
 
+    @model_validator(mode="after")
+    def _has_zone_for_electricity(self) -> Self:
+        if self.prices and self.prices.electricity and self.geolocation is None:
+            raise ValueError("prices.electricity needs a geolocation; give the zone whose series of prices applies")
+        return self
+
     def is_repeated_by(self, other: "ClusterSpec") -> bool:
         """Whether adding `other` would say nothing new. Two guesses at a figure say the same."""
         unsaid = {"assumed", *(name for name in self.assumed if name in other.assumed)}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lowtide.carbon import Basis, Kind
+from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
 
@@ -62,6 +63,9 @@ class Line(Value):
     energy_basis: EnergyBasis = "modelled"
     price_mwh: float | None = None
     """The mean price of electricity, where its site pays by that."""
+    price_basis: Basis | None = None
+    gpu_hour: float | None = None
+    """The price of each GPU: its site's. A baseline has the run's where that is less, for GPUs that may differ."""
     cost: float | None = None
     """Null where a price is unknown."""
 
@@ -91,6 +95,10 @@ class Receipt(Value):
     cost: float | None = None
     """Of its runs and moves. Null, like `baseline_cost`, where a price is unknown."""
     baseline_cost: float | None = None
+    cost_basis: Basis | None = None
+    """`forecast` while a price of electricity behind either cost is."""
+    demand: Resources | None = None
+    """What list prices are paid for. Null where none of its clusters has prices."""
     basis: Basis
     energy_basis: EnergyBasis = "modelled"
     home_cluster: str | None = None

@@ -42,6 +42,8 @@ class Bill:
     moves: tuple[Move, ...] = ()
     move_prices: dict[Move, float] = field(default_factory=dict)
     """Those that are known already. A move is priced once."""
+    egress: dict[str, float] = field(default_factory=dict)
+    """The price for each GB, of the moves' origins that had one."""
 
     @property
     def spans(self) -> set[Span]:
@@ -113,7 +115,15 @@ def bill_of_runs(
         elif start + duration - _length(again) < job.retried_at:
             sites = ()  # no one unbroken run stands for both
     at_once = tuple(Stretch(site, start, start + duration) for site in sites)
-    return Bill(job.spec.demand, runs, at_once, baseline.home, tuple(_moves(job, parts)))
+    moves = tuple(_moves(job, parts))
+    egress = _egress(moves, (*baseline.sites, *(run.site for run in runs))) if moves else {}
+    return Bill(job.spec.demand, runs, at_once, baseline.home, moves, egress=egress)
+
+
+def _egress(moves: Iterable[Move], sites: Iterable[Site]) -> dict[str, float]:
+    """Each origin's price, as the last of its sites has it."""
+    prices = {site.cluster: site.prices.egress_gb for site in sites if site.prices}
+    return {move.origin: price for move in moves if (price := prices.get(move.origin)) is not None}
 
 
 def baseline_start(job: Job) -> datetime:
@@ -134,7 +144,8 @@ def bill_behind(receipt: Receipt, demand: Resources) -> Bill:
     home = receipt.home_cluster if receipt.baseline_assumed else receipt.baseline[0].site.cluster
     moves = [(Move(origin=x.origin, target=x.target, data_gb=x.data_gb), x.co2_g) for x in receipt.moves]
     prices = {move: co2_g for move, co2_g in moves if co2_g is not None}
-    return Bill(demand, runs, homes, home, tuple(move for move, _ in moves), prices)
+    egress = {each.origin: each.egress_gb for each in receipt.moves if each.egress_gb is not None}
+    return Bill(demand, runs, homes, home, tuple(move for move, _ in moves), prices, egress=egress)
 
 
 def _moves(job: Job, parts: Iterable[tuple[str, bool]]) -> Iterator[Move]:

@@ -7,17 +7,28 @@ from statistics import fmean
 from lowtide.carbon import UNKNOWN_INTENSITY, Series, is_file
 from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
+from lowtide.messages.prices import MeanPrice
 from lowtide.resources import Resources
 from lowtide.sites import Site, spot_carbon
 from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
 from lowtide_hub.receipts.bills import Bill, Stretch
+from lowtide_hub.receipts.costs import with_costs
 
 _DIGITS = 12
 """Enough for a job of a millisecond, and few enough to hide float noise."""
 
 
-def price(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Move, float] | None = None) -> Receipt:
-    """What `carbon` or `move_prices` lack is unknown, and rules out a saving."""
+def price(
+    bill: Bill,
+    carbon: Mapping[Span, Series],
+    move_prices: Mapping[Move, float] | None = None,
+    electricity: Mapping[Span, MeanPrice] | None = None,
+) -> Receipt:
+    """What `carbon` or `move_prices` lack is unknown, and rules out a saving. What `electricity` lacks, a cost."""
+    return with_costs(_in_grams(bill, carbon, move_prices), bill, electricity or {})
+
+
+def _in_grams(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Move, float] | None) -> Receipt:
     runs = tuple(_line(each, each.site.watts(bill.demand), carbon) for each in bill.runs)
     homes = [_line(each, _watts_beside(each.site, bill.runs, bill.demand), carbon) for each in bill.homes]
     prices = {**(move_prices or {}), **bill.move_prices}
@@ -65,6 +76,15 @@ def rests_on_the_same(receipt: Receipt, other: Receipt) -> bool:
         return {(x.site.cluster, x.start, x.end, x.intensity, standing(x), x.synthetic) for x in lines}, each.moves
 
     return values(receipt) == values(other)
+
+
+def has_the_same_prices(receipt: Receipt, other: Receipt) -> bool:
+    """Whether two receipts of one bill were worked out from the same prices of electricity."""
+
+    def prices(each: Receipt) -> object:
+        return [(x.price_mwh, x.price_basis) for x in (*each.runs, *each.baseline) if x.price_basis]
+
+    return prices(receipt) == prices(other)
 
 
 def _difference(baseline_g: float, emitted_g: float) -> float:

@@ -1,7 +1,8 @@
 """How the receipts in a report were worked out, gathered from the receipts themselves."""
 
 from lowtide_hub.jobs.receipt import Receipt
-from lowtide_hub.reports.model import Draw, Method, Source
+from lowtide_hub.reports.model import ClusterPrices, Draw, Method, Source
+from lowtide_hub.reports.money import prices_in
 
 NO_SOURCES = ("none", "unknown")
 """As the engine and the hub name the source of a zone of which nothing is known."""
@@ -17,6 +18,7 @@ class MethodNotes:
     def __init__(self) -> None:
         self._sources: set[tuple[str, str, bool]] = set()
         self._draws: set[tuple[str, str, float, float, float]] = set()
+        self._prices: set[ClusterPrices] = set()
         self._filled_zones: set[str] = set()
         self._marginal_zones: set[str] = set()
         self._unlike_scopes: set[tuple[str, str]] = set()
@@ -27,6 +29,7 @@ class MethodNotes:
         lines = (*receipt.runs, *receipt.baseline)
         sites = (line.site for line in receipt.runs)
         self._draws |= {(site.cluster, site.gpu_type or "", site.watt_cpu, site.watt_gpu, site.pue) for site in sites}
+        self._prices |= prices_in(receipt)
         self._sources |= {(line.site.zone, line.source, line.synthetic) for line in lines}
         self._filled_zones |= {line.site.zone for line in lines if line.filled or line.source in NO_SOURCES}
         self._marginal_zones |= {line.site.zone for line in lines if line.kind.is_marginal}
@@ -61,6 +64,7 @@ class MethodNotes:
                 Draw(cluster=n, gpu_type=t or None, watt_cpu=c, watt_gpu=g, pue=p)
                 for n, t, c, g, p in sorted(self._draws)
             ),
+            prices=tuple(sorted(self._prices, key=lambda each: each.in_words)),
             sources=tuple(Source(zone=z, source=s, synthetic=made_up) for z, s, made_up in sorted(self._sources)),
             assumed_baseline=_MEAN if only_mean else _CLEANEST + _ALSO_MEAN * self._has_mean,
             assumed_power=tuple(sorted(self._assumed_power)),

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import AliasPath, Field, computed_field
 
-from lowtide.figures import grams
+from lowtide.figures import grams, price_list
+from lowtide.prices import Prices
 from lowtide.values import Instant, Value
 from lowtide_hub.jobs.receipt import Receipt
 
@@ -24,6 +25,13 @@ _NO_SAVING = (
 )
 _MOVES = "Moving data cost {}, at the planner's price. It is taken off those jobs' savings, and is not in emissions."
 _MARGINAL = "The values of {} are marginal. They are totalled apart, and are never added to average ones."
+_COST = (
+    "In the fleet's currency: what each job asked for while it ran, at its cluster's prices as it was released, or "
+    "its energy at the price of electricity; and its egress. Idle machines, storage, discounts and tax are left out."
+)
+_NO_COST = "{:,} of {:,} jobs have no known cost, and are in no sum of money. They were not free."
+_NO_SAVED_COST = "{:,} of {:,} jobs lack a cost or a baseline's cost, and are in no baseline cost or money saved."
+_FORECAST_PRICES = "The money of {:,} of {:,} jobs rests on a forecast of the price of electricity, and may change."
 
 
 def percent_settled(share: float) -> str:
@@ -64,6 +72,12 @@ class Figures(Value):
     marginal_stated_saved_g: float
     marginal_assumed_baseline_co2_g: float
     marginal_assumed_saved_g: float
+    cost: float | None = Field(None, description="Of the jobs whose whole cost is known, with egress. Null if none is")
+    baseline_cost: float | None = Field(None, description="Of the jobs that have both a cost and a baseline's cost")
+    saved_cost: float | None = Field(None, description="That baseline less what those jobs cost. May be negative")
+    jobs_without_cost: int = Field(0, description="They are in no sum of money")
+    jobs_without_saved_cost: int = Field(0, description="They are in neither `baseline_cost` nor `saved_cost`")
+    jobs_on_forecast_prices: int = Field(0, description="Their price of electricity is not yet actual")
 
 
 class Labels(Value):
@@ -102,9 +116,22 @@ class Draw(Value):
         return f"{self.cluster}: {self.watt_cpu:g} W a CPU, {self.watt_gpu:g} W {gpu}, PUE {self.pue:g}."
 
 
+class ClusterPrices(Value):
+    """A cluster's prices, as they were when jobs were released."""
+
+    cluster: str
+    gpu_type: str | None = None
+    prices: Prices
+
+    @property
+    def in_words(self) -> str:
+        return f"{self.cluster}{f' ({self.gpu_type})' if self.gpu_type else ''}: {price_list(dict(self.prices))}."
+
+
 class Method(Value):
     energy_model: str = Receipt.model_fields["energy_model"].default
     clusters: tuple[Draw, ...]
+    prices: tuple[ClusterPrices, ...] = ()
     sources: tuple[Source, ...]
     baseline: str = BASELINE
     assumed_baseline: str
@@ -150,6 +177,18 @@ class Report(Value):
             "Moves": _MOVES.format(grams(self.total.move_g)) if self.total.move_g else "",
             "Marginal": _MARGINAL.format(marginal) if marginal else "",
             "Direct and life-cycle": scopes and f"Some savings compare {scopes}.",
+            "Cost": self._how_costs_count if method.prices else "",
+            "Prices": " ".join(each.in_words for each in method.prices),
             "Left out": " ".join(method.left_out),
         }
         return {title: text for title, text in said.items() if text}
+
+    @property
+    def _how_costs_count(self) -> str:
+        total = self.total
+        counts = {
+            _NO_COST: total.jobs_without_cost,
+            _NO_SAVED_COST: total.jobs_without_saved_cost * (total.jobs_without_saved_cost > total.jobs_without_cost),
+            _FORECAST_PRICES: total.jobs_on_forecast_prices,
+        }
+        return " ".join((_COST, *(text.format(count, total.jobs) for text, count in counts.items() if count)))

@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from lowtide.figures import grams, kwh, stamp
+from lowtide.figures import grams, kwh, money, stamp
 from lowtide_hub.reports.model import Figures, Report, Row, percent_settled
 
 _CARBON = {
@@ -14,6 +14,7 @@ _CARBON = {
     "stated_saved_g": "Avoided, stated baseline",
     "assumed_saved_g": "Avoided, assumed baseline",
 }
+_MONEY = {"cost": "Cost", "baseline_cost": "Baseline cost", "saved_cost": "Money saved"}
 
 
 def report_page(report: Report) -> str:
@@ -45,7 +46,16 @@ def _tiles(total: Figures, kind: str) -> str:
     ]
     if total.jobs_without_saving and not kind:
         tiles.append(f"Jobs with no saving <strong>{total.jobs_without_saving:,}</strong> in no baseline or saving")
+    if total.cost is not None and not kind:
+        without = f" without {total.jobs_without_cost:,} of {total.jobs:,} jobs" * bool(total.jobs_without_cost)
+        tiles.append(f"Cost <strong>{money(total.cost)}</strong>{without}")
+    if total.saved_cost is not None and not kind:
+        tiles.append(f"Money saved <strong>{money(total.saved_cost)}</strong> of {_money(total.baseline_cost)}")
     return f'<div class="tiles">{"".join(f"<p>{each}</p>" for each in tiles)}</div>'
+
+
+def _money(amount: float | None) -> str:
+    return "unknown" if amount is None else money(amount)
 
 
 def _table(report: Report, rows: Iterable[Row], kind: str) -> str:
@@ -53,12 +63,16 @@ def _table(report: Report, rows: Iterable[Row], kind: str) -> str:
         carbon = {title: grams(getattr(figures, kind + name)) for name, title in _CARBON.items()}
         if kind:
             return carbon
+        costs = {title: _money(getattr(figures, name)) for name, title in _MONEY.items()}
+        if report.total.jobs_without_cost:
+            costs["With no cost"] = f"{figures.jobs_without_cost:,}"
         return {
             "Jobs": f"{figures.jobs:,}",
             **({"With no saving": f"{figures.jobs_without_saving:,}"} if report.total.jobs_without_saving else {}),
             "Energy (kWh)": kwh(figures.energy_kwh),
             **carbon,
             **({"Moves": grams(figures.move_g)} if report.total.move_g else {}),
+            **(costs if report.method.prices else {}),
             "Settled": "" if figures.actual_share is None else percent_settled(figures.actual_share),
         }
 

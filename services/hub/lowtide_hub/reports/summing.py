@@ -7,6 +7,7 @@ from datetime import datetime
 from lowtide_hub.jobs.receipt import Line, Receipt
 from lowtide_hub.reports.method import MethodNotes
 from lowtide_hub.reports.model import Dimension, Figures, Period, Receipted, Report, Row
+from lowtide_hub.reports.money import MoneySum
 
 _PERIODS: dict[Period, str] = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 _DIGITS = 12
@@ -18,10 +19,12 @@ class _Sum:
         self._jobs = self._jobs_without_saving = 0
         self._energy_kwh = self._actual_kwh = 0.0
         self._grams = dict.fromkeys(_GRAMS, 0.0)
+        self._money = MoneySum()
 
     def count(self, receipt: Receipt) -> None:
         self._jobs += 1
         self._jobs_without_saving += receipt.saved_g is None
+        self._money.count(receipt)
 
     def add(self, receipt: Receipt, run: Line, share: float) -> None:
         """Add one run, with its share of the job's baseline and moves, to the figures of the run's own kind."""
@@ -30,6 +33,7 @@ class _Sum:
         self._actual_kwh += run.energy_kwh * (receipt.basis == "actual")
         self._grams[f"{kind}co2_g"] += run.co2_g
         self._grams["move_g"] += receipt.move_g * share
+        self._money.add(receipt, run, share)
         if receipt.saved_g is not None and receipt.baseline_co2_g is not None:
             for part in ("", "assumed_" if receipt.baseline_assumed else "stated_"):
                 self._grams[f"{kind}{part}baseline_co2_g"] += receipt.baseline_co2_g * share
@@ -43,7 +47,7 @@ class _Sum:
             energy_kwh=round(self._energy_kwh, _DIGITS + 3),
             actual_share=round(self._actual_kwh / self._energy_kwh, 6) if self._energy_kwh else None,
             **{name: round(value, _DIGITS) + 0.0 for name, value in self._grams.items()},
-        )
+        ).model_copy(update=self._money.figures)
 
 
 class Summing:

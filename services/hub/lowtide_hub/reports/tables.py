@@ -11,7 +11,8 @@ from lowtide_hub.reports.model import Figures, Receipted, Report
 _ABOUT = ("job_id", "team", "project", "user", "line", "weight", "baseline", "cluster", "zone", "start", "end")
 _FIGURES = ("watts", "intensity", "energy_kwh", "co2_g", "basis", "source", "synthetic")
 _DETAILS = ("signal", "scope", "filled", "assumed", "origin", "data_gb", "saved_g", "notes", "gpu_type")
-LINE_COLUMNS = (*_ABOUT, *_FIGURES, *_DETAILS)
+_MONEY = ("cpu", "mem_gb", "gpu", "cpu_hour", "mem_gb_hour", "gpu_hour", "price_mwh", "egress_gb", "cost")
+LINE_COLUMNS = (*_ABOUT, *_FIGURES, *_DETAILS, "energy_basis", *_MONEY)
 CUT_SHORT = "INCOMPLETE: the export failed here"
 _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -47,16 +48,18 @@ def lines_of(job: Receipted) -> Iterator[tuple[object, ...]]:
         "notes": " ".join(receipt.notes),
     }
     weight = 0 if receipt.baseline_co2_g is None else 1 / len(receipt.baseline)
+    # A baseline's cost that the receipt does not count is left empty, so that no sum of the column counts it either.
+    baseline = (_drawn(x) | ({} if receipt.baseline_cost is None else _paid(x, receipt)) for x in receipt.baseline)
     for cells in (
-        *(_drawn(line) | {"line": "run", "weight": 1} for line in receipt.runs),
-        *(_drawn(line) | {"line": "baseline", "weight": weight} for line in receipt.baseline),
+        *(_drawn(line) | _paid(line, receipt) | {"line": "run", "weight": 1} for line in receipt.runs),
+        *(cells | {"line": "baseline", "weight": weight} for cells in baseline),
         *(_moved(move, receipt) | {"line": "move", "weight": 1} for move in receipt.moves),
     ):
         yield tuple(map((about | cells).get, LINE_COLUMNS))
 
 
 def _drawn(line: Line) -> dict[str, object]:
-    return {name: getattr(line, name) for name in (*_FIGURES, "filled")} | {
+    return {name: getattr(line, name) for name in (*_FIGURES, "filled", "energy_basis")} | {
         "cluster": line.site.cluster,
         "zone": line.site.zone,
         "start": _exactly(line.start),
@@ -68,11 +71,22 @@ def _drawn(line: Line) -> dict[str, object]:
     }
 
 
+def _paid(line: Line, receipt: Receipt) -> dict[str, object]:
+    if not (prices := line.site.prices) or not (demand := receipt.demand):
+        return {}
+    return {
+        **{name: demand[name] for name in ("cpu", "mem_gb", "gpu")},
+        **prices.model_dump(include={"cpu_hour", "mem_gb_hour"}),
+        **line.model_dump(include={"price_mwh", "cost"}),
+        "gpu_hour": line.gpu_hour if demand.gpu else prices.gpu_hour,
+    }
+
+
 def _moved(move: MoveLine, receipt: Receipt) -> dict[str, object]:
     """A move takes no time and draws no power, so that a formula over every row of the export still has numbers."""
     arrival = next((run for run in receipt.runs if run.site.cluster == move.target), receipt.runs[0])
     return {
-        **move.model_dump(include={"origin", "data_gb", "co2_g"}),
+        **move.model_dump(include={"origin", "data_gb", "co2_g", "egress_gb", "cost"}),
         **dict.fromkeys(("start", "end"), _exactly(arrival.start)),
         **dict.fromkeys(("watts", "intensity", "energy_kwh"), 0),
         "cluster": move.target,

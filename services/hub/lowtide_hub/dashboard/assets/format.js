@@ -15,6 +15,12 @@ const scaled = (value, units) => {
 export const grams = (value) => scaled(value, [[1e6, "t"], [1e3, "kg"], [1, "g"], [1e-3, "mg"]]);
 export const energy = (kwh) => scaled(kwh, [[1e3, "MWh"], [1, "kWh"], [1e-3, "Wh"]]);
 
+/** In the fleet's currency, which has no name. A small amount keeps three digits, so that it never reads as free. */
+export const money = (value) =>
+  value == null ? "Not known" : value.toLocaleString("en", value && Math.abs(value) < 1 ? { minimumSignificantDigits: 2, maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+export const againstBaseline = (cost) => (cost == null ? "the baseline's is not known" : `against a baseline of ${money(cost)}`);
+
 /** Of a receipt, a quote or a total. */
 export const saving = ({ saved_g, baseline_co2_g }) =>
   saved_g == null ? "Not known" : baseline_co2_g ? `${grams(saved_g)} (${percent(saved_g / baseline_co2_g)})` : grams(saved_g);

@@ -7,6 +7,7 @@ import { badge, meter, pageOf } from "./parts.js";
 
 const [LANE, ROW, ROWS, LABEL_WIDTH, LETTER] = [144, 21, 5, 200, 6.4];
 const POWER = { watt_cpu: (value) => `${value} W a CPU`, watt_gpu: (value) => `${value} W a GPU`, pue: (value) => `PUE ${value}` };
+const PRICED = { cpu_hour: "a CPU-hour", mem_gb_hour: "a GiB-hour", gpu_hour: "a GPU-hour", egress_gb: "a GB of egress" };
 const RAMP = [[26, 178, 166], [126, 196, 120], [236, 196, 84], [226, 138, 72], [190, 82, 66]];
 
 /** From sea green for the cleanest value in view, to rust for the dirtiest. */
@@ -48,8 +49,15 @@ function heading({ name, zone, status, message, intensity, marginal, carbon, sit
   return h("div.place",
     h("h3", name, status === "unreachable" && h("span", { title: message }, badge(status))),
     h("p", h("strong", intensity == null ? "Unknown" : count(Math.round(intensity))), intensity != null && " g/kWh", h("span", { title: carbon?.note }, zone, marginal && ", marginal"),
-      guesses.length > 0 && h("span", { title: guesses.map((name) => POWER[name](count(site[name]))).join(", ") }, guesses.join() === "pue" ? "PUE assumed" : "watts assumed")),
+      guesses.length > 0 && h("span", { title: guesses.map((name) => POWER[name](count(site[name]))).join(", ") }, guesses.join() === "pue" ? "PUE assumed" : "watts assumed"),
+      site.prices && priceList(site.prices)),
     use("CPUs", "cpu"), use("GPUs", "gpu"), types.map(gpuType));
+}
+
+function priceList(prices) {
+  const listed = Object.entries(PRICED).filter(([name]) => prices[name] != null).map(([name, unit]) => `${prices[name]} ${unit}`);
+  const all = prices.electricity ? ["pays for electricity", ...listed] : listed;
+  return all.length > 0 && h("span", { title: all.join(", ") }, all[0]);
 }
 
 function gpuType([name, { count: all, available, watts, watts_assumed, price_hour }]) {

@@ -1,6 +1,6 @@
 import { get, post, send } from "../api.js";
 import { h } from "../dom.js";
-import { count, duration, emittedBy, energy, grams, moment, NOTHING, place, saving, size } from "../format.js";
+import { againstBaseline, count, duration, emittedBy, energy, grams, moment, money, NOTHING, place, saving, size } from "../format.js";
 import { badge, card, facts, linkTo, note, table, tiles, time } from "../parts.js";
 import { pipeline } from "../pipeline.js";
 
@@ -96,6 +96,7 @@ function baselineOf({ saved_g, baseline, baseline_assumed }) {
 function receiptOf(receipt) {
   const lines = [...receipt.runs.map((line) => ["Run", line]), ...receipt.baseline.map((line) => [receipt.saved_g == null ? "Baseline, not counted" : "Baseline", line])];
   const isGuessed = lines.some(([, line]) => line.filled || NO_SOURCES.includes(line.source));
+  const isPriced = lines.some(([, line]) => line.site.prices);
   return [
     isGuessed && receipt.saved_g != null && h("p.alert.mild", "Some of this carbon is unknown, and a high value stands in for it."),
     receipt.notes.map((text) => h("p.alert.mild", text)),
@@ -103,7 +104,8 @@ function receiptOf(receipt) {
       ["Avoided", saving(receipt), `on ${receipt.synthetic ? "synthetic" : receipt.basis} values`],
       ["Emitted", emittedBy(receipt), `${energy(receipt.energy_kwh)} of modelled energy${receipt.watts_assumed ? ", with assumed watts" : ""}`],
       receipt.moves.length > 0 && ["Moves", grams(receipt.move_g), "taken off any saving"],
-      ["Baseline", grams(receipt.baseline_co2_g), baselineOf(receipt)]),
+      ["Baseline", grams(receipt.baseline_co2_g), baselineOf(receipt)],
+      isPriced && ["Cost", money(receipt.cost), `${againstBaseline(receipt.baseline_cost)}${receipt.cost_basis === "forecast" ? ", on forecast prices" : ""}`]),
     card("Receipt",
       table([
         ["Line", ([kind]) => kind],
@@ -113,12 +115,14 @@ function receiptOf(receipt) {
         ["Watts", ([, line]) => count(line.watts), "number"],
         ["g/kWh", ([, line]) => intensityOf(line), "number"],
         ["Carbon", ([, line]) => grams(line.co2_g), "number"],
+        ...(isPriced ? [["Cost", ([kind, line]) => money(kind === "Run" ? line.cost : receipt.baseline_cost), "number"]] : []),
         ["Source", ([, { source, kind }]) => [source, kind.signal, kind.scope].filter(Boolean).join(", ")],
       ], lines),
       receipt.moves.length > 0 && table([
         ["Move", (move) => `${move.origin} to ${move.target}`],
         ["Data", (move) => `${count(move.data_gb)} GB`, "number"],
         ["Carbon", (move) => (move.co2_g == null ? "not priced yet" : grams(move.co2_g)), "number"],
+        ...(isPriced ? [["Egress", (move) => money(move.cost), "number"]] : []),
       ], receipt.moves),
       note(receipt.energy_model)),
   ];

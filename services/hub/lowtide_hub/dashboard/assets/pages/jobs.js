@@ -1,6 +1,6 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { emittedBy, grams, NOTHING, saving, size } from "../format.js";
+import { emittedBy, grams, money, NOTHING, saving, size } from "../format.js";
 import { badge, card, choice, empty, linkTo, table, time } from "../parts.js";
 
 const PHASES = ["Pending", "Running", "Completed", "Failed", "Cancelled"];
@@ -17,6 +17,7 @@ const COLUMNS = [
     : status.completion_time || metadata.estimated_co2_g == null ? NOTHING : `≈ ${grams(metadata.estimated_co2_g)}`, "number"],
   ["Avoided", ({ receipt }) => receipt ? h("span", { title: receipt.notes.join(" ") }, saving(receipt)) : NOTHING, "number"],
 ];
+const COST = ["Cost", ({ receipt }) => (receipt ? money(receipt.cost) : NOTHING), "number"];
 
 export function jobs({ query, refresh, isAdmin }) {
   let cursors = [];
@@ -39,7 +40,8 @@ export function jobs({ query, refresh, isAdmin }) {
         ? empty("No job matches", "Clear a filter to see more.")
         : empty("No job yet", ["Use the ", h("a", { href: "#/submit" }, "form"), ", or the command."], "lowtide run --deadline 8h -- echo hello");
     }
-    return card(null, table(COLUMNS, appwrappers, (job) => `${job.metadata.team}/${job.job_id}`),
+    const columns = appwrappers.some(({ receipt }) => receipt?.cost != null) ? [...COLUMNS, COST] : COLUMNS;
+    return card(null, table(columns, appwrappers, (job) => `${job.metadata.team}/${job.job_id}`),
       h("div.tools.pager",
         h("button", { disabled: !cursors.length, onclick: turnTo(cursors.slice(0, -1)) }, "Newer"),
         h("button", { disabled: !next, onclick: turnTo([...cursors, next]) }, "Older")));

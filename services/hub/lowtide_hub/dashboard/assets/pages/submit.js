@@ -1,6 +1,6 @@
 import { post, Problem } from "../api.js";
 import { h } from "../dom.js";
-import { duration, grams, NOTHING, place, saving, when } from "../format.js";
+import { againstBaseline, duration, grams, money, NOTHING, place, saving, when } from "../format.js";
 import { card, choice, field, pageOf, table, tiles, time } from "../parts.js";
 import { alternatives } from "./job.js";
 
@@ -118,6 +118,7 @@ function render({ quote, later, faults }) {
     tiles(
       ["It would avoid", saving(quote), quote.saved_g == null ? "nothing to compare it with" : baseline],
       ["It would start", when(quote.start), `on ${place(quote.cluster, quote.gpu_type)}, for ${grams(quote.estimated_co2_g)}`],
+      quote.estimated_cost != null && ["It would cost", money(quote.estimated_cost), againstBaseline(quote.baseline_cost)],
       quote.move_g > 0 && ["Its move would cost", grams(quote.move_g), "taken off any saving"]),
     quote.notes.map((text) => h("p.alert.mild", `${text}.`)),
     card("Why", h("p", quote.reason), h("p", quote.home_rule), h("p", quote.runtime_basis), quote.alternatives.length > 0 && alternatives(quote.alternatives)),
@@ -127,6 +128,7 @@ function render({ quote, later, faults }) {
         ["Cluster", (each) => place(each.cluster, each.gpu_type) ?? NOTHING],
         ["Start", (each) => time(each.start)],
         ["Carbon", (each) => grams(each.estimated_co2_g), "number"],
+        ...(later.some((each) => each.estimated_cost != null) ? [["Cost", (each) => (each.cluster ? money(each.estimated_cost) : NOTHING), "number"]] : []),
         ["Further saving", (each) => (each.cluster ? gain(each, quote) : NOTHING), "number"],
       ], later)),
   ];
