@@ -54,7 +54,7 @@ _SECTIONS: dict[str, tuple[Entry, ...]] = {
     ),
     "Fleet": (
         dashboard.dashboard,
-        report.report,
+        ("report", report.app),
         hosts.hosts,
         release.release,
         ("clusters", clusters.app),

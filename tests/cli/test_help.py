@@ -33,7 +33,7 @@ def parse(arguments):
     context, command, name = None, typer.main.get_command(app), "lowtide"
     while True:
         context = command.make_context(name, list(arguments), parent=context)
-        if not isinstance(command, TyperGroup) or not arguments:
+        if not isinstance(command, TyperGroup) or not arguments or arguments[0].startswith("-"):
             return context.command_path
         name, command, arguments = command.resolve_command(context, arguments)
 

@@ -17,7 +17,7 @@ from rigs.postgres import Postgres
 from rigs.processes import scratch_folder
 from rigs.receiver import open_receiver
 from rigs.waiting import eventually
-from tests.compatibility.site import Site, open_site
+from tests.compatibility.site import CLOSED_PATHS, Site, close_a_month, open_site
 from tests.compatibility.stores import Store
 from tests.cpu_scheduler.fakes import host_report
 from tests.engine.traffic.routed import SHOP, config, served
@@ -58,6 +58,8 @@ PATHS = (
     "/hub/ensembles/e/events",
     "/hub/hosts/rack",
     "/hub/report/runs",
+    "/hub/report/months",
+    *CLOSED_PATHS,
     f"/config/{SHOP}",
 )
 
@@ -73,6 +75,7 @@ async def keep(store: Store, folder: Path) -> None:
             await _add_undelivered_warning(site.hub, store)
             await _add_ensemble_and_host(site.hub)
             await _add_traffic(site)
+            await close_a_month(site.hub)
             await eventually(lambda: store.rows("hub", "SELECT job_id FROM receipt_days"))
             await eventually(lambda: store.rows("hub", "SELECT name FROM recent_use"))
             replies = {path: _without_summaries(await site.reply(path)) for path in PATHS}

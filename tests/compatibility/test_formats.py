@@ -1,6 +1,7 @@
 """What any release stored opens whole, and so does a backup of it."""
 
 import csv
+import hashlib
 import json
 from contextlib import nullcontext
 from datetime import datetime, timedelta
@@ -12,6 +13,7 @@ from alembic.script import ScriptDirectory
 from lowtide.store.columns import Document
 from lowtide_decision_engine import store as engine_store
 from lowtide_hub import store as hub_store
+from lowtide_hub.reports.months import bounds_of
 from tests.compatibility.keep_format import FORMATS, METADATA, PLANS_START, keep
 from tests.compatibility.site import open_site
 from tests.compatibility.stores import Store
@@ -78,6 +80,14 @@ async def lost_fields(store):
     return found
 
 
+async def check_closed_months(site, known):
+    """Each gives the export whose SHA-256 was recorded as it closed. Its reports are among the kept replies."""
+    for closed in known["replies"].get("/hub/report/months", {}).get("closed", ()):
+        since, until = (moment.isoformat() for moment in bounds_of(closed["month"]))
+        export = await site.hub.http.get("/hub/report/runs", params={"from": since, "to": until})
+        assert hashlib.sha256(export.content).hexdigest() == closed["sha256"], closed["month"]
+
+
 async def check_is_whole(store, known):
     async with site_on(store, known) as site:
         hub = site.hub
@@ -85,6 +95,7 @@ async def check_is_whole(store, known):
         replies = {path: await site.reply(path) for path in known["replies"]}
         changed = losses(parsed(known["replies"]), parsed(replies), "")
         assert not changed, "\n".join(changed)
+        await check_closed_months(site, known)
         assert losses(known["served"], (await site.reply(f"/schedule/{SHOP}"))["served"], "the ledger") == []
 
         assert (await hub.submit_as(known["team_token"], "new", cpu=1)).json()["metadata"]["team"] == "red"
@@ -135,6 +146,7 @@ async def test_a_receipt_that_says_something_else_is_noticed(store):
 @pytest.mark.slow
 async def test_what_is_stored_today_can_be_kept_as_a_format(store, tmp_path, request):
     await keep(store, tmp_path)
+    assert known_of(tmp_path, store)["replies"]["/hub/report/months"]["closed"][0]["receipts"] == 2
     with request.getfixturevalue("postgres").fresh_database() if store.url else nullcontext() as url:
         await (copy := Store(tmp_path, url)).load(tmp_path)
         await check_is_whole(copy, known_of(tmp_path, store))

@@ -41,6 +41,8 @@ MATRIX = {
     "GET /hub/traffic": (None, 401, 403, 200),
     "GET /hub/report": (None, 401, 200, 200),
     "GET /hub/report/runs": (None, 401, 200, 200),
+    "GET /hub/report/months": (None, 401, 200, 200),
+    "POST /hub/report/months/{month}/close": (None, 401, 403, 200),
     "POST /hub/sessions": (None, 401, 201, 201),
     "DELETE /hub/sessions": (None, 401, 404, 404),  # a token is no session
     "GET /hub/restore": (None, 401, 200, 200),
@@ -115,7 +117,7 @@ async def test_every_route_answers_each_caller_as_expected(hub):
     del hub.http.headers["Authorization"]
     callers, answers = [{}, *({"Authorization": f"Bearer {token}"} for token in (blue, TOKEN))], {}
     for route, (sent, *_) in MATRIX.items():
-        method, path = route.format(job_id="red", name="red").split()
+        method, path = route.format(job_id="red", name="red", month="2029-12").split()
         if route == "DELETE /hub/teams/{name}":  # refused until the cancelled ensemble has ended
             await eventually(red_has_ended)
         replies = [await hub.http.request(method, path, json=sent, headers=headers) for headers in callers]

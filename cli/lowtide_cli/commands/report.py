@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lowtide.figures import kwh
+from lowtide_cli.commands.report_months import close, month_span, months
+from lowtide_cli.commands.report_verify import verify
 from lowtide_cli.options import AsJson, minutes
 from lowtide_cli.output import grams, money, print_export, print_json, print_table, say, say_lines
 
@@ -24,7 +26,14 @@ _CARBON = {
 _MONEY = {"cost": "Cost", "baseline_cost": "Baseline cost", "saved_cost": "Money saved"}
 
 
+app = typer.Typer()
+for command in (close, months, verify):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
 def report(
+    context: typer.Context,
     by: Annotated[
         str, typer.Option(help="Any of period, team, cluster, zone, project and user.")
     ] = "period,team,cluster,zone",
@@ -33,6 +42,7 @@ def report(
     until: Annotated[
         str | None, typer.Option("--to", help="Likewise. Jobs that ended then or later are left out.")
     ] = None,
+    month: Annotated[str | None, typer.Option(help="One month, as in 2030-01, in place of those two.")] = None,
     team: Annotated[str | None, typer.Option(help="For the admin: only this team's jobs.")] = None,
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
@@ -46,6 +56,17 @@ def report(
 
     Example: `lowtide report --by team --from 30d --out report.html`
     """
+    if context.invoked_subcommand:
+        if any(
+            context.params[each.name] != each.default for each in context.command.params if each.name in context.params
+        ):
+            raise typer.BadParameter(f"put options after `{context.invoked_subcommand}`, which has its own")
+        return
+    if month is not None:
+        if since or until:
+            raise typer.BadParameter("give it in place of --from and --to", param_hint="--month")
+        since, until = month_span(month, "--month")
+
     from lowtide.errors import Unavailable
     from lowtide_cli.client import HubClient
 
@@ -85,7 +106,8 @@ def _past(text: str | None, flag: str) -> str | None:
 
 def _show(found: "Json") -> None:
     if not found["rows"]:
-        return say("No job has a receipt in that period.")
+        closed = found["statements"].get("Closed")
+        return say("No job has a receipt in that period." + (f" {closed}" if closed else ""))
     labelled = [([row[name] for name in found["by"]], row) for row in found["rows"]]
     labelled.append((["Total", *[""] * (len(found["by"]) - 1)], found["total"]))
     labels, total = [*map(str.title, found["by"])], found["total"]

@@ -28,6 +28,7 @@ from lowtide.store.health import check_writable
 from lowtide.store.migrate import migrate
 from lowtide_hub.actions.carbon import CarbonClient
 from lowtide_hub.actions.catalog import CatalogActions
+from lowtide_hub.actions.closing import MonthActions
 from lowtide_hub.actions.clusters import ClusterActions
 from lowtide_hub.actions.ensembles import EnsembleActions
 from lowtide_hub.actions.fleet_snapshots import FleetSnapshots
@@ -52,6 +53,7 @@ from lowtide_hub.api.dashboard import dashboard_routes
 from lowtide_hub.api.ensembles import ensemble_routes
 from lowtide_hub.api.hosts import host_routes
 from lowtide_hub.api.jobs import job_routes
+from lowtide_hub.api.months import month_routes
 from lowtide_hub.api.pipelines import pipeline_routes
 from lowtide_hub.api.planning import planning_routes
 from lowtide_hub.api.reports import report_routes
@@ -207,6 +209,7 @@ async def _wire(
         dashboard_routes(hub, carbon),
         restore_routes(hub, RestoreActions(hub, job_actions, conducting.nudge)),
         report_routes(hub),
+        month_routes(MonthActions(hub)),
         host_routes(hub),
         identity_routes(),
         team_routes(hub, team_actions),

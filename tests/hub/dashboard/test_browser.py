@@ -111,7 +111,7 @@ async def test_a_team_sees_its_own_and_no_page_of_the_admin(tab):
     await add_waiting(tab.hub, "ours", team="red")
     await add_waiting(tab.hub, "theirs", team="blue")
     await tab.sign_in(red)
-    await expect(tab.page.locator("nav a")).to_have_text(["Fleet", "Jobs", "Ensembles", "Teams", "Submit"])
+    await expect(tab.page.locator("nav a")).to_have_text(["Fleet", "Jobs", "Ensembles", "Reports", "Teams", "Submit"])
     for path, own, other in (("", "ours", "theirs"), ("jobs", "ours", "theirs"), ("teams", "red", "blue")):
         await tab.go(path, own)
         await expect(tab.main).not_to_contain_text(other)
@@ -158,6 +158,7 @@ async def test_each_empty_page_says_what_to_do_in_light_and_dark(tab):
         "ensembles": "No ensemble yet",
         "hosts": "No host has reported",
         "jobs/%E0": "No such page",
+        "reports": "No receipt yet",
         "teams": "No team yet",
         "constructor": "No such page",
     }.items():

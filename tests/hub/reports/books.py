@@ -1,6 +1,7 @@
 """Finished jobs of every kind, made by the hub's own rules and put in its store."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from lowtide.carbon import Kind, Series
 from lowtide.store.database import open_database
@@ -44,6 +45,12 @@ def of_every_kind():
         billed(ended(started("worse", "gb", home_cluster="de", user=FORMULA, project=MARKUP), after(45))),
         billed(ended(started("midnight", "gb", MIDNIGHT - 30), after(MIDNIGHT)), team="red"),
     ]
+
+
+def moved_back(done, days, prefix=""):
+    """The same job and receipt under another name, counted as having ended earlier."""
+    spec = replace(done.spec, job_id=prefix + done.spec.job_id)
+    return done.model_copy(update={"spec": spec, "ended_at": done.ended_at - timedelta(days=days)})
 
 
 def with_every_doubt():

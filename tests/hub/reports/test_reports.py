@@ -16,7 +16,7 @@ from lowtide.store.database import open_database
 from lowtide_cli.serving.server import listen, serving
 from lowtide_hub.reports.model import Dimension, percent_settled
 from lowtide_hub.reports.tables import CUT_SHORT, as_csv
-from lowtide_hub.store.receipts import BATCH
+from lowtide_hub.store.postings import BATCH
 from rigs.fleet import open_fleet
 from rigs.ports import LOOPBACK
 from tests.hub.conftest import TOKEN, on_sqlite, refused

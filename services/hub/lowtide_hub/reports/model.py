@@ -2,15 +2,17 @@
 
 from typing import Literal
 
-from pydantic import AliasPath, Field, computed_field
+from pydantic import AliasPath, ConfigDict, Field, computed_field
 
-from lowtide.figures import grams, price_list
+from lowtide.figures import grams, money, price_list
 from lowtide.prices import Prices
 from lowtide.values import Instant, Value
 from lowtide_hub.jobs.receipt import Receipt
+from lowtide_hub.reports.months import Close
 
 Dimension = Literal["team", "cluster", "zone", "period", "project", "user"]
 Period = Literal["day", "week", "month", "year"]
+USUAL_SPLIT: tuple[Dimension, ...] = ("period", "team", "cluster", "zone")
 
 BASELINE = (
     "Each job's own duration, started at its submission or its not_before on its home cluster, whatever room there was."
@@ -42,12 +44,18 @@ def percent_settled(share: float) -> str:
 class Receipted(Value):
     """Read straight from a job's stored document, which spares parsing the rest of it."""
 
+    model_config = ConfigDict(populate_by_name=True)
+
     job_id: str = Field(validation_alias=AliasPath("spec", "job_id"))
     team: str = Field(validation_alias=AliasPath("spec", "team"))
     user: str | None = Field(None, validation_alias=AliasPath("spec", "user"))
     project: str | None = Field(None, validation_alias=AliasPath("spec", "project"))
     ended_at: Instant
     receipt: Receipt
+
+    def as_stored(self) -> str:
+        """A receipt of an earlier release is told by the fields that it lacks, so none is filled in."""
+        return self.model_dump_json(exclude_unset=True, exclude={"receipt": {"passed_over"}})
 
 
 class Figures(Value):
@@ -93,6 +101,23 @@ class Labels(Value):
 
 class Row(Figures, Labels):
     pass
+
+
+class Adjustment(Figures):
+    """By how much corrections to one closed month change the report that takes them."""
+
+    month: str = Field(description="The closed month")
+
+    @property
+    def in_words(self) -> str:
+        amounts = {"emitted": self.co2_g, "avoided": self.saved_g}
+        marginal = {"emitted (marginal)": self.marginal_co2_g, "avoided (marginal)": self.marginal_saved_g}
+        amounts |= {what: amount for what, amount in marginal.items() if amount}
+        parts = [f"{self.jobs:+,} jobs", f"{self.energy_kwh:+.4g} kWh"]
+        parts += (f"{'+' * (amount >= 0)}{grams(amount)} {what}" for what, amount in amounts.items())
+        if self.cost is not None:
+            parts.append(f"{'+' * (self.cost >= 0)}{money(self.cost)} in cost")
+        return f"To {self.month}: {', '.join(parts)}."
 
 
 class Source(Value):
@@ -150,6 +175,8 @@ class Report(Value):
     by: tuple[Dimension, ...]
     total: Figures
     rows: tuple[Row, ...]
+    adjustments: tuple[Adjustment, ...] = Field((), description="They are in the rows and the total already")
+    closed: tuple[Close, ...] = Field((), description="The closed months in it, whose figures are frozen")
     method: Method
 
     @computed_field  # type: ignore[prop-decorator]
@@ -165,7 +192,10 @@ class Report(Value):
             f"direct values in {one} with life-cycle values in {other}"
             for one, other in method.direct_against_life_cycle
         )
+        adjusted = " ".join(each.in_words for each in self.adjustments)
         said = {
+            "Closed": " ".join(each.in_words for each in self.closed),
+            "Adjustments": adjusted and f"The figures include corrections to months that were closed. {adjusted}",
             "Warning": " ".join(method.warnings),
             "Sources": sources and f"{sources}.",
             "Settled": "" if share is None else f"{settled}{'.' if share == 1 else ', and the rest on forecasts.'}",
@@ -173,7 +203,7 @@ class Report(Value):
             "Assumed watts": _ASSUMED_WATTS.format(guessed) if guessed else "",
             "Stated baseline": method.baseline,
             "Assumed baseline": method.assumed_baseline,
-            "No saving": _NO_SAVING.format(without, self.total.jobs) if without else "",
+            "No saving": _NO_SAVING.format(without, self.total.jobs) if without > 0 else "",
             "Moves": _MOVES.format(grams(self.total.move_g)) if self.total.move_g else "",
             "Marginal": _MARGINAL.format(marginal) if marginal else "",
             "Direct and life-cycle": scopes and f"Some savings compare {scopes}.",
@@ -191,4 +221,4 @@ class Report(Value):
             _NO_SAVED_COST: total.jobs_without_saved_cost * (total.jobs_without_saved_cost > total.jobs_without_cost),
             _FORECAST_PRICES: total.jobs_on_forecast_prices,
         }
-        return " ".join((_COST, *(text.format(count, total.jobs) for text, count in counts.items() if count)))
+        return " ".join((_COST, *(text.format(count, total.jobs) for text, count in counts.items() if count > 0)))

@@ -6,8 +6,9 @@ from datetime import datetime
 
 from lowtide_hub.jobs.receipt import Line, Receipt
 from lowtide_hub.reports.method import MethodNotes
-from lowtide_hub.reports.model import Dimension, Figures, Period, Receipted, Report, Row
+from lowtide_hub.reports.model import Adjustment, Dimension, Figures, Period, Report, Row
 from lowtide_hub.reports.money import MoneySum
+from lowtide_hub.reports.postings import Posting
 
 _PERIODS: dict[Period, str] = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m", "year": "%Y"}
 _DIGITS = 12
@@ -39,6 +40,11 @@ class _Sum:
                 self._grams[f"{kind}{part}baseline_co2_g"] += receipt.baseline_co2_g * share
                 self._grams[f"{kind}{part}saved_g"] += (receipt.saved_g + receipt.co2_g) * share - run.co2_g
 
+    def share_without(self, other: "_Sum") -> float | None:
+        """Its settled share, once some of its receipts are taken out."""
+        energy_kwh, actual_kwh = self._energy_kwh - other._energy_kwh, self._actual_kwh - other._actual_kwh
+        return round(actual_kwh / energy_kwh, 6) + 0.0 if energy_kwh > self._energy_kwh * 1e-9 else None
+
     @property
     def figures(self) -> Figures:
         return Figures(
@@ -50,40 +56,90 @@ class _Sum:
         ).model_copy(update=self._money.figures)
 
 
+class _Net:
+    """The postings of one row, less its reversals.
+
+    Its settled share is that of the receipts that stand in it, so a reversal of what is counted elsewhere has no part.
+    """
+
+    def __init__(self) -> None:
+        self._added = _Sum()
+        self._reversed: tuple[_Sum, _Sum] | None = None
+        """All its reversals, and those of its own postings."""
+
+    def sums_for(self, posting: Posting, *, reverses_its_own: bool) -> Sequence[_Sum]:
+        if not posting.reverses:
+            return (self._added,)
+        self._reversed = self._reversed or (_Sum(), _Sum())
+        return self._reversed if reverses_its_own else self._reversed[:1]
+
+    @property
+    def figures(self) -> dict[str, float | None]:
+        added = dict(self._added.figures)
+        if not self._reversed:
+            return added
+        every, own = self._reversed
+        net = {name: _less(added[name], taken) for name, taken in every.figures}
+        return net | {"actual_share": self._added.share_without(own)}
+
+
+def _less(added: float | None, taken: float | None) -> float | None:
+    return added if taken is None else round((added or 0) - taken, _DIGITS + 3)
+
+
 class Summing:
-    def __init__(self, by: Sequence[Dimension], period: Period) -> None:
-        self._by, self._period = tuple(dict.fromkeys(by)), _PERIODS[period]
-        self._total, self._rows = _Sum(), defaultdict[tuple[str, ...], _Sum](_Sum)
+    def __init__(self, by: Sequence[Dimension], period: Period, since: datetime | None) -> None:
+        self._by, self._period, self._since = tuple(dict.fromkeys(by)), _PERIODS[period], since
+        self._total, self._rows = _Net(), defaultdict[tuple[str, ...], _Net](_Net)
+        self._adjustments = defaultdict[str, _Net](_Net)
         self._notes = MethodNotes()
 
-    def add(self, jobs: Iterable[Receipted]) -> None:
+    def add(self, postings: Iterable[Posting]) -> None:
         """A job that ran in several places has its baseline and moves shared among them by its time in each."""
-        for job in jobs:
-            receipt, keys = job.receipt, set()
+        for posting in postings:
+            job, receipt = posting.job, posting.job.receipt
             labels = {"team": job.team, "project": job.project or "", "user": job.user or ""}
-            labels["period"] = job.ended_at.strftime(self._period)
+            labels["period"] = posting.at.strftime(self._period)
+            in_report, in_row = self._holds_what_it_reverses(posting)
+            wholes = [*self._total.sums_for(posting, reverses_its_own=in_report)]
+            if month := posting.adjusts:
+                wholes += self._adjustments[month].sums_for(posting, reverses_its_own=False)
+            counted = set(wholes)
             seconds = [(line.end - line.start).total_seconds() for line in receipt.runs]
             for line, lasted in zip(receipt.runs, seconds, strict=True):
                 share = lasted / sum(seconds) if any(seconds) else 1 / len(seconds)
                 labels |= {"cluster": line.site.cluster, "zone": line.site.zone}
-                keys.add(key := tuple(labels[name] for name in self._by))
-                self._rows[key].add(receipt, line, share)
-                self._total.add(receipt, line, share)
-            for counted in (self._total, *(self._rows[key] for key in keys)):
-                counted.count(receipt)
+                row = self._rows[tuple(labels[name] for name in self._by)].sums_for(posting, reverses_its_own=in_row)
+                counted.update(row)
+                for each in (*row, *wholes):
+                    each.add(receipt, line, share)
+            for each in counted:
+                each.count(receipt)
             self._notes.add(receipt)
 
-    def report(self, since: datetime | None, until: datetime | None, now: datetime) -> Report:
+    def _holds_what_it_reverses(self, posting: Posting) -> tuple[bool, bool]:
+        """Whether the report does, and whether the posting's own rows do."""
+        if not posting.reverses or (self._since and posting.reverses < self._since):
+            return False, False
+        is_same_period = posting.reverses.strftime(self._period) == posting.at.strftime(self._period)
+        return True, is_same_period or "period" not in self._by
+
+    def report(self, until: datetime | None, now: datetime) -> Report:
         rows = (
-            Row.model_validate(dict(zip(self._by, key, strict=True)) | dict(self._rows[key].figures))
+            Row.model_validate(dict(zip(self._by, key, strict=True)) | self._rows[key].figures)
             for key in sorted(self._rows)
+        )
+        adjustments = (
+            Adjustment.model_validate({"month": month, **self._adjustments[month].figures})
+            for month in sorted(self._adjustments)
         )
         return Report(
             made_at=now,
-            since=since,
+            since=self._since,
             until=until,
             by=self._by,
-            total=self._total.figures,
+            total=Figures.model_validate(self._total.figures),
             rows=tuple(rows),
+            adjustments=tuple(adjustments),
             method=self._notes.method,
         )

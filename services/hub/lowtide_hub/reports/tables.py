@@ -7,6 +7,7 @@ from datetime import datetime
 
 from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
 from lowtide_hub.reports.model import Figures, Receipted, Report
+from lowtide_hub.reports.postings import Posting
 
 _ABOUT = ("job_id", "team", "project", "user", "line", "weight", "baseline", "cluster", "zone", "start", "end")
 _FIGURES = ("watts", "intensity", "energy_kwh", "co2_g", "basis", "source", "synthetic")
@@ -37,6 +38,35 @@ def report_csv(report: Report) -> str:
     names = (*report.by, *Figures.model_fields)
     method = " ".join(f"{title}: {text}" for title, text in report.statements.items())
     return as_csv([(*names, "method"), *((*(getattr(row, name) for name in names), method) for row in report.rows)])
+
+
+class Export:
+    """Writes the export in parts. Its rows are numbered, and the last gives their count, so a missing row shows."""
+
+    def __init__(self) -> None:
+        self._rows = 0
+        self._held: tuple[object, ...] = (*LINE_COLUMNS, "adjusts", "adjustment", "row", "rows")
+        """The latest row, which may prove to be the last."""
+
+    def add(self, postings: Iterable[Posting]) -> str:
+        rows = [self._held]
+        for posting in postings:
+            adjusts = posting.adjusts
+            kind = adjusts and ("reversal" if posting.reverses else "correction")
+            for line in lines_of(posting.job):
+                self._rows += 1
+                rows.append((*(_negated(line) if posting.reverses else line), adjusts, kind, self._rows, None))
+        self._held = rows.pop()
+        return as_csv(rows)
+
+    def end(self) -> str:
+        return as_csv([(*self._held[:-1], self._rows) if self._rows else self._held])
+
+
+def _negated(line: tuple[object, ...]) -> Iterator[object]:
+    """With a negative weight, the same formula over the rows takes the receipt back out."""
+    for name, cell in zip(LINE_COLUMNS, line, strict=True):
+        yield 0 - cell if name in ("weight", "saved_g") and isinstance(cell, int | float) else cell
 
 
 def lines_of(job: Receipted) -> Iterator[tuple[object, ...]]:

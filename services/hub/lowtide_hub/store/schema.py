@@ -25,6 +25,8 @@ from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.model import Ensemble, Entry
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.receipts.carbon_days import Digest
+from lowtide_hub.reports.model import Receipted
+from lowtide_hub.reports.months import ClosedMonth
 from lowtide_hub.restores.model import Restore
 from lowtide_hub.scheduling.release import Release
 from lowtide_hub.teams.model import TeamSpec, UseRecord
@@ -218,6 +220,40 @@ receipt_days = Table(
     Column("job_id", Text, primary_key=True),
     Column("first_hour", Integer, nullable=False),
     Column("last_hour", Integer, nullable=False),
+)
+
+closed_months = Table(
+    "closed_months",
+    metadata,
+    Column("month", Text, primary_key=True),
+    Column("draft", Text, nullable=False),  # the rows of `postings` and `issued_files` that count
+    Column("document", Document(ClosedMonth), nullable=False),
+)
+
+postings = Table(
+    "postings",
+    metadata,
+    Column("month", Text, primary_key=True),
+    Column("draft", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("ended_in", Text, nullable=False),  # an earlier month, if it is an adjustment
+    Column("number", BigInteger, nullable=False),  # its job's, as is `version`
+    Column("version", Integer, nullable=False),
+    Column("team", Text, nullable=False),
+    Column("at", UtcTime, nullable=False),
+    Column("reverses", UtcTime),
+    Column("document", Document(Receipted), nullable=False),
+    Index(None, "ended_in", "number"),
+)
+
+issued_files = Table(  # no migration may change what these hold
+    "issued_files",
+    metadata,
+    Column("month", Text, primary_key=True),
+    Column("draft", Text, primary_key=True),
+    Column("form", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),  # compressed by zlib
 )
 
 job_events = Table(

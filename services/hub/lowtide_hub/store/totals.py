@@ -80,6 +80,11 @@ def month_of(at: datetime) -> str:
     return f"month.{at.astimezone(UTC):%Y-%m}"
 
 
+def months_in(sums: Mapping[str, float]) -> list[str]:
+    """Those in which there have been receipts, as in `2030-01`."""
+    return [name.removeprefix("month.") for name in sums if name.startswith("month.")]
+
+
 def _amounts(row: JobRow) -> Iterator[tuple[str, float]]:
     """What one job adds to its team's sums. `held` is the part of `unfinished` that is adopted and waits."""
     yield f"phase.{row['phase']}", 1

@@ -10,6 +10,7 @@ import { fleet } from "./pages/fleet.js";
 import { hosts } from "./pages/hosts.js";
 import { job } from "./pages/job.js";
 import { jobs } from "./pages/jobs.js";
+import { reports } from "./pages/reports.js";
 import { submit } from "./pages/submit.js";
 import { teams } from "./pages/teams.js";
 import { traffic } from "./pages/traffic.js";
@@ -21,6 +22,7 @@ const PAGES = {
   traffic: { label: "Traffic", list: traffic, forAdmin: true },
   ensembles: { label: "Ensembles", list: ensembles, one: ensemble },
   hosts: { label: "Hosts", list: hosts, forAdmin: true },
+  reports: { label: "Reports", list: reports },
   teams: { label: "Teams", list: teams },
   submit: { label: "Submit", list: submit },
 };

@@ -1,20 +1,20 @@
-import { get, send } from "../api.js";
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent, plural } from "../format.js";
 import { card, choice, empty, note, tiles } from "../parts.js";
 import { timeline } from "../timeline.js";
 import { carbonTiles, withoutSaving } from "../totals.js";
+import { download } from "./reports.js";
 
-const REPORT_MS = 600_000;
 const SPANS = [["", "Fit the plan"], ["5", "Next 5 minutes"], ["180", "Next 3 hours"], ["1440", "Next day"], ["10080", "Next week"]];
 
 export function fleet({ refresh, act }) {
   const span = choice("span", SPANS);
   Object.assign(span, { oninput: refresh, ariaLabel: "Time shown" });
-  const download = (format) => h("button", { onclick: () => act(() => save(format)) }, `Report as ${format.toUpperCase()}`);
+  const report = (format) => h("button", { onclick: () => act(() => download(["report"], { format }, `lowtide-report.${format}`)) }, `Report as ${format.toUpperCase()}`);
   return {
     title: "Fleet",
-    tools: h("div.tools", span, download("html"), download("csv")),
+    tools: h("div.tools", span, report("html"), report("csv")),
     load: () => get(["fleet"], { minutes: span.value }),
     render,
   };
@@ -37,10 +37,4 @@ function render(fleet, width) {
     card("Each grid's carbon, and the jobs planned on it", timeline(fleet, width)),
     note(isSynthetic && "This grid is synthetic. ", "The baseline is each job run at once on its home cluster or, if it has none, on the cleanest cluster that could have started it. A report keeps the two apart. Moving data is taken off what is avoided. Energy is modelled, not metered."),
   ];
-}
-
-async function save(format) {
-  const href = URL.createObjectURL(await (await send("GET", ["report"], { query: { format }, answerMs: REPORT_MS })).blob());
-  h("a", { href, download: `lowtide-report.${format}` }).click();
-  URL.revokeObjectURL(href);
 }

@@ -1,0 +1,1 @@
+"""Checks the export for auditors, with the standard library alone."""
