@@ -9,6 +9,7 @@ import typer
 
 from lowtide import __version__
 from lowtide_cli.commands import (
+    audit,
     backup,
     catalog,
     clusters,
@@ -55,6 +56,7 @@ _SECTIONS: dict[str, tuple[Entry, ...]] = {
     "Fleet": (
         dashboard.dashboard,
         ("report", report.app),
+        audit.audit,
         hosts.hosts,
         release.release,
         ("clusters", clusters.app),

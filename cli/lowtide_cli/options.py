@@ -60,5 +60,18 @@ def moment(text: str, flag: str) -> datetime:
         raise typer.BadParameter(f"{text!r} is not a time; {suggestion}", param_hint=flag) from None
 
 
+def past(text: str | None, flag: str) -> str | None:
+    """A date or time with no offset is in UTC, as a report's periods are."""
+    if text is None:
+        return None
+    try:
+        if "-" not in text:
+            return (datetime.now(UTC) - timedelta(minutes=minutes(text, flag))).isoformat()
+        moment = datetime.fromisoformat(text)
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(f"{text!r} is not a time; write it as in 2030-01-31 or 30d", param_hint=flag) from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+
+
 def _is_duration(text: str) -> bool:
     return "-" not in text[1:]

@@ -48,6 +48,7 @@ MATRIX = {
     "GET /hub/restore": (None, 401, 200, 200),
     "POST /hub/restore/confirm": ({}, 401, 403, 200),
     "POST /hub/restore/cancel": ({}, 401, 403, 200),
+    "GET /hub/audit": (None, 401, 200, 200),
     "GET /hub/whoami": (None, 401, 200, 200),
     "GET /hub/release": (None, 401, 200, 200),
     "POST /hub/release": ({}, 401, 403, 200),

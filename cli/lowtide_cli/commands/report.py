@@ -1,15 +1,15 @@
 """`lowtide report`."""
 
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lowtide.figures import kwh
+from lowtide_cli.commands.audit import print_changes
 from lowtide_cli.commands.report_months import close, month_span, months
 from lowtide_cli.commands.report_verify import verify
-from lowtide_cli.options import AsJson, minutes
+from lowtide_cli.options import AsJson, past
 from lowtide_cli.output import grams, money, print_export, print_json, print_table, say, say_lines
 
 if TYPE_CHECKING:
@@ -76,13 +76,14 @@ def report(
         raise typer.BadParameter(
             "give one of --json, --csv, --html and --runs, or a file that ends in one of the first three"
         )
-    form, scope = forms.pop(), {"from": _past(since, "--from"), "to": _past(until, "--to"), "team": team}
+    form, scope = forms.pop(), {"from": past(since, "--from"), "to": past(until, "--to"), "team": team}
     query = scope if runs else scope | {"by": by, "period": period, "format": "json" if form == "table" else form}
     reply = HubClient.from_settings(REPORT_SECONDS).request("GET", "report", *["runs"] * runs, **query)
     if runs and reply.content.rstrip().endswith(CUT_SHORT):  # a proxy may have ended the broken reply cleanly
         raise Unavailable("The hub failed partway through the export, so nothing was written. Try again.")
     if form == "table":
         _show(reply.json())
+        _show_changes(reply.json())
     elif out:
         out.write_bytes(reply.content)
     elif form == "json":
@@ -91,17 +92,12 @@ def report(
         print_export(reply.content)
 
 
-def _past(text: str | None, flag: str) -> str | None:
-    """A date or time with no offset is in UTC, as the report's periods are."""
-    if text is None:
-        return None
-    try:
-        if "-" not in text:
-            return (datetime.now(UTC) - timedelta(minutes=minutes(text, flag))).isoformat()
-        moment = datetime.fromisoformat(text)
-    except (ValueError, OverflowError):
-        raise typer.BadParameter(f"{text!r} is not a time; write it as in 2030-01-31 or 30d", param_hint=flag) from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+def _show_changes(found: "Json") -> None:
+    if found["changes"]:
+        say("\nChanges in this period:")
+        print_changes(found["changes"])
+    if found["changes_left_out"]:
+        say(f"{found['changes_left_out']:,} more are in `lowtide audit`.")
 
 
 def _show(found: "Json") -> None:

@@ -47,6 +47,7 @@ from lowtide_hub.admission import preparers, validators
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.api.access import Guard, identity_routes
 from lowtide_hub.api.adopted import adopted_routes
+from lowtide_hub.api.audit import audit_routes
 from lowtide_hub.api.catalog import catalog_routes
 from lowtide_hub.api.clusters import cluster_routes
 from lowtide_hub.api.dashboard import dashboard_routes
@@ -211,6 +212,7 @@ async def _wire(
         report_routes(hub),
         month_routes(MonthActions(hub)),
         host_routes(hub),
+        audit_routes(hub),
         identity_routes(),
         team_routes(hub, team_actions),
         *catalog_routes(hub, CatalogActions(hub)),

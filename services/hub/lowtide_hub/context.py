@@ -11,12 +11,13 @@ from lowtide.cache import Cache
 from lowtide.clock import Clock
 from lowtide.messages.jobs import JobPlanned, ReceiptSettled
 from lowtide.store.database import Connection, Database
+from lowtide_hub.audit.model import Difference
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import State
 from lowtide_hub.metrics import Metrics
 from lowtide_hub.settings import HubSettings
-from lowtide_hub.store import clusters, job_writes
+from lowtide_hub.store import audit, clusters, job_writes
 from lowtide_hub.store.doubt import Doubt
 from lowtide_hub.store.live import LiveJobs
 
@@ -41,6 +42,10 @@ class Context:
         async with self.database.write(alone_in=alone_in) as connection:
             yield connection
         self.wake_relay()
+
+    async def record(self, connection: Connection, actor: str, *differences: Difference) -> None:
+        """Add changes to the audit log, in the transaction that makes them. What changes nothing is left out."""
+        await audit.append(connection, actor, self.clock(), differences)
 
     async def clusters(self) -> dict[str, Cluster]:
         async with self.database.read() as connection:

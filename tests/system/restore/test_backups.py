@@ -200,3 +200,15 @@ async def test_a_restore_brings_back_no_session_and_no_used_link(store, file):
         assert (await site.hub.call("GET", "whoami", token=session)).status_code == 401
         assert (await site.hub.call("POST", "sessions", token=link)).status_code == 401
         assert (await site.hub.call("POST", "sessions", token=make_pass(TOKEN, after(1)))).status_code == 201
+
+
+async def test_the_audit_log_comes_back_append_only_and_says_that_it_was_restored(store, file):
+    await add_jobs(store)
+    await save(store, file)
+    await put_back(store, file, replace=True)
+
+    async with open_site(store.data_dir, store.url) as site:
+        entries = (await site.hub.get("audit"))["entries"]
+    assert [each["action"] for each in entries] == ["restore.noticed", "cluster.added"]
+    with pytest.raises(Exception, match="append-only"):
+        await store.rows("hub", "DELETE FROM audit_log")

@@ -12,6 +12,7 @@ from lowtide import __version__
 from lowtide.errors import Conflict
 from lowtide.figures import stamp
 from lowtide_hub.actions.reports import finish_report
+from lowtide_hub.audit.model import Difference
 from lowtide_hub.context import Context
 from lowtide_hub.reports.model import USUAL_SPLIT, Report
 from lowtide_hub.reports.months import Close, ClosedMonth, bounds_of, month_after
@@ -31,7 +32,7 @@ class MonthActions:
         self._hub = hub
         self._one_at_a_time = asyncio.Lock()  # only to spare work: the store lets one close of a month win
 
-    async def close(self, month: str) -> tuple[ClosedMonth, bool]:
+    async def close(self, month: str, actor: str) -> tuple[ClosedMonth, bool]:
         """Returns its record, and whether it is this call that closed it."""
         database, (_, end), is_new = self._hub.database, bounds_of(month), False
         async with self._one_at_a_time:
@@ -41,7 +42,9 @@ class MonthActions:
                 draft = Draft(month, secrets.token_hex(8))
                 record = await self._write(draft, closed)
                 async with self._hub.transaction() as connection:
-                    is_new = await closed_months.commit(connection, draft, record)
+                    if is_new := await closed_months.commit(connection, draft, record):
+                        fields = record.public.model_dump(mode="json")
+                        await self._hub.record(connection, actor, Difference("month.closed", month, {}, fields))
                 closed = await closed_months.load_all(database)
             await closed_months.drop_other_drafts(database, closed[month].draft)
         return closed[month].record, is_new

@@ -11,6 +11,7 @@ from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import ClusterSurveyed, SurveyCluster
 from lowtide.store.database import Connection
 from lowtide_hub.actions.jobs import JobActions
+from lowtide_hub.audit.subjects import of_setting
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.context import Context
@@ -61,17 +62,18 @@ class ClusterActions:
                     found[spec.name] = left.warnings
         return found
 
-    async def add(self, spec: ClusterSpec) -> tuple[Cluster, bool]:
+    async def add(self, spec: ClusterSpec, actor: str) -> tuple[Cluster, bool]:
         """The cluster, and whether it is new."""
         cluster = await self.survey(spec)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             if not (stored := (await clusters.load_all(connection)).get(spec.name)):
                 await self._put(connection, cluster)
+                await self._hub.record(connection, actor, of_setting("cluster", spec.name, None, spec))
             elif not stored.spec.is_repeated_by(spec):
                 raise Conflict(f"Cluster {spec.name!r} exists with other values. Change it with PUT or PATCH.")
         return stored or cluster, not stored
 
-    async def change(self, spec: ClusterSpec, made_from: ClusterSpec | None = None) -> Cluster:
+    async def change(self, spec: ClusterSpec, actor: str, made_from: ClusterSpec | None = None) -> Cluster:
         """`made_from` is what a patch was merged with, so that it cannot undo a change made since."""
         cluster = await self.survey(spec)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
@@ -85,9 +87,10 @@ class ClusterActions:
             else:
                 await _refuse_if_held(connection, spec.name)
             await self._put(connection, cluster)
+            await self._hub.record(connection, actor, of_setting("cluster", spec.name, stored.spec, spec))
         return cluster
 
-    async def remove(self, name: str, *, force: bool) -> None:
+    async def remove(self, name: str, actor: str, *, force: bool) -> None:
         """With `force`, runs that are still out count as lost. They are not stopped."""
         if force:
             async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
@@ -95,17 +98,19 @@ class ClusterActions:
                 stored = named("cluster", name, await clusters.load_all(connection))
                 cordoned = stored.spec.model_copy(update={"cordoned": True})
                 await self._put(connection, stored.model_copy(update={"spec": cordoned}))
+                await self._hub.record(connection, actor, of_setting("cluster", name, stored.spec, cordoned))
                 live = await self._live_on(connection, name)
             for job in live:
                 await self._jobs.write_off(job.id)
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
-            named("cluster", name, await clusters.load_all(connection))
+            stored = named("cluster", name, await clusters.load_all(connection))
             if live := await self._live_on(connection, name):
                 raise Conflict(f"{_busy(name, live)}. Wait or cancel; if the cluster is gone for good, use force.")
             if not force:
                 await _refuse_if_held(connection, name)
                 await _refuse_if_paused_on(connection, name)
             await clusters.remove(connection, name)
+            await self._hub.record(connection, actor, of_setting("cluster", name, stored.spec, None))
             await announce(connection, [ClusterChanged(cluster=name, at=self._hub.clock())])
 
     async def on_cluster_surveyed(self, event: ClusterSurveyed) -> None:

@@ -12,6 +12,7 @@ from lowtide_hub.actions.ensemble_needs import find_lacks
 from lowtide_hub.actions.fits import FitChecker
 from lowtide_hub.actions.fleet_snapshots import FleetSnapshots
 from lowtide_hub.admission.pipeline import Pipeline
+from lowtide_hub.audit.subjects import of_ensemble
 from lowtide_hub.context import Context
 from lowtide_hub.ensembles import changes
 from lowtide_hub.ensembles.admission import Admission, Model
@@ -62,17 +63,23 @@ class EnsembleActions:
         self.on_change()
         return ensemble, True
 
-    async def add(self, ensemble: Ensemble, more: MoreJobs) -> Ensemble:
+    async def add(self, ensemble: Ensemble, more: MoreJobs, actor: str) -> Ensemble:
         admission = await self._admission(ensemble.spec, more.jobs, ensemble.team)
         groups = await asyncio.to_thread(admission.more_groups, ensemble, more.jobs)
-        return await self.change(ensemble, lambda stored, now: changes.add_groups(stored, groups, now))
+        return await self.change(
+            ensemble, lambda stored, now: changes.add_groups(stored, groups, now), actor, "jobs-added"
+        )
 
-    async def change(self, seen: Ensemble, edit: Callable[[Ensemble, datetime], changes.Changed]) -> Ensemble:
+    async def change(
+        self, seen: Ensemble, edit: Callable[[Ensemble, datetime], changes.Changed], actor: str, done: str
+    ) -> Ensemble:
+        """`done` names the edit in the audit log."""
         async with self.hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             if not (before := await ensembles.find(connection, seen.id)):
                 raise NotFound(f"No ensemble is named {seen.name!r}.")
             ensemble, history = edit(before, self.hub.clock())
             await ensembles.save(connection, ensemble, history, before)
+            await self.hub.record(connection, actor, of_ensemble(done, before, ensemble))
         self.on_change()
         return ensemble
 

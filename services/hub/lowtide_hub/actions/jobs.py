@@ -14,6 +14,7 @@ from lowtide.messages.runs import ReadLogs
 from lowtide_hub.actions.adopted_limits import why_over_limits
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.admission.validators.shape import too_soon
+from lowtide_hub.audit.subjects import of_job
 from lowtide_hub.context import Context
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.in_place import Sighted, catch_up
@@ -23,7 +24,7 @@ from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.workloads import catch_up_with_kueue
 from lowtide_hub.keys import name_in, the_one
 from lowtide_hub.pipelines.joining import why_too_soon
-from lowtide_hub.store import graphs, job_logs, jobs
+from lowtide_hub.store import graphs, job_logs, job_writes, jobs
 
 LOGS_SECONDS = 10.0
 POLL_SECONDS = 1.0
@@ -68,13 +69,14 @@ class JobActions:
         if ending := self._endings.get((event.team, event.job_id)):
             ending.set()
 
-    async def cancel(self, job_id: str) -> Job:
-        return await self._update(job_id, lifecycle.cancel)
+    async def cancel(self, job_id: str, actor: str | None = None) -> Job:
+        """With no actor it is Lowtide's own doing, which the audit log leaves out."""
+        return await self._update(job_id, lifecycle.cancel, actor, "cancelled")
 
-    async def start_now(self, job_id: str) -> Job:
-        return await self._update(job_id, lifecycle.hurry)
+    async def start_now(self, job_id: str, actor: str) -> Job:
+        return await self._update(job_id, lifecycle.hurry, actor, "started-now")
 
-    async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None) -> Job:
+    async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None, actor: str) -> Job:
         """`minutes` count from submission. With neither, the job has no deadline. A CronJob's next run caps it."""
         async with self._hub.database.read() as connection:
             soonest_starts = (await graphs.graph_around(connection, [job_id])).soonest_starts(
@@ -93,7 +95,7 @@ class JobActions:
                 raise Refusal(fault)
             return change
 
-        return await self._update(job_id, step)
+        return await self._update(job_id, step, actor, "deadline-changed")
 
     async def sight(self, job_id: str, seen: Sighted) -> Job:
         known, run_id = await self._hub.clusters(), secrets.token_hex(8)
@@ -133,8 +135,13 @@ class JobActions:
         except NotFound:
             return ""
 
-    async def _update(self, job_id: str, step: Callable[[Job, datetime], Change]) -> Job:
-        """Decide outside any transaction, then commit unless the job has moved on; if it has, decide again."""
+    async def _update(
+        self, job_id: str, step: Callable[[Job, datetime], Change], actor: str | None = None, done: str = ""
+    ) -> Job:
+        """Decide outside any transaction, then commit unless the job has moved on; if it has, decide again.
+
+        An actor's step is audited, under the name `done`.
+        """
         while True:
             job = await self.get(job_id)
             change = step(job, self._hub.clock())
@@ -142,7 +149,11 @@ class JobActions:
                 return job
             if change.job.result and change.events:
                 change = await self._settler.with_receipt(change)
-            if saved := await self._hub.save([change]):
+            async with self._hub.transaction() as connection:
+                if (saved := await job_writes.save(connection, [change])) and actor:
+                    await self._hub.record(connection, actor, of_job(done, job, saved[0].job))
+            if saved:
+                self._hub.committed(saved)
                 return saved[0].job
 
 

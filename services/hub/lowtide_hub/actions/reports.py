@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator, Sequence
 
 from lowtide_hub.context import Context
-from lowtide_hub.reports.model import Dimension, Period, Report
+from lowtide_hub.reports.model import MOST_CHANGES, Dimension, Period, Report
 from lowtide_hub.reports.months import Close, bounds_of
 from lowtide_hub.reports.summing import Summing
 from lowtide_hub.reports.tables import Export
-from lowtide_hub.store import closed_months, postings
+from lowtide_hub.store import audit, closed_months, postings
 from lowtide_hub.store.closed_months import Draft, Form
 from lowtide_hub.store.postings import Scope
 
@@ -53,7 +53,10 @@ class Reporting:
 
 
 async def finish_report(hub: Context, summing: Summing, scope: Scope, closes: Sequence[Close]) -> Report:
-    """A report that lies within one closed month is dated by that close, so it too stays as it is."""
+    """Add its closes and its changes. One that lies within a closed month is dated by that close, so it too stays."""
     is_frozen = len(closes) == 1 and scope.within(*bounds_of(closes[0].month)) == scope
     report = summing.report(scope.until, closes[0].closed_at if is_frozen else hub.clock())
-    return report.model_copy(update={"closed": tuple(closes)})
+    wanted = audit.Filter(since=scope.since, until=scope.until, reader=scope.team)
+    async with hub.database.read() as connection:
+        changes, left_out = await audit.bearing_on_figures(connection, wanted, summing.clusters, MOST_CHANGES)
+    return report.model_copy(update={"closed": tuple(closes), "changes": tuple(changes), "changes_left_out": left_out})

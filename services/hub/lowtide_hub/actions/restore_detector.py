@@ -13,6 +13,7 @@ from lowtide.messages.counters import Counter
 from lowtide.messages.runs import ClusterState, Order
 from lowtide.service.loops import STOP_SECONDS, stop_tasks
 from lowtide.store.database import Connection
+from lowtide_hub.audit.model import HUB, Difference
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job
@@ -139,6 +140,8 @@ class RestoreDetector:
         highest = max((await restores.load(connection)).counters.values(), default=0)
         counter = max(highest, counter_at(max(now, cut - CLOCK_SKEW if cut else now))) + 1
         await restores.put(connection, Restore(noticed_at=now, evidence=evidence, cut=cut or now, counter=counter))
+        noticed = Difference("restore.noticed", "database", {}, {"needs_review": True, "evidence": evidence})
+        await self._hub.record(connection, HUB, noticed)
         await restores.end_sessions(connection)
         for ensemble in await restores.unfinished_ensembles(connection):
             if not cut or ensemble.submitted_at <= cut:

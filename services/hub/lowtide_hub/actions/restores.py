@@ -8,6 +8,8 @@ from typing import TypeVar
 from lowtide.errors import Conflict, NotFound
 from lowtide.store.database import Connection
 from lowtide_hub.actions.jobs import JobActions
+from lowtide_hub.audit.model import Difference
+from lowtide_hub.audit.subjects import of_ensemble, of_job
 from lowtide_hub.context import Context
 from lowtide_hub.ensembles import changes
 from lowtide_hub.ensembles.model import Ensemble
@@ -73,43 +75,53 @@ class RestoreActions:
         self._job_actions = job_actions
         self._on_change = on_change
 
-    async def confirm(self, choice: HeldFilter) -> Held:
+    async def confirm(self, choice: HeldFilter, actor: str) -> Held:
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             chosen, now = choice.among(await held_work(connection)), self._hub.clock()
             saved, left = [], list(chosen.jobs)
             while left:  # a report may move one on meanwhile
-                saved += await job_writes.save(connection, [holds.confirm(job, now) for job in left])
-                missed = {job.id for job in left} - {change.job.id for change in saved}
+                held = {job.id: job for job in left}
+                saved += (lifted := await job_writes.save(connection, [holds.confirm(job, now) for job in left]))
+                await self._hub.record(connection, actor, *(of_job("confirmed", held[x.job.id], x.job) for x in lifted))
+                missed = held.keys() - {change.job.id for change in lifted}
                 left = [job for job in await jobs.find_all(connection, missed) if job.held and not job.result]
             for ensemble in chosen.ensembles:
-                await ensembles.save(connection, *holds.confirm_ensemble(ensemble, now), ensemble)
-            await self._note_review(connection, choice, is_settled=True)
+                await self._save(connection, ensemble, holds.confirm_ensemble(ensemble, now), actor, "confirmed")
+            await self._note_review(connection, choice, actor, is_settled=True)
         self._hub.committed(saved)
         self._on_change()
         return chosen
 
-    async def cancel(self, choice: HeldFilter) -> Held:
+    async def cancel(self, choice: HeldFilter, actor: str) -> Held:
         """A job whose run is still followed is cancelled only by name."""
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             chosen, now = choice.among(await held_work(connection)), self._hub.clock()
             for ensemble in chosen.ensembles:
-                await ensembles.save(connection, *changes.cancel(ensemble, now), ensemble)
-            await self._note_review(connection, choice, is_settled=False)
+                await self._save(connection, ensemble, changes.cancel(ensemble, now), actor, "cancelled")
+            await self._note_review(connection, choice, actor, is_settled=False)
         cancelled = []
         for job in chosen.jobs:
             if choice.has_names or not job.live_attempt:
                 with suppress(Conflict):  # it has ended by itself
-                    cancelled.append(await self._job_actions.cancel(job.id))
+                    cancelled.append(await self._job_actions.cancel(job.id, actor))
         if len(cancelled) == len(chosen.jobs):
             async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
-                await self._note_review(connection, choice, is_settled=True)
+                await self._note_review(connection, choice, actor, is_settled=True)
         self._on_change()
         return Held(cancelled, chosen.ensembles)
 
-    async def _note_review(self, connection: Connection, choice: HeldFilter, *, is_settled: bool) -> None:
+    async def _save(
+        self, connection: Connection, before: Ensemble, changed: changes.Changed, actor: str, done: str
+    ) -> None:
+        await ensembles.save(connection, *changed, before)
+        await self._hub.record(connection, actor, of_ensemble(done, before, changed[0]))
+
+    async def _note_review(self, connection: Connection, choice: HeldFilter, actor: str, *, is_settled: bool) -> None:
         if not choice.has_names and not choice.team and (restore := await restores.last(connection)):
             fields = {"is_reviewed": True, "is_settled": is_settled or restore.is_settled}
             await restores.put(connection, restore.model_copy(update=fields))
+            before, after = {"needs_review": not restore.is_reviewed}, {"needs_review": False}
+            await self._hub.record(connection, actor, Difference("restore.reviewed", "database", before, after))
 
 
 def _named(kind: str, names: Collection[str], held: Sequence[W]) -> list[W]:

@@ -8,6 +8,7 @@ from lowtide.store.database import Connection, take_lock
 from lowtide_hub.actions.intake import Intake, queue_full
 from lowtide_hub.admission.again import submission_for
 from lowtide_hub.admission.pipeline import Pipeline
+from lowtide_hub.audit.subjects import of_job
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
@@ -19,7 +20,7 @@ class Retries:
     def __init__(self, hub: Context, pipeline: Pipeline, intake: Intake) -> None:
         self._hub, self._pipeline, self._intake = hub, pipeline, intake
 
-    async def retry(self, job: Job) -> Job:
+    async def retry(self, job: Job, actor: str) -> Job:
         hub, owner = self._hub, job.spec.team
         async with hub.database.read() as connection:
             known = await catalog.load(connection)
@@ -28,11 +29,13 @@ class Retries:
             await take_lock(connection, teams.lock_for(owner))
             graph, now = await graphs.lock_graph(connection, [job.id]), hub.clock()
             ended = {key for key, each in graph.jobs.items() if each.state is State.ENDED}
+            before = graph.jobs[job.id]
             graph.retry(job.id, now)
             again = [each.job for key, each in graph.changes.items() if key in ended and not each.job.result]
             await _check_runs(connection, again)
             await self._admit(connection, again, known, intensity, now)
             saved = await job_writes.save(connection, list(graph.changes.values()))
+            await hub.record(connection, actor, of_job("retried", before, saved[0].job))
         hub.committed(saved)
         return saved[0].job
 

@@ -1,12 +1,14 @@
 """Teams, their tokens and their webhooks."""
 
 import secrets
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from datetime import timedelta
 
 from lowtide.errors import Conflict, NotFound, Refusal, suggest_one_of
 from lowtide.store.database import Connection
 from lowtide_hub.actions.batching import Batching
+from lowtide_hub.audit.model import Difference, Fields
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog, clusters, ensembles, teams, webhooks
@@ -46,9 +48,9 @@ class TeamActions:
         async with self._hub.database.read() as connection:
             return [await teams.holder_of(connection, token_hash, self._hub.clock())] * len(requests)
 
-    async def add(self, spec: TeamSpec, wanted: Wanted) -> tuple[str, dict[str, str]]:
+    async def add(self, spec: TeamSpec, wanted: Wanted, actor: str) -> tuple[str, dict[str, str]]:
         """Returns its first token and the secrets made for its webhooks, which are never shown again."""
-        async with self._hub.transaction(alone_in=teams.lock_for(spec.name)) as connection:
+        async with self._changing(spec.name, actor, "team.added") as connection:
             if spec.name in await catalog.TEAMS.load_all(connection):
                 raise Conflict(f"Team {spec.name!r} exists. Change it with PUT or PATCH, or rotate its token.")
             if await teams.has_jobs(connection, spec.name) or (await ensembles.page(connection, spec.name, None, 1))[0]:
@@ -60,10 +62,10 @@ class TeamActions:
         return shown_once
 
     async def change(
-        self, name: str, edit: Callable[[TeamSpec], tuple[TeamSpec, Wanted]]
+        self, name: str, edit: Callable[[TeamSpec], tuple[TeamSpec, Wanted]], actor: str
     ) -> tuple[TeamSpec, dict[str, str]]:
         """Read and written under one lock, so that a change to its quota cannot bring back a right just taken."""
-        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+        async with self._changing(name, actor, "team.changed") as connection:
             spec, wanted = edit(stored := await self._find(connection, name))
             if spec.home_cluster != stored.home_cluster:
                 await _check_home(connection, spec)
@@ -76,9 +78,9 @@ class TeamActions:
         self._wake_sender()
         return spec, made_secrets
 
-    async def remove(self, name: str) -> None:
+    async def remove(self, name: str, actor: str) -> None:
         """Its tokens and webhooks go with it. Its jobs' records stay, for the admin."""
-        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+        async with self._changing(name, actor, "team.removed") as connection:
             await self._find(connection, name)
             if count := (await teams.usage(connection, name, self._hub.clock())).jobs:
                 raise Conflict(f"Team {name!r} has {count} unfinished jobs. Cancel them, or only revoke its tokens.")
@@ -87,16 +89,16 @@ class TeamActions:
             await catalog.TEAMS.remove(connection, name)
             await catalog.RECENT_USE.remove(connection, name)
 
-    async def rotate(self, name: str, overlap: timedelta) -> str:
+    async def rotate(self, name: str, overlap: timedelta, actor: str) -> str:
         """A new token. The older ones go on working for `overlap`."""
-        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+        async with self._changing(name, actor, "token.rotated") as connection:
             await self._find(connection, name)
             await teams.expire_tokens(connection, name, self._hub.clock() + overlap)
             return await self._issue(connection, name)
 
-    async def revoke(self, name: str, token_id: str | None) -> None:
+    async def revoke(self, name: str, token_id: str | None, actor: str) -> None:
         """One token, or all of the team's."""
-        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+        async with self._changing(name, actor, "token.revoked") as connection:
             await self._find(connection, name)
             if not await teams.remove_tokens(connection, name, token_id) and token_id is not None:
                 raise NotFound(f"Team {name!r} has no token with the id {token_id!r}.")
@@ -110,6 +112,25 @@ class TeamActions:
     async def webhooks_of(self, names: Collection[str]) -> Mapping[str, Sequence[WebhookRecord]]:
         async with self._hub.database.read() as connection:
             return await webhooks.records(connection, names)
+
+    @asynccontextmanager
+    async def _changing(self, name: str, actor: str, action: str) -> AsyncIterator[Connection]:
+        """A transaction under the team's lock. What it changes of the team is audited."""
+        async with self._hub.transaction(alone_in=teams.lock_for(name)) as connection:
+            before = await self._fields(connection, name)
+            yield connection
+            after = await self._fields(connection, name)
+            await self._hub.record(connection, actor, Difference(action, name, before, after, name))
+
+    async def _fields(self, connection: Connection, name: str) -> Fields:
+        if not (spec := (await catalog.TEAMS.load_all(connection)).get(name)):
+            return {}
+        tokens = [each for each in await teams.valid_tokens(connection, self._hub.clock()) if each.team == name]
+        hooks = await webhooks.of_teams(connection, [name])
+        return spec.model_dump(mode="json") | {
+            "tokens": [each.model_dump(mode="json", exclude={"team"}) for each in tokens],
+            "webhooks": [each.model_dump(mode="json", exclude={"team"}) for each in hooks],
+        }
 
     async def _find(self, connection: Connection, name: str) -> TeamSpec:
         return named("team", name, await catalog.TEAMS.load_all(connection))

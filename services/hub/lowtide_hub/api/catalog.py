@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from lowtide.service.http import documented_body, documented_patch
 from lowtide_hub.actions.catalog import CatalogActions
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
 from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
 from lowtide_hub.context import Context
@@ -26,9 +26,10 @@ class _Kind(Generic[E]):
     noun: str
     model: type[E]
     within: Callable[[Catalog, TeamSpec | None], Mapping[str, E]]
-    add: Callable[[E], Awaitable[bool]]
-    change: Callable[[str, Callable[[E], E]], Awaitable[E]]
-    remove: Callable[[str], Awaitable[None]]
+    add: Callable[[E, str], Awaitable[bool]]
+    change: Callable[[str, Callable[[E], E], str], Awaitable[E]]
+    remove: Callable[[str, str], Awaitable[None]]
+    """The last argument of each of these three is the actor."""
 
 
 def catalog_routes(hub: Context, actions: CatalogActions) -> tuple[APIRouter, APIRouter]:
@@ -54,9 +55,9 @@ def _routes(hub: Context, kind: _Kind[E]) -> APIRouter:
     @router.post(
         "", name=f"add_{word}", status_code=201, response_model=model, dependencies=ADMIN_ONLY, openapi_extra=whole
     )
-    async def add(request: Request, response: Response) -> object:
+    async def add(request: Request, response: Response, actor: Actor) -> object:
         entry = entry_from(model, await body_of(request, hub), model)
-        response.status_code = 201 if await kind.add(entry) else 200
+        response.status_code = 201 if await kind.add(entry, actor) else 200
         return entry
 
     @router.get("", name=f"list_{word}s", response_model=listing)
@@ -75,14 +76,16 @@ def _routes(hub: Context, kind: _Kind[E]) -> APIRouter:
         dependencies=ADMIN_ONLY,
         openapi_extra=documented_patch(examples.ENTRY_PATCH),
     )
-    async def change(name: str, request: Request) -> object:
+    async def change(name: str, request: Request, actor: Actor) -> object:
         body, is_patch = await body_of(request, hub), request.method == "PATCH"
         return await kind.change(
-            name, lambda stored: entry_from(model, merged(stored.model_dump(), body) if is_patch else body, model, name)
+            name,
+            lambda stored: entry_from(model, merged(stored.model_dump(), body) if is_patch else body, model, name),
+            actor,
         )
 
     @router.delete("/{name}", name=f"remove_{word}", status_code=204, dependencies=ADMIN_ONLY)
-    async def remove(name: str) -> None:
-        await kind.remove(name)
+    async def remove(name: str, actor: Actor) -> None:
+        await kind.remove(name, actor)
 
     return router

@@ -8,7 +8,7 @@ from lowtide.service.http import documented_body, documented_patch
 from lowtide.values import Value
 from lowtide_hub.actions.clusters import ClusterActions
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
 from lowtide_hub.api.records import Available, ClusterRecord, cluster_record
 from lowtide_hub.clusters.model import Cluster
@@ -38,9 +38,9 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
             clusters = (await catalog.load(connection)).clusters_for(caller)
         return {name: _without_warnings(each) for name, each in clusters.items()} if caller else clusters
 
-    async def changed(spec: ClusterSpec, made_from: ClusterSpec | None = None) -> ClusterRecord:
+    async def changed(spec: ClusterSpec, actor: str, made_from: ClusterSpec | None = None) -> ClusterRecord:
         checked = await actions.check_zone(spec)
-        return (await records(await actions.change(spec, made_from), checked=checked))[0]
+        return (await records(await actions.change(spec, actor, made_from), checked=checked))[0]
 
     @router.post(
         "", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(ClusterSpec, examples.CLUSTER)
@@ -48,12 +48,13 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
     async def add_cluster(
         request: Request,
         response: Response,
+        actor: Actor,
         dry_run: Annotated[bool, Query(description="Only test access to it")] = False,
     ) -> ClusterRecord:
         """201 for a new cluster, even one that cannot be reached yet: `status` and `message` say what is missing."""
         spec = _spec(await body_of(request, hub))
         checked = await actions.check_zone(spec)
-        cluster, is_new = (await actions.survey(spec), False) if dry_run else await actions.add(spec)
+        cluster, is_new = (await actions.survey(spec), False) if dry_run else await actions.add(spec, actor)
         response.status_code = 201 if is_new else 200
         return (await records(cluster, checked=checked))[0]
 
@@ -66,24 +67,26 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
         return (await records(named("cluster", name, await seen_by(caller))))[0]
 
     @router.put("/{name}", dependencies=ADMIN_ONLY, openapi_extra=documented_body(ClusterSpec, examples.CLUSTER))
-    async def replace_cluster(name: str, request: Request) -> ClusterRecord:
+    async def replace_cluster(name: str, request: Request, actor: Actor) -> ClusterRecord:
         spec = _spec(await body_of(request, hub), name)
-        return await changed(spec.as_edit_of(named("cluster", name, await hub.clusters()).spec))
+        return await changed(spec.as_edit_of(named("cluster", name, await hub.clusters()).spec), actor)
 
     @router.patch("/{name}", dependencies=ADMIN_ONLY, openapi_extra=documented_patch(examples.CLUSTER_PATCH))
-    async def patch_cluster(name: str, request: Request) -> ClusterRecord:
+    async def patch_cluster(name: str, request: Request, actor: Actor) -> ClusterRecord:
         """A JSON merge patch: give only what changes."""
         stored, patch = named("cluster", name, await hub.clusters()).spec, await body_of(request, hub)
         unstated = [each for each in stored.assumed if not (isinstance(patch, dict) and each in patch)]
         spec = _spec(merged(stored.model_dump() | {"assumed": unstated}, patch), name)
-        return await changed(spec.as_edit_of(stored), stored)
+        return await changed(spec.as_edit_of(stored), actor, stored)
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
     async def remove_cluster(
-        name: str, force: Annotated[bool, Query(description="Count its runs as lost, without stopping them")] = False
+        name: str,
+        actor: Actor,
+        force: Annotated[bool, Query(description="Count its runs as lost, without stopping them")] = False,
     ) -> None:
         """Jobs that wait for it are planned again."""
-        await actions.remove(name, force=force)
+        await actions.remove(name, actor, force=force)
 
     return router
 

@@ -9,7 +9,7 @@ from lowtide.service.http import documented_body
 from lowtide.values import Text, Value
 from lowtide_hub.actions.ensembles import EnsembleActions
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import Caller
+from lowtide_hub.api.access import Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from
 from lowtide_hub.api.ensemble_records import EnsembleRecord, ensemble_record
 from lowtide_hub.api.jobs import Cursor, Whose
@@ -81,23 +81,23 @@ def ensemble_routes(hub: Context, actions: EnsembleActions) -> APIRouter:
         return EnsembleEvents(events=tuple(entry for _, entry in found), next=earlier)
 
     @router.post("/{name}/jobs", openapi_extra=documented_body(MoreJobs, examples.MORE_JOBS))
-    async def add_jobs(ensemble: Own, request: Request) -> EnsembleRecord:
+    async def add_jobs(ensemble: Own, request: Request, actor: Actor) -> EnsembleRecord:
         """Each call adds its counts again."""
-        return await _record(hub, await actions.add(ensemble, parse(MoreJobs, await body_of(request, hub))))
+        return await _record(hub, await actions.add(ensemble, parse(MoreJobs, await body_of(request, hub)), actor))
 
     @router.post("/{name}/pause")
-    async def pause_ensemble(ensemble: Own) -> EnsembleRecord:
+    async def pause_ensemble(ensemble: Own, actor: Actor) -> EnsembleRecord:
         """Nothing more is launched. Running tasks go on, and members shrink to their minimum as those end."""
-        return await _record(hub, await actions.change(ensemble, changes.pause))
+        return await _record(hub, await actions.change(ensemble, changes.pause, actor, "paused"))
 
     @router.post("/{name}/resume")
-    async def resume_ensemble(ensemble: Own) -> EnsembleRecord:
-        return await _record(hub, await actions.change(ensemble, changes.resume))
+    async def resume_ensemble(ensemble: Own, actor: Actor) -> EnsembleRecord:
+        return await _record(hub, await actions.change(ensemble, changes.resume, actor, "resumed"))
 
     @router.delete("/{name}")
-    async def cancel_ensemble(ensemble: Own) -> EnsembleRecord:
+    async def cancel_ensemble(ensemble: Own, actor: Actor) -> EnsembleRecord:
         """Stops its running tasks, and gives up its nodes. The record is kept."""
-        return await _record(hub, await actions.change(ensemble, changes.cancel))
+        return await _record(hub, await actions.change(ensemble, changes.cancel, actor, "cancelled"))
 
     return router
 

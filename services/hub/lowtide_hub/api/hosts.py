@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from lowtide.messages.hosts import HostReported
 from lowtide.values import Text, Value
-from lowtide_hub.api.access import ADMIN_ONLY
+from lowtide_hub.api.access import ADMIN_ONLY, Actor
+from lowtide_hub.audit.model import Difference
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store.catalog import HOSTS
@@ -38,10 +39,11 @@ def host_routes(hub: Context) -> APIRouter:
         return named("host", name, await records())
 
     @router.delete("/{name}", status_code=204)
-    async def forget_host(name: Text) -> None:
+    async def forget_host(name: Text, actor: Actor) -> None:
         """It is listed again if its agent still reports."""
         async with hub.transaction() as connection:
             named("host", name, await HOSTS.load_all(connection))
             await HOSTS.remove(connection, name)
+            await hub.record(connection, actor, Difference("host.removed", name, {"name": name}, {}))
 
     return router

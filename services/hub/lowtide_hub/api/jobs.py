@@ -14,7 +14,7 @@ from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.actions.planner import explained
 from lowtide_hub.actions.shares import ShareReader
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import Caller
+from lowtide_hub.api.access import Actor, Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.records import JobRecord, job_record
 from lowtide_hub.context import Context
@@ -108,22 +108,22 @@ def job_routes(hub: Context, actions: JobActions) -> APIRouter:
         return job_record(job, hub.clock(), await shares.of_waiting(job))
 
     @router.patch("/{job_id}", openapi_extra=documented_body(NewDeadline, examples.NEW_DEADLINE))
-    async def change_deadline(job: Own, request: Request) -> JobRecord:
+    async def change_deadline(job: Own, request: Request, actor: Actor) -> JobRecord:
         """Only while it waits. `{"deadline": null}` lets it start as soon as it can."""
         new = parse(NewDeadline, await body_of(request, hub))
-        return job_record(await actions.change_deadline(job.id, new.deadline, new.deadline_minutes), hub.clock())
+        return job_record(await actions.change_deadline(job.id, new.deadline, new.deadline_minutes, actor), hub.clock())
 
     @router.delete("/{job_id}")
-    async def cancel_job(job: Own) -> JobRecord:
+    async def cancel_job(job: Own, actor: Actor) -> JobRecord:
         """Stops its run, if it has one. The record is kept."""
-        return job_record(await actions.cancel(job.id), hub.clock())
+        return job_record(await actions.cancel(job.id, actor), hub.clock())
 
     @router.post("/{job_id}/start-now")
-    async def start_job_now(job: Own, caller: Caller) -> JobRecord:
+    async def start_job_now(job: Own, caller: Caller, actor: Actor) -> JobRecord:
         """Stop waiting for a cleaner time. It starts as soon as there is room, on the cleanest cluster."""
         if caller and not caller.allow_start_now:
             raise Forbidden("A team cannot open its own gate. Bring the deadline forward, or ask an admin.")
-        return job_record(await actions.start_now(job.id), hub.clock())
+        return job_record(await actions.start_now(job.id, actor), hub.clock())
 
     @router.get("/{job_id}/events")
     async def get_job_history(job: Own) -> History:

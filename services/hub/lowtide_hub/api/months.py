@@ -5,7 +5,7 @@ from pydantic import Field
 
 from lowtide.values import Value
 from lowtide_hub.actions.closing import MonthActions
-from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.reports.months import ClosedMonth, month_after
 
 
@@ -30,9 +30,9 @@ def month_routes(actions: MonthActions) -> APIRouter:
         return Months(closed=[ClosedMonth(**dict(each.public)) if caller else each for each in closed], open=still_open)
 
     @router.post("/{month}/close", dependencies=ADMIN_ONLY)
-    async def close_month(month: str) -> CloseResult:
+    async def close_month(month: str, actor: Actor) -> CloseResult:
         """Freeze a month that has ended, as in `2030-01`. It cannot be opened again."""
-        record, is_new = await actions.close(month)
+        record, is_new = await actions.close(month, actor)
         _, still_open = await actions.months(None)
         return CloseResult(
             **dict(record),

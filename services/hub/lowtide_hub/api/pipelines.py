@@ -9,6 +9,7 @@ from lowtide.graphs import MOST_STEPS, in_order
 from lowtide.values import Instant, Text, Value
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.actions.retries import Retries
+from lowtide_hub.api.access import Actor
 from lowtide_hub.api.jobs import Whose
 from lowtide_hub.api.records import JobRecord, job_record
 from lowtide_hub.context import Context
@@ -37,9 +38,9 @@ def pipeline_routes(hub: Context, actions: JobActions, retries: Retries) -> APIR
     router = APIRouter(prefix="/appwrappers", tags=["jobs"])
 
     @router.post("/{job_id}/retry")
-    async def retry_job(job_id: Text, team: Whose) -> JobRecord:
+    async def retry_job(job_id: Text, team: Whose, actor: Actor) -> JobRecord:
         """Run a failed or cancelled job again, and the steps that its end ended. They pass admission again."""
-        return job_record(await retries.retry(await actions.named(job_id, team)), hub.clock())
+        return job_record(await retries.retry(await actions.named(job_id, team), actor), hub.clock())
 
     @router.get("/{job_id}/pipeline")
     async def get_pipeline(job_id: Text, team: Whose) -> PipelineRecord:

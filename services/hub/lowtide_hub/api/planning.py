@@ -12,8 +12,9 @@ from lowtide.parsing import parse
 from lowtide.service.http import documented_body
 from lowtide.values import Input, Instant, Positive, Value
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of
+from lowtide_hub.audit.model import Difference
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.spec import ShortText
 from lowtide_hub.loops.cycle import CycleLoop
@@ -60,28 +61,36 @@ def planning_routes(hub: Context, cycle: CycleLoop) -> APIRouter:
     @router.get("/release")
     async def get_release() -> ReleaseRecord:
         async with hub.database.read() as connection:
-            release = in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock())
-        return (
-            ReleaseRecord(active=True, until=release.until, reason=release.reason)
-            if release
-            else ReleaseRecord(active=False)
-        )
+            return _record(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock()))
 
     @router.post("/release", dependencies=ADMIN_ONLY, openapi_extra=documented_body(ReleaseRequest, examples.RELEASE))
-    async def release_every_hold(request: Request) -> ReleaseRecord:
+    async def release_every_hold(request: Request, actor: Actor) -> ReleaseRecord:
         """For emergencies: until it expires, every job starts as soon as there is room. It needs no engine."""
         asked = parse(ReleaseRequest, await body_of(request, hub))
         release = Release(until=hub.clock() + timedelta(minutes=asked.minutes), reason=asked.reason)
-        async with hub.transaction() as connection:
-            await catalog.RELEASES.put(connection, release)
+        await _set_release(hub, release, actor)
         log.warning("every hold is released", until=stamp(release.until), reason=release.reason)
         cycle.wake()
-        return ReleaseRecord(active=True, until=release.until, reason=release.reason)
+        return _record(release)
 
     @router.delete("/release", dependencies=ADMIN_ONLY)
-    async def end_release() -> ReleaseRecord:
-        async with hub.transaction() as connection:
-            await catalog.RELEASES.remove(connection, EVERY_HOLD)
-        return ReleaseRecord(active=False)
+    async def end_release(actor: Actor) -> ReleaseRecord:
+        await _set_release(hub, None, actor)
+        return _record(None)
 
     return router
+
+
+def _record(release: Release | None) -> ReleaseRecord:
+    if not release:
+        return ReleaseRecord(active=False)
+    return ReleaseRecord(active=True, until=release.until, reason=release.reason)
+
+
+async def _set_release(hub: Context, release: Release | None, actor: str) -> None:
+    async with hub.transaction(alone_in="hub.release") as connection:
+        earlier = in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock())
+        await catalog.RELEASES.replace_all(connection, [release] if release else [])
+        before, after = (_record(each).model_dump(mode="json") for each in (earlier, release))
+        action = "release.started" if release else "release.ended"
+        await hub.record(connection, actor, Difference(action, EVERY_HOLD, before, after))

@@ -10,7 +10,7 @@ from lowtide.service.http import documented_body
 from lowtide.values import Input, Instant, Text, Value
 from lowtide_hub.actions.restores import Held, HeldFilter, RestoreActions, held_work
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.context import Context
 from lowtide_hub.store import jobs, restores
@@ -80,14 +80,14 @@ def restore_routes(hub: Context, actions: RestoreActions) -> APIRouter:
         return HeldFilter(dict.fromkeys(chosen.jobs), dict.fromkeys(chosen.ensembles), chosen.team)
 
     @router.post("/restore/confirm", dependencies=ADMIN_ONLY, openapi_extra=body)
-    async def confirm_held_work(request: Request) -> Decided:
+    async def confirm_held_work(request: Request, actor: Actor) -> Decided:
         """Let it run, even if it has run since the backup. A run that is still there is followed, and not repeated."""
-        return Decided(decided=_listed(await actions.confirm(await choice_in(request))))
+        return Decided(decided=_listed(await actions.confirm(await choice_in(request), actor)))
 
     @router.post("/restore/cancel", dependencies=ADMIN_ONLY, openapi_extra=body)
-    async def cancel_held_work(request: Request) -> Decided:
+    async def cancel_held_work(request: Request, actor: Actor) -> Decided:
         """A job whose run is still followed is cancelled only if it is named."""
-        return Decided(decided=_listed(await actions.cancel(await choice_in(request))))
+        return Decided(decided=_listed(await actions.cancel(await choice_in(request), actor)))
 
     return router
 

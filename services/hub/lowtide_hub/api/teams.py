@@ -13,7 +13,7 @@ from lowtide.values import Text, Value
 from lowtide_hub.actions.shares import ShareReader
 from lowtide_hub.actions.teams import TeamActions, Wanted
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import ADMIN_ONLY, Caller
+from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
@@ -105,9 +105,9 @@ def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 
     @router.post(
         "", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(TeamRequest, examples.TEAM)
     )
-    async def add_team(request: Request) -> TeamWithToken:
+    async def add_team(request: Request, actor: Actor) -> TeamWithToken:
         team, wanted = _read_team(await body_of(request, hub))
-        token, made_secrets = await actions.add(team, wanted)
+        token, made_secrets = await actions.add(team, wanted, actor)
         return TeamWithToken(**dict(await record(team)), token=token, made_secrets=made_secrets)
 
     @router.get("")
@@ -130,7 +130,7 @@ def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 
     @router.patch(
         "/{name}", name="patch_team", dependencies=ADMIN_ONLY, openapi_extra=documented_patch(examples.TEAM_PATCH)
     )
-    async def change_team(name: Text, request: Request) -> ChangedTeam:
+    async def change_team(name: Text, request: Request, actor: Actor) -> ChangedTeam:
         """Its weight, its quota of resources and its budget apply at once. Admitted jobs keep their other terms."""
         body = await body_of(request, hub)
         if isinstance(body, dict) and body.get("webhooks", ()) is None:
@@ -139,28 +139,29 @@ def team_routes(hub: Context, actions: TeamActions) -> APIRouter:  # noqa: C901 
         def edit(stored: TeamSpec) -> tuple[TeamSpec, Wanted]:
             return _read_team(merged(stored.model_dump(), body) if request.method == "PATCH" else body, name)
 
-        team, made_secrets = await actions.change(name, edit)
+        team, made_secrets = await actions.change(name, edit, actor)
         return ChangedTeam(**dict(await record(team)), made_secrets=made_secrets)
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
-    async def remove_team(name: Text) -> None:
-        await actions.remove(name)
+    async def remove_team(name: Text, actor: Actor) -> None:
+        await actions.remove(name, actor)
 
     @router.post("/{name}/tokens", status_code=201, dependencies=ADMIN_ONLY)
     async def rotate_token(
         name: str,
+        actor: Actor,
         overlap_minutes: Annotated[
             float, Query(ge=0, le=LONGEST_OVERLAP_MINUTES, description="How long its older tokens go on working")
         ] = 0,
     ) -> TeamWithToken:
         team = named("team", name, await seen_by(None))
-        token = await actions.rotate(name, timedelta(minutes=overlap_minutes))
+        token = await actions.rotate(name, timedelta(minutes=overlap_minutes), actor)
         return TeamWithToken(**dict(await record(team)), token=token)
 
     @router.delete("/{name}/tokens", status_code=204, dependencies=ADMIN_ONLY)
     async def revoke_tokens(
-        name: Text, token_id: Annotated[Text | None, Query(description="Only this one")] = None
+        name: Text, actor: Actor, token_id: Annotated[Text | None, Query(description="Only this one")] = None
     ) -> None:
-        await actions.revoke(name, token_id)
+        await actions.revoke(name, token_id, actor)
 
     return router

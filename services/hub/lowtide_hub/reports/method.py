@@ -24,9 +24,12 @@ class MethodNotes:
         self._unlike_scopes: set[tuple[str, str]] = set()
         self._assumed_power: set[str] = set()
         self._has_mean = self._has_cleanest = False
+        self.clusters: set[str] = set()
+        """Those that jobs ran on, or were compared with."""
 
     def add(self, receipt: Receipt) -> None:
         lines = (*receipt.runs, *receipt.baseline)
+        self.clusters |= {line.site.cluster for line in lines}
         sites = (line.site for line in receipt.runs)
         self._draws |= {(site.cluster, site.gpu_type or "", site.watt_cpu, site.watt_gpu, site.pue) for site in sites}
         self._prices |= prices_in(receipt)

@@ -7,12 +7,14 @@ from pydantic import AliasPath, ConfigDict, Field, computed_field
 from lowtide.figures import grams, money, price_list
 from lowtide.prices import Prices
 from lowtide.values import Instant, Value
+from lowtide_hub.audit.model import AuditEntry
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.reports.months import Close
 
 Dimension = Literal["team", "cluster", "zone", "period", "project", "user"]
 Period = Literal["day", "week", "month", "year"]
 USUAL_SPLIT: tuple[Dimension, ...] = ("period", "team", "cluster", "zone")
+MOST_CHANGES = 200
 
 BASELINE = (
     "Each job's own duration, started at its submission or its not_before on its home cluster, whatever room there was."
@@ -178,6 +180,8 @@ class Report(Value):
     adjustments: tuple[Adjustment, ...] = Field((), description="They are in the rows and the total already")
     closed: tuple[Close, ...] = Field((), description="The closed months in it, whose figures are frozen")
     method: Method
+    changes: tuple[AuditEntry, ...] = Field((), description="Made in its period, and bearing on it. Oldest first")
+    changes_left_out: int = Field(0, description=f"Those beyond {MOST_CHANGES}, which only the audit log has")
 
     @computed_field  # type: ignore[prop-decorator]
     @property

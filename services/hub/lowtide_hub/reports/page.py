@@ -6,6 +6,7 @@ from importlib.resources import files
 from string import Template
 
 from lowtide.figures import grams, kwh, money, stamp
+from lowtide_hub.reports.changes import changes_section
 from lowtide_hub.reports.model import Figures, Report, Row, percent_settled
 
 _CARBON = {
@@ -29,6 +30,7 @@ def report_page(report: Report) -> str:
     return Template(files(__package__).joinpath("page.html").read_text()).substitute(
         scope=f"{total.jobs:,} jobs that ended {span}, with {kwh(total.energy_kwh)} kWh of modelled energy.",
         figures="\n".join(sections),
+        changes=changes_section(report),
         method="\n".join(
             f"<dt>{escape(title)}</dt><dd>{escape(text)}</dd>" for title, text in report.statements.items()
         ),

@@ -124,6 +124,10 @@ class Summing:
         is_same_period = posting.reverses.strftime(self._period) == posting.at.strftime(self._period)
         return True, is_same_period or "period" not in self._by
 
+    @property
+    def clusters(self) -> set[str]:
+        return self._notes.clusters
+
     def report(self, until: datetime | None, now: datetime) -> Report:
         rows = (
             Row.model_validate(dict(zip(self._by, key, strict=True)) | self._rows[key].figures)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
+from lowtide_hub.reports.changes import changes_in_brief
 from lowtide_hub.reports.model import Figures, Receipted, Report
 from lowtide_hub.reports.postings import Posting
 
@@ -36,7 +37,7 @@ def _as_text(cell: object) -> object:
 def report_csv(report: Report) -> str:
     """One table with no total, so that a column can be summed. The method stands in each row, to outlast a filter."""
     names = (*report.by, *Figures.model_fields)
-    method = " ".join(f"{title}: {text}" for title, text in report.statements.items())
+    method = " ".join(f"{title}: {text}" for title, text in report.statements.items()) + changes_in_brief(report)
     return as_csv([(*names, "method"), *((*(getattr(row, name) for name in names), method) for row in report.rows)])
 
 

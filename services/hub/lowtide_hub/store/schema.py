@@ -20,6 +20,7 @@ from lowtide.messages.hosts import HostReported
 from lowtide.messages.runs import Placeholders
 from lowtide.store.columns import NAMING, Document, Serial, UtcTime
 from lowtide.values import Value
+from lowtide_hub.audit.model import AuditEntry
 from lowtide_hub.catalog.model import Folder, ScalingGroup
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.model import Ensemble, Entry
@@ -95,6 +96,21 @@ budget_warnings = Table(
     metadata,
     Column("team", Text, ForeignKey("teams.name", ondelete="CASCADE"), primary_key=True),
     Column("month", Text, primary_key=True),
+)
+
+audit_log = Table(  # its triggers refuse all but INSERT
+    "audit_log",
+    metadata,
+    Column("number", Serial, primary_key=True),
+    Column("at", UtcTime, nullable=False, index=True),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("team", Text),  # null for what concerns the whole fleet
+    Column("bears_on_figures", Boolean, nullable=False),
+    Column("document", Document(AuditEntry), nullable=False),
+    Index(None, "subject", "number"),
+    Index(None, "team", "number"),
 )
 
 sessions = Table(

@@ -88,7 +88,7 @@ async def holder_of(connection: AsyncConnection, token_hash: str, now: datetime)
 
 
 async def valid_tokens(connection: AsyncConnection, now: datetime) -> list[Token]:
-    query = select(tokens).where(token_is_valid(now)).order_by(tokens.c.created_at)
+    query = select(tokens).where(token_is_valid(now)).order_by(tokens.c.created_at, tokens.c.token_id)
     return [Token.model_validate(row, from_attributes=True) for row in await connection.execute(query)]
 
 

@@ -5,6 +5,7 @@
 
 import { get, post, send, session } from "./api.js";
 import { h, update } from "./dom.js";
+import { audit } from "./pages/audit.js";
 import { ensemble, ensembles } from "./pages/ensembles.js";
 import { fleet } from "./pages/fleet.js";
 import { hosts } from "./pages/hosts.js";
@@ -24,6 +25,7 @@ const PAGES = {
   hosts: { label: "Hosts", list: hosts, forAdmin: true },
   reports: { label: "Reports", list: reports },
   teams: { label: "Teams", list: teams },
+  audit: { label: "Audit", list: audit },
   submit: { label: "Submit", list: submit },
 };
 const [REFRESH_MS, NARROWEST, THEME] = [1500, 240, "lowtide.theme"];
