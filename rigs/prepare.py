@@ -11,6 +11,7 @@ from pathlib import Path
 from rigs import browser, buildah, helm, kubernetes, node, postgres, prometheus, rabbitmq, redis, sqlite
 from rigs.conda import conda_bin
 from rigs.containers import docker_answers
+from rigs.oidc_provider import fetch_provider
 from rigs.pgbouncer import find_pgbouncer
 
 SERVICES = (postgres, redis, rabbitmq)
@@ -43,6 +44,7 @@ def prepare_servers() -> None:
     prometheus.fetch_promtool()
     _prepare_browser()
     find_pgbouncer()
+    fetch_provider()
     for rig in SERVICES:
         if docker_answers():
             _pull(rig.IMAGE)

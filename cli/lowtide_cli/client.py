@@ -12,6 +12,7 @@ from lowtide.errors import Refusal, Unavailable, from_problem
 from lowtide.proxies import proxy_options
 from lowtide.service.token import find_token
 from lowtide.settings import Settings
+from lowtide_cli.logins import Login, find_login
 
 DEFAULT_URL = "http://127.0.0.1:8080"
 URL_FILE = "url"
@@ -60,13 +61,24 @@ class HubClient:
         self.url = str(self._http.base_url.copy_with(userinfo=b"")).rstrip("/")
         self.team: str | None = None
         """Whose jobs and ensembles each request is about."""
+        self.login: Login | None = None
 
     @classmethod
     def from_settings(cls, answer_seconds: float = ANSWER_SECONDS, *, team: str | None = None) -> Self:
         settings = Settings.load()
         client = cls(hub_url(settings), find_token(settings), answer_seconds)
         client.team = team
-        return client
+        return client.with_kept_login(settings)
+
+    def with_kept_login(self, settings: Settings) -> Self:
+        """Use what `lowtide login` kept for this very hub, unless LOWTIDE_TOKEN is set."""
+        login = None if settings.token else find_login(settings.data_dir, self.url)
+        return self.signed_in(login) if login else self
+
+    def signed_in(self, login: Login) -> Self:
+        self.login = login
+        self._http.headers.update({"Authorization": f"Bearer {login.token}", "Lowtide-Team": login.team or ""})
+        return self
 
     def close(self) -> None:
         self._http.close()
@@ -123,6 +135,10 @@ class HubClient:
         status = response.status_code
         if response.headers.get("content-type") != "application/problem+json":
             return self._not_a_hub(response)
+        if status == 401 and self.login:
+            return PermissionError(f"Your login at {self.url} has ended. Run `lowtide login`, or `lowtide logout`.")
+        if status == 401 and "error=" in response.headers.get("www-authenticate", ""):
+            return PermissionError(f"The hub at {self.url} does not let you in. {response.json()['detail']}")
         if status == 401:
             return PermissionError(f"The hub at {self.url} refused the token. Set LOWTIDE_TOKEN to the hub's.")
         return from_problem(status, response.json())

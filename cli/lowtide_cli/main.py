@@ -22,6 +22,7 @@ from lowtide_cli.commands import (
     held,
     hosts,
     jobs,
+    login,
     pin,
     plan,
     release,
@@ -53,6 +54,7 @@ _SECTIONS: dict[str, tuple[Entry, ...]] = {
         jobs.deadline,
         ("ensemble", ensemble.app),
     ),
+    "Signing in": (login.login, login.logout),
     "Fleet": (
         dashboard.dashboard,
         ("report", report.app),

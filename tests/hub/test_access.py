@@ -45,6 +45,11 @@ MATRIX = {
     "POST /hub/report/months/{month}/close": (None, 401, 403, 200),
     "POST /hub/sessions": (None, 401, 201, 201),
     "DELETE /hub/sessions": (None, 401, 404, 404),  # a token is no session
+    "GET /hub/sign-on": (None, 200, 200, 200),
+    "POST /hub/sign-on/browser": (None, 404, 404, 404),
+    "POST /hub/sign-on/browser/finish": (None, 404, 404, 404),
+    "POST /hub/sign-on/device": (None, 404, 404, 404),
+    "POST /hub/sign-on/device/finish": (None, 404, 404, 404),
     "GET /hub/restore": (None, 401, 200, 200),
     "POST /hub/restore/confirm": ({}, 401, 403, 200),
     "POST /hub/restore/cancel": ({}, 401, 403, 200),

@@ -14,5 +14,6 @@ def dashboard() -> None:
     from lowtide.settings import Settings
 
     hub, token = connect(), find_token(Settings.load())
-    # A team has no pass, and signs in with its own token.
-    print(sign_in_link(hub.url, token.strip(), utc_now()) if hub.get("whoami")["is_admin"] and token else f"{hub.url}/")
+    # A team has no pass, and signs in with its own token. A person signs in with the provider.
+    is_admin = hub.get("whoami")["is_admin"] and not hub.login
+    print(sign_in_link(hub.url, token.strip(), utc_now()) if is_admin and token else f"{hub.url}/")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 REPORT_SECONDS = 600
 CUT_SHORT = b'\n"INCOMPLETE: the export failed here"'
+_YES_OR_NO = {True: "yes", False: "no"}
 _CARBON = {
     "co2_g": "Emitted",
     "baseline_co2_g": "Baseline",
@@ -104,9 +105,9 @@ def _show(found: "Json") -> None:
     if not found["rows"]:
         closed = found["statements"].get("Closed")
         return say("No job has a receipt in that period." + (f" {closed}" if closed else ""))
-    labelled = [([row[name] for name in found["by"]], row) for row in found["rows"]]
+    labelled = [([_YES_OR_NO.get(row[name], row[name]) for name in found["by"]], row) for row in found["rows"]]
     labelled.append((["Total", *[""] * (len(found["by"]) - 1)], found["total"]))
-    labels, total = [*map(str.title, found["by"])], found["total"]
+    labels, total = [name.replace("_", " ").title() for name in found["by"]], found["total"]
 
     def carbon(row: "Json", kind: str = "") -> dict[str, str]:
         return {title: grams(row[kind + name]) for name, title in _CARBON.items()}

@@ -85,7 +85,7 @@ def submit(
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
     jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
-    hub = connect()
+    hub = connect(team)
     if (all_or_nothing or jobs.has_steps) and not dry_run:
         checked = sorted(send_in_batches(hub, jobs, dry_run=True), key=lambda each: each.index)
         if full := next((each for each in checked if each.found_queue_full), None):
@@ -135,7 +135,7 @@ def quote(
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
     jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
-    hub = connect()
+    hub = connect(team)
     quotes = quote_steps(hub, jobs) if any(jobs.links.values()) else jobs.send(lambda x: hub.post("quote", body=x))
     if as_json:
         return print_json(quotes if jobs.is_list else quotes[0])

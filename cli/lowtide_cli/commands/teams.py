@@ -47,6 +47,7 @@ def list_teams(as_json: AsJson = False) -> None:
 def add(
     name: Name,
     domain: Annotated[str | None, typer.Option(help="Its domain, which scaling groups may admit.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="A single-sign-on group of its own. Repeatable.")] = None,
     weight: Annotated[float | None, typer.Option(help="Its share of contended room. By default, 1.")] = None,
     cpu: Annotated[float | None, typer.Option(help="The most CPUs that it runs at once. The rest waits.")] = None,
     mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
@@ -85,6 +86,7 @@ def add(
     body = {
         "name": name,
         "domain": domain,
+        "groups": group,
         "weight": weight,
         "quota": {"cpu": cpu, "mem_gb": mem_gb, "gpu": gpu, "gpus": dict(map(_gpu_limit, gpus or ())), "jobs": jobs},
         "carbon_budget_g": carbon_budget_g,
@@ -103,6 +105,29 @@ def add(
     }
     given = {key: value for key, value in body.items() if value is not None}
     _show_token(connect().post("teams", body=given), as_json)
+
+
+@app.command()
+def groups(
+    name: Name,
+    add: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Let its members in. Repeatable.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="GROUP", help="Shut them out. Repeatable.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List or change the single-sign-on groups that belong to a team.
+
+    Example: `lowtide teams groups vision --add ml-vision`
+    """
+    from lowtide.errors import NotFound
+
+    hub = connect()
+    own = hub.get("teams", name)["groups"]
+    if unknown := [each for each in remove or () if each not in own]:
+        raise NotFound(f"Team {name!r} has no group {unknown[0]!r}. Its groups: {', '.join(own) or 'none'}.")
+    if add or remove:
+        kept = [each for each in dict.fromkeys([*own, *(add or ())]) if each not in (remove or ())]
+        own = hub.request("PATCH", "teams", name, body={"groups": kept}).json()["groups"]
+    print_json({"groups": own}) if as_json else say(f"The groups of {name}: {', '.join(own) or 'none'}")
 
 
 @app.command()

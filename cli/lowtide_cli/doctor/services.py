@@ -21,7 +21,7 @@ MOST_ZONES_AT_ONCE = 32
 _ENGINE = "decision engine"
 _ENGINE_MEND = "Run `lowtide serve decision-engine` with the hub's LOWTIDE_AMQP_URL"
 _TOKEN_MEND = "Set LOWTIDE_TOKEN to what `lowtide token` prints on the server's machine"
-_NO_HUB = (Unavailable, NotFound, PermissionError, Refusal, ValueError)
+_NO_HUB = (Unavailable, Forbidden, NotFound, PermissionError, Refusal, ValueError)
 """The hub's own check reports these, so the checks that need the hub only say that they were skipped."""
 
 
@@ -32,11 +32,17 @@ def check_hub(settings: Settings) -> list[Finding]:
         return [ready]
     try:
         caller = hub.get("whoami")
+    except Forbidden as error:
+        return [ready, Finding("token", "failed", str(error), "Run `lowtide login` again")]
     except PermissionError:
+        if hub.login:
+            return [ready, Finding("token", "failed", "the login has ended", "Run `lowtide login`")]
         detail = "the hub refuses it" if find_token(settings) else f"none is set, or kept in {settings.data_dir}"
         return [ready, Finding("token", "failed", detail, _TOKEN_MEND)]
     except Unavailable as error:
         return [ready, Finding("token", "failed", f"could not be tried: {error}", "See the hub's log")]
+    if user := caller.get("user"):
+        return [ready, Finding("token", "ok", f"{user}'s, as {caller['team']}")]
     return [ready, Finding("token", "ok", "the admin's" if caller["is_admin"] else f"the team {caller['team']}'s")]
 
 
@@ -148,7 +154,7 @@ def _problem_in(response: httpx.Response) -> str:
 
 
 def _hub(settings: Settings) -> HubClient:
-    return _client(hub_url(settings), "LOWTIDE_URL", settings, ANSWER_SECONDS)
+    return _client(hub_url(settings), "LOWTIDE_URL", settings, ANSWER_SECONDS).with_kept_login(settings)
 
 
 def _engine(settings: Settings, answer_seconds: float = ANSWER_SECONDS) -> HubClient:

@@ -36,6 +36,7 @@ from lowtide_hub.actions.hosts import keep_report
 from lowtide_hub.actions.intake import Intake
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.actions.orders import OrderActions
+from lowtide_hub.actions.people import People
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.actions.restore_detector import SEAL_SECONDS, RestoreDetector
 from lowtide_hub.actions.restores import RestoreActions
@@ -60,6 +61,7 @@ from lowtide_hub.api.planning import planning_routes
 from lowtide_hub.api.reports import report_routes
 from lowtide_hub.api.restores import restore_routes
 from lowtide_hub.api.sessions import session_routes
+from lowtide_hub.api.sign_on import sign_on_routes
 from lowtide_hub.api.submitting import submitting_routes
 from lowtide_hub.api.teams import team_routes
 from lowtide_hub.context import Context
@@ -195,8 +197,9 @@ async def _wire(
     # The cache is only a fallback, so the hub is ready without it.
     writable = partial(check_writable, database, "hub", schema.metadata.tables)
     app = create_app("Lowtide hub", {"database": writable, "bus": bus.check}, metrics.registry, settings)
-    sessions = Sessions(hub, ensure_token(settings))
-    guard = Guard(team_actions, sessions)
+    admin_token, people = ensure_token(settings), People(hub)
+    sessions = Sessions(hub, admin_token)
+    guard = Guard(team_actions, sessions, people)
     serve_dashboard(app)
     app.include_router(session_routes(sessions, guard), prefix="/hub")
     for router in (
@@ -218,4 +221,5 @@ async def _wire(
         *catalog_routes(hub, CatalogActions(hub)),
     ):
         app.include_router(router, prefix="/hub", dependencies=[Depends(guard)])
+    app.include_router(sign_on_routes(hub, people, sessions, admin_token), prefix="/hub")
     return app, loops, detector, sender

@@ -32,7 +32,7 @@ def key_beside(key: str, name: str) -> str:
 def team_meant(caller: TeamSpec | None, team: str | None) -> str | None:
     """Whose name a request is about. None, for the admin alone, means whoever has it."""
     if caller and team and team != caller.name:
-        raise Forbidden(f"Only the admin may name another team, and this token is the team {caller.name!r}'s.")
+        raise Forbidden(f"Only the admin may name another team, and this request is the team {caller.name!r}'s.")
     return caller.name if caller else team or None
 
 

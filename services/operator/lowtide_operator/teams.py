@@ -29,4 +29,6 @@ async def team_of(namespace: str, kube: KubeClient, hub: Rest) -> Team:
         raise Forbidden(f"The hub refused this namespace's token. {fix}.") from None
     if caller["is_admin"]:
         raise Forbidden(f"This namespace has the admin's token, which it may not use. {fix}.")
+    if caller.get("is_auditor"):
+        raise Forbidden(f"This namespace has an auditor's token, which is no team's. {fix}.")
     return Team(caller["team"], hub, token)

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from lowtide.errors import Conflict, NotFound, Refusal
@@ -12,6 +12,7 @@ from lowtide_hub.actions.ensemble_needs import find_lacks
 from lowtide_hub.actions.fits import FitChecker
 from lowtide_hub.actions.fleet_snapshots import FleetSnapshots
 from lowtide_hub.admission.pipeline import Pipeline
+from lowtide_hub.admission.submission import another_user
 from lowtide_hub.audit.subjects import of_ensemble
 from lowtide_hub.context import Context
 from lowtide_hub.ensembles import changes
@@ -41,13 +42,17 @@ class EnsembleActions:
             return ensemble
         raise NotFound(f"No ensemble is named {name!r}. `lowtide ensemble status` lists them.")
 
-    async def submit(self, spec: EnsembleSpec, caller: TeamSpec | None, *, dry_run: bool) -> tuple[Ensemble, bool]:
-        """The ensemble, and whether it is new."""
+    async def submit(
+        self, spec: EnsembleSpec, caller: TeamSpec | None, user: str | None, *, dry_run: bool
+    ) -> tuple[Ensemble, bool]:
+        """The ensemble, and whether it is new. `user` is who has signed in."""
+        if refused := another_user(spec.user, user):
+            raise refused
         team = caller.name if caller else spec.team or ADMIN
         async with self.hub.database.read() as connection:
             if earlier := (await ensembles.named(connection, spec.name)).get(team):
                 return _repeat_of(earlier, spec), False
-        model, admission = await self._model(spec, team, caller), await self._admission(spec, spec.jobs, team)
+        model, admission = await self._model(spec, team, caller), await self._admission(spec, spec.jobs, team, user)
         ensemble = await asyncio.to_thread(admission.admit, spec, secrets.token_hex(3), model)
         if dry_run:
             return ensemble, False
@@ -63,8 +68,8 @@ class EnsembleActions:
         self.on_change()
         return ensemble, True
 
-    async def add(self, ensemble: Ensemble, more: MoreJobs, actor: str) -> Ensemble:
-        admission = await self._admission(ensemble.spec, more.jobs, ensemble.team)
+    async def add(self, ensemble: Ensemble, more: MoreJobs, actor: str, user: str | None) -> Ensemble:
+        admission = await self._admission(ensemble.spec, more.jobs, ensemble.team, user)
         groups = await asyncio.to_thread(admission.more_groups, ensemble, more.jobs)
         return await self.change(
             ensemble, lambda stored, now: changes.add_groups(stored, groups, now), actor, "jobs-added"
@@ -83,13 +88,15 @@ class EnsembleActions:
         self.on_change()
         return ensemble
 
-    async def _admission(self, spec: EnsembleSpec, groups: Sequence[GroupSpec], team: str) -> Admission:
+    async def _admission(
+        self, spec: EnsembleSpec, groups: Sequence[GroupSpec], team: str, user: str | None
+    ) -> Admission:
         """Carbon matters here only to a budget."""
         carbon = {} if team == ADMIN else await self.snapshots.carbon([m.cluster for m in spec.members], None)
         async with self.hub.database.read() as connection:
             template = await self.snapshots.template(connection, team, carbon)
         lacks = await find_lacks(FitChecker(self.hub), spec, groups, template)
-        return Admission(self.pipeline, self.algorithms, template, lacks)
+        return Admission(self.pipeline, self.algorithms, replace(template, verified_user=user), lacks)
 
     async def _model(self, spec: EnsembleSpec, team: str, caller: TeamSpec | None) -> Model:
         """What the team's own ensemble of that name learned. The admin may name another's, if only one has it."""

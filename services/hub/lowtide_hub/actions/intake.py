@@ -18,7 +18,7 @@ from lowtide_hub.actions.pod_sizes import is_left_to_its_cluster, with_real_size
 from lowtide_hub.actions.steps import Linking, Owned, links_among
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import JobRequest, ReadRequest, read_request
-from lowtide_hub.admission.submission import Submission
+from lowtide_hub.admission.submission import Submission, another_user
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import submitted
@@ -80,6 +80,7 @@ class _Requests:
     intensity: Mapping[str, float]
     are_one_batch: bool
     """Otherwise they came one by one, and none is refused for another's fault."""
+    verified_user: str | None
 
     @cached_property
     def owned(self) -> list[Owned]:
@@ -102,6 +103,7 @@ class _Batch:
     histories: Histories
     waiting: int
     """Jobs of all teams."""
+    verified_user: str | None
     known_places: dict[object, Submission] = field(default_factory=dict)
     shared_ids: set[str] = field(default_factory=set)
     """Those that the admin asks for, and that a team has."""
@@ -150,10 +152,10 @@ class Intake:
         self._last_carbon: tuple[datetime, list[str], dict[str, float]] | None = None
 
     async def submit(
-        self, bodies: Sequence[object], caller: TeamSpec | None, *, are_one_batch: bool = False
+        self, bodies: Sequence[object], caller: TeamSpec | None, *, are_one_batch: bool = False, user: str | None = None
     ) -> list[Verdict]:
-        """A verdict for each body, in order."""
-        given = await self._read(bodies, caller, are_one_batch=are_one_batch)
+        """A verdict for each body, in order. `user` is who has signed in."""
+        given = await self._read(bodies, caller, user, are_one_batch=are_one_batch)
         while True:
             with suppress(job_writes.IdTaken):  # by another request just now, so this one is a repeat or a conflict
                 async with self._hub.transaction() as connection:
@@ -168,14 +170,18 @@ class Intake:
                 self._count(verdicts)
                 return verdicts
 
-    async def try_out(self, bodies: Sequence[object], caller: TeamSpec | None, *, by_id: bool) -> list[Verdict]:
+    async def try_out(
+        self, bodies: Sequence[object], caller: TeamSpec | None, *, by_id: bool, user: str | None
+    ) -> list[Verdict]:
         """What `submit` would say, with nothing stored. Without `by_id`, a taken id or a full queue does not matter."""
-        given = await self._read(bodies, caller, are_one_batch=True)
+        given = await self._read(bodies, caller, user, are_one_batch=True)
         async with self._hub.database.read() as connection:
             verdicts, _ = await self._judge_all(connection, given, by_id=by_id, is_stored=False)
         return verdicts
 
-    async def _read(self, bodies: Sequence[object], caller: TeamSpec | None, *, are_one_batch: bool) -> _Requests:
+    async def _read(
+        self, bodies: Sequence[object], caller: TeamSpec | None, user: str | None, *, are_one_batch: bool
+    ) -> _Requests:
         """Do all that needs no lock."""
         requests = await _off_the_loop(len(bodies), lambda: [read_request(body) for body in bodies])
         async with self._hub.database.read() as connection:
@@ -188,7 +194,7 @@ class Intake:
         names = {_owner(each, caller) for each in requests} - {ADMIN}
         may_have_budget = caller.carbon_budget_g is not None if caller else bool(names)
         intensity = await self.intensity(known) if may_have_budget else {}
-        return _Requests(requests, caller, names, known, intensity, are_one_batch)
+        return _Requests(requests, caller, names, known, intensity, are_one_batch, user)
 
     async def intensity(self, known: Catalog) -> dict[str, float]:
         """Each zone's g/kWh now. Without the engine, its last forecasts stand in."""
@@ -226,6 +232,7 @@ class Intake:
             usage={name: await teams.usage(connection, name, now) for name in given.teams},
             histories=await runtimes.load(connection, given.history_keys),
             waiting=int((await totals.of_team(connection, None))["state.waiting"]) if by_id else 0,
+            verified_user=given.verified_user,
         )
         for owner in {_owner(each, caller) for each in requests if by_id}:
             own = [each.request for each in requests if _owner(each, caller) == owner]
@@ -285,6 +292,8 @@ class Intake:
         request, owner = read.request, _owner(read, caller)
         if owner != ADMIN and owner not in batch.teams:
             return unknown_team(owner, () if caller else batch.teams)
+        if refused := another_user(request.user, batch.verified_user):
+            return refused
         # A repeat is looked for first: by now its deadline may have passed, or its own first copy filled the quota.
         if not read.faults and (earlier := batch.earlier(request, owner)):
             return Accepted(earlier, is_new=False) if earlier.digest == request.digest() else Taken(earlier, request)
@@ -309,6 +318,7 @@ class Intake:
             known_places=batch.known_places,
             histories=batch.histories,
             series=read.series,
+            verified_user=batch.verified_user,
         )
         after = () if request.in_place else request.after
         try:

@@ -1,4 +1,4 @@
-"""Sessions, which a browser keeps in place of a token. Each ends with the token that opened it."""
+"""Sessions, which a browser keeps in place of a token. Each is a person's, or ends with the token that opened it."""
 
 import hmac
 import secrets
@@ -8,10 +8,15 @@ from lowtide.service.passes import LIFETIME as LINK_LIFETIME
 from lowtide.service.passes import pass_expiry
 from lowtide_hub.context import Context
 from lowtide_hub.restores.model import Restore
+from lowtide_hub.sign_on.people import Person
 from lowtide_hub.store import restores, sessions
-from lowtide_hub.teams.model import LiveSession, hash_token
+from lowtide_hub.store.sessions import LiveSession
+from lowtide_hub.teams.model import hash_token
 
 PREFIX = "session."
+PERSONS_PREFIX = "login."
+"""An older hub beside this one would take a person's row for the admin's. It looks up no secret that begins so."""
+PREFIXES = (PREFIX, PERSONS_PREFIX)
 LIFETIME = timedelta(hours=12)
 
 
@@ -40,12 +45,21 @@ class Sessions:
             await sessions.add(connection, self._hash(secret), token_id, now + LIFETIME, now)
         return secret
 
+    async def open_for(self, person: Person) -> tuple[str, datetime]:
+        """A new session, and its end."""
+        now, secret = self._hub.clock(), PERSONS_PREFIX + secrets.token_hex(32)
+        async with self._hub.database.write() as connection:
+            await sessions.add(connection, self._hash(secret), person, now + LIFETIME, now)
+        return secret, now + LIFETIME
+
     async def find(self, secret: str) -> LiveSession | None:
         """Read for each request, so that it ends at once on every replica."""
         async with self._hub.database.read() as connection:
             return await sessions.find(connection, self._hash(secret), self._hub.clock())
 
     async def end(self, secret: str) -> bool:
+        if not await self.find(secret):
+            return False
         async with self._hub.database.write() as connection:
             return await sessions.remove(connection, self._hash(secret))
 

@@ -32,4 +32,7 @@ def submission_for(
     elif fields["image"] == DEFAULT_IMAGE:
         del fields["image"]
     request, excused = JobRequest.model_validate(fields), ("image",) if spec.may_run_locally else ()
-    return Submission(request, job.name, catalog, now, team, usage, intensity, rules, excused=excused)
+    user = spec.user if spec.user_verified else None
+    return Submission(
+        request, job.name, catalog, now, team, usage, intensity, rules, excused=excused, verified_user=user
+    )

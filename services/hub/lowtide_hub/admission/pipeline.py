@@ -41,7 +41,9 @@ class Pipeline:
             per_container, total = _given(submission.size)
         with self.watch("resolve"), _FailureIn("resolve", "scaling-group", submission, "a scaling group that fits"):
             group = _given(submission.choice.group)
-        settled = {"per_container": per_container, "total": total, "scaling_group": group.name}
+        settled: dict[str, object] = {"per_container": per_container, "total": total, "scaling_group": group.name}
+        if submission.verified_user or spec.user_verified:  # no preparer can change who signed in
+            settled |= {"user": submission.verified_user or spec.user, "user_verified": bool(submission.verified_user)}
         spec = spec.model_copy(update=settled | ({"may_run_locally": False} if submission.not_local else {}))
         at = min(submission.now, spec.in_place.created_at) if spec.in_place else submission.now
         return Job(

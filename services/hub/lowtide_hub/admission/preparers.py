@@ -23,7 +23,7 @@ def internal_data(spec: JobSpec, submission: Submission) -> JobSpec:
         "deadline_minutes": submission.deadline_minutes,
         "image": spec.image or DEFAULT_IMAGE,
         "team": team.name if team else ADMIN,
-        "user": spec.user or (team.name if team else ADMIN),
+        "user": submission.verified_user or spec.user or (team.name if team else ADMIN),
         "project": spec.project or "default",
         "namespace": team and team.namespace,
         "may_run_locally": not team or team.allow_local,

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from lowtide.carbon import UNKNOWN_INTENSITY
-from lowtide.errors import Fault
+from lowtide.errors import Fault, Refusal
 from lowtide.resources import Resources
 from lowtide.sites import Site, spot_carbon
 from lowtide_hub.admission.calculator import Size, calculate
@@ -60,6 +60,8 @@ class Submission:
     histories: Histories | None = None
     """Of its team and its series. None for a task, since its ensemble learns for itself."""
     series: str = ""
+    verified_user: str | None = None
+    """Who signed in to submit it. None for a token."""
 
     @property
     def deadline(self) -> datetime | None:
@@ -151,6 +153,13 @@ class Submission:
         if not cluster.gpu_types:
             return [site]
         return [cluster.site_for(name) for name in gpu_types_for(self.request, cluster, by_labels=True)]
+
+
+def another_user(stated: str | None, verified: str | None) -> Refusal | None:
+    """The refusal for someone who has signed in, and writes a `user` that is not their own."""
+    if not verified or not stated or stated == verified:
+        return None
+    return Refusal.of("verified-user", "user", f"is not {verified!r}, who is signed in", "Leave it out", value=stated)
 
 
 Validator = Callable[[Submission], Iterable[Fault]]

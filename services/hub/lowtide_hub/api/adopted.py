@@ -16,6 +16,7 @@ from lowtide_hub.api.access import ADMIN_ONLY
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.jobs import Whose
 from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.api.redaction import job_shown
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.in_place import Sighted
 from lowtide_hub.names import KubernetesName
@@ -38,12 +39,11 @@ def adopted_routes(hub: Context, actions: JobActions, cluster_actions: ClusterAc
     router = APIRouter(tags=["adopted jobs"], dependencies=ADMIN_ONLY)
 
     @router.get("/clusters/{name}/adopted")
-    async def list_adopted_jobs(name: Text) -> Adopted:
+    async def list_adopted_jobs(name: Text, request: Request) -> Adopted:
         """Those that have not ended."""
         async with hub.database.read() as connection:
-            return Adopted(
-                appwrappers=tuple(job_record(job, hub.clock()) for job in await jobs.adopted(connection, name))
-            )
+            found = await jobs.adopted(connection, name)
+        return Adopted(appwrappers=tuple(job_shown(request, job_record(job, hub.clock())) for job in found))
 
     @router.get("/workloads")
     async def list_workloads(source: Annotated[Text, Query(description="Their cluster's UID")] = "") -> WorkloadMarks:

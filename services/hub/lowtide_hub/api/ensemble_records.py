@@ -66,6 +66,7 @@ class EnsembleReceipt(Totals):
 
 
 class EnsembleRecord(EnsembleSpec):
+    user_verified: bool = False
     status: EnsembleStatus
     receipt: EnsembleReceipt
 
@@ -95,6 +96,8 @@ def ensemble_record(ensemble: Ensemble, totals: Totals, history: Sequence[Entry]
     fields: dict[str, Any] = dict(ensemble.spec) | {
         "jobs": jobs,
         "team": ensemble.team,
+        "user": ensemble.verified_user or ensemble.spec.user,
+        "user_verified": bool(ensemble.verified_user),
         "status": status,
         "receipt": receipt,
     }

@@ -9,10 +9,11 @@ from lowtide.service.http import documented_body
 from lowtide.values import Text, Value
 from lowtide_hub.actions.ensembles import EnsembleActions
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import Actor, Caller
+from lowtide_hub.api.access import Actor, Caller, verified_user
 from lowtide_hub.api.bodies import body_of, entry_from
 from lowtide_hub.api.ensemble_records import EnsembleRecord, ensemble_record
 from lowtide_hub.api.jobs import Cursor, Whose
+from lowtide_hub.api.redaction import ensemble_shown
 from lowtide_hub.api.submitting import DryRun
 from lowtide_hub.context import Context
 from lowtide_hub.ensembles import changes
@@ -49,24 +50,25 @@ def ensemble_routes(hub: Context, actions: EnsembleActions) -> APIRouter:
     ) -> EnsembleRecord:
         """201 for a new ensemble. The same name and body again is 200, and another body is 409."""
         spec = entry_from(EnsembleSpec, await body_of(request, hub), EnsembleRecord)
-        ensemble, is_new = await actions.submit(spec, caller, dry_run=dry_run)
+        ensemble, is_new = await actions.submit(spec, caller, verified_user(request), dry_run=dry_run)
         response.status_code = 201 if is_new else 200
         return await _record(hub, ensemble)
 
     @router.get("")
     async def list_ensembles(
-        team: Whose, limit: Annotated[int, Query(ge=1, le=100)] = 20, cursor: Cursor = None
+        request: Request, team: Whose, limit: Annotated[int, Query(ge=1, le=100)] = 20, cursor: Cursor = None
     ) -> EnsemblePage:
         """Newest first."""
         async with hub.database.read() as connection:
             found, last = await ensembles.page(connection, team, int(cursor) if cursor else None, limit)
         return EnsemblePage(
-            ensembles=tuple([await _record(hub, each) for each in found]), next=str(last) if last else None
+            ensembles=tuple([ensemble_shown(request, await _record(hub, each)) for each in found]),
+            next=str(last) if last else None,
         )
 
     @router.get("/{name}")
-    async def get_ensemble(ensemble: Own) -> EnsembleRecord:
-        return await _record(hub, ensemble)
+    async def get_ensemble(ensemble: Own, request: Request) -> EnsembleRecord:
+        return ensemble_shown(request, await _record(hub, ensemble))
 
     @router.get("/{name}/events")
     async def get_ensemble_events(
@@ -83,7 +85,8 @@ def ensemble_routes(hub: Context, actions: EnsembleActions) -> APIRouter:
     @router.post("/{name}/jobs", openapi_extra=documented_body(MoreJobs, examples.MORE_JOBS))
     async def add_jobs(ensemble: Own, request: Request, actor: Actor) -> EnsembleRecord:
         """Each call adds its counts again."""
-        return await _record(hub, await actions.add(ensemble, parse(MoreJobs, await body_of(request, hub)), actor))
+        more = parse(MoreJobs, await body_of(request, hub))
+        return await _record(hub, await actions.add(ensemble, more, actor, verified_user(request)))
 
     @router.post("/{name}/pause")
     async def pause_ensemble(ensemble: Own, actor: Actor) -> EnsembleRecord:

@@ -17,6 +17,7 @@ from lowtide_hub.api import examples
 from lowtide_hub.api.access import Actor, Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.api.redaction import job_shown
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, Phase
 from lowtide_hub.jobs.spec import Minutes
@@ -71,6 +72,7 @@ def job_routes(hub: Context, actions: JobActions) -> APIRouter:
 
     @router.get("")
     async def list_jobs(
+        request: Request,
         caller: Caller,
         team: Annotated[Text | None, Query(description="For the admin: only this team's")] = None,
         phase: Annotated[Phase | None, EmptyAsAbsent] = None,
@@ -95,17 +97,18 @@ def job_routes(hub: Context, actions: JobActions) -> APIRouter:
             )
         now = hub.clock()
         return JobPage(
-            appwrappers=tuple(job_record(job, now) for job in page.jobs),
+            appwrappers=tuple(job_shown(request, job_record(job, now)) for job in page.jobs),
             next=None if page.next_cursor is None else str(page.next_cursor),
         )
 
     @router.get("/{job_id}")
     async def get_job(
+        request: Request,
         job: Own,
         wait: Annotated[float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="Seconds to wait for its end")] = 0,
     ) -> JobRecord:
         job = await explained(hub, await actions.wait_for_end(job, wait))
-        return job_record(job, hub.clock(), await shares.of_waiting(job))
+        return job_shown(request, job_record(job, hub.clock(), await shares.of_waiting(job)))
 
     @router.patch("/{job_id}", openapi_extra=documented_body(NewDeadline, examples.NEW_DEADLINE))
     async def change_deadline(job: Own, request: Request, actor: Actor) -> JobRecord:

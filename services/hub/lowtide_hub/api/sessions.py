@@ -1,6 +1,6 @@
 """Routes that open and end sessions."""
 
-from fastapi import APIRouter, Depends, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 
 from lowtide.errors import NotFound
 from lowtide.service.http import UNAUTHORIZED, Bearer
@@ -23,10 +23,11 @@ def session_routes(sessions: Sessions, guard: Guard) -> APIRouter:
             raise HTTPException(*UNAUTHORIZED)
         return Session(token=secret)
 
-    @router.delete("", status_code=204, dependencies=[Depends(guard)])
-    async def end_session(given: Bearer) -> None:
-        """Ends the caller's session."""
+    @router.delete("", status_code=204)
+    async def end_session(given: Bearer, request: Request) -> None:
+        """Ends the caller's session, whatever rights it has left."""
         if not given or not await sessions.end(given.credentials):
+            await guard(request)
             raise NotFound("This is a token and not a session, so nothing was ended. Only the admin revokes a token.")
 
     return router

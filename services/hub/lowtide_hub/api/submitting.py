@@ -18,7 +18,7 @@ from lowtide_hub.actions.quotes import Quote, quote
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.api import examples
-from lowtide_hub.api.access import Caller, caller_of
+from lowtide_hub.api.access import Caller, caller_of, verified_user
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.records import JobRecord, job_record
 from lowtide_hub.context import Context
@@ -49,12 +49,14 @@ class BatchResults(Value):
 
 def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> APIRouter:
     router = APIRouter(tags=["jobs"])
-    batching = Batching(intake.submit)
+    batching = Batching[tuple[TeamSpec | None, str | None], Verdict](
+        lambda bodies, sender: intake.submit(bodies, sender[0], user=sender[1])
+    )
 
-    async def judge(bodies: list[Any], caller: TeamSpec | None, dry_run: bool) -> list[Verdict]:
+    async def judge(bodies: list[Any], caller: TeamSpec | None, user: str | None, dry_run: bool) -> list[Verdict]:
         if dry_run:
-            return await intake.try_out(bodies, caller, by_id=True)
-        return await intake.submit(bodies, caller, are_one_batch=True)
+            return await intake.try_out(bodies, caller, by_id=True, user=user)
+        return await intake.submit(bodies, caller, are_one_batch=True, user=user)
 
     @router.post("/appwrappers", status_code=201, openapi_extra=documented_body(JobRequest))
     async def submit_job(request: Request, response: Response, dry_run: DryRun = False) -> JobRecord:
@@ -63,8 +65,11 @@ def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> 
         A manifest with no id is a repeat only while its last run is unfinished. After that it runs again.
         429 while the hub has as many waiting jobs as it may.
         """
-        body, caller = await body_of(request, hub), await caller_of(request)
-        [verdict] = await judge([body], caller, dry_run) if dry_run else [await batching.submit(body, caller)]
+        body, caller, user = await body_of(request, hub), await caller_of(request), verified_user(request)
+        if dry_run:
+            [verdict] = await judge([body], caller, user, dry_run)
+        else:
+            verdict = await batching.submit(body, (caller, user))
         accepted = _or_raise(verdict)
         response.status_code = 201 if accepted.is_new and not dry_run else 200
         return job_record(accepted.job, hub.clock())
@@ -78,7 +83,7 @@ def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> 
         batch = parse(Batch, await body_of(request, hub, BATCH_BODIES * hub.settings.max_body_bytes))
         limit = hub.settings.max_body_bytes
         fits = [_least_bytes(body) <= limit for body in batch.appwrappers]
-        verdicts = iter(await judge(list(compress(batch.appwrappers, fits)), caller, dry_run))
+        verdicts = iter(await judge(list(compress(batch.appwrappers, fits)), caller, verified_user(request), dry_run))
         fault = Fault.of("size-limit", "", f"is larger than the limit of {limit:,} bytes", "Send less")
         too_large = BatchResult(status=413, errors=(fault,))
         return BatchResults(results=tuple(result_of(next(verdicts)) if each else too_large for each in fits))
@@ -95,7 +100,8 @@ def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> 
     @router.post("/quote", openapi_extra=documented_body(JobRequest))
     async def quote_job(request: Request, caller: Caller) -> Quote:
         """Where and when a job would run, and at what carbon. It is admitted as if submitted, but not stored."""
-        accepted = _or_raise(*await intake.try_out([await body_of(request, hub)], caller, by_id=False))
+        body = await body_of(request, hub)
+        accepted = _or_raise(*await intake.try_out([body], caller, by_id=False, user=verified_user(request)))
         return await quote(accepted.job, hub, settler, budgets)
 
     return router

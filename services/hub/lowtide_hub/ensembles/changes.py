@@ -73,6 +73,9 @@ def add_groups(ensemble: Ensemble, added: Mapping[str, GroupState], now: datetim
         known = groups.get(name)
         if known and known.spec != group.spec.model_copy(update={"count": known.spec.count}):
             raise Conflict(f"Another group named {name!r} was added meanwhile. Give this one a new name.")
+        if known and known.verified_user != group.verified_user:
+            whose = known.verified_user or "a token"
+            raise Conflict(f"The group {name!r} was added by {whose}. Give your own tasks a group with a new name.")
         if not ensemble.can_take(known or group):
             raise Conflict(f"The members that could take {name!r} are ending. Submit the jobs as a new ensemble.")
         groups[name] = _joined(known, group) if known else group

@@ -55,6 +55,8 @@ class GroupState(Value):
     cancelled: int = 0
     on: dict[str, Tally]
     """By each member that can take it."""
+    verified_user: str | None = None
+    """Who signed in to add it. Its tasks are theirs, whoever submitted the ensemble."""
 
     @property
     def waiting(self) -> int:
@@ -146,6 +148,7 @@ class Ensemble(Value):
     uid: str
     """Keeps its jobs' ids apart from any other job's, and seeds its draws."""
     team: str
+    verified_user: str | None = None
     namespace: str | None = None
     submitted_at: Instant
     deadline: Instant | None = None

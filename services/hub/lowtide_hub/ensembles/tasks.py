@@ -47,7 +47,9 @@ def admit_task(ensemble: Ensemble, task: Task, pipeline: Pipeline, template: Sub
     request, key = request_for(ensemble.spec, group.spec, member, **fields), ensemble.job_id(task.group, task.index)
     # Its home was checked as the ensemble came in. If that no longer holds, it loses its baseline and not its run.
     rules = {name: rule for name, rule in pipeline.validators.items() if name != "home"}
-    submission = replace(template, request=request, job_id=name_in(key), is_task=True)
+    submission = replace(
+        template, request=request, job_id=name_in(key), is_task=True, verified_user=group.verified_user
+    )
     if is_local(member, template):  # its group was given this member as it came in, and keeps it
         submission = replace(submission, excused=KUBERNETES_ONLY)
     job = replace(pipeline, validators=rules).admit(submission)

@@ -111,7 +111,9 @@ class JobOptions(Value):
     privileged: bool = False
     node_selector: Labels = Field({}, max_length=100, description="The labels that its Nodes must have")
     tolerations: tuple[JobToleration, ...] = Field((), max_length=100, description="The taints that they may have")
-    user: ShortText | None = Field(None, description="A label for reports; it grants nothing. By default, the team")
+    user: ShortText | None = Field(
+        None, description="A label for reports; it grants nothing. Whoever has signed in, or by default the team"
+    )
     project: ShortText | None = Field(None, description="Another such label")
 
 
@@ -183,6 +185,7 @@ class JobSpec(JobOptions):
 
     job_id: str
     team: str = ADMIN
+    user_verified: bool = Field(False, description="Its `user` signed in to submit it, and is not self-declared")
     cpu: float
     mem_gb: float
     gpu: int

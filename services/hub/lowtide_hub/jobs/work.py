@@ -52,6 +52,7 @@ class Work:
     data_gb: float = 0
     namespace: str | None = None
     user: str | None = None
+    user_verified: bool = False
     project: str | None = None
 
     @property

@@ -1,5 +1,6 @@
 """A report, and the little of each job that it is made from."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import AliasPath, ConfigDict, Field, computed_field
@@ -11,7 +12,7 @@ from lowtide_hub.audit.model import AuditEntry
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.reports.months import Close
 
-Dimension = Literal["team", "cluster", "zone", "period", "project", "user"]
+Dimension = Literal["team", "cluster", "zone", "period", "project", "user", "user_verified"]
 Period = Literal["day", "week", "month", "year"]
 USUAL_SPLIT: tuple[Dimension, ...] = ("period", "team", "cluster", "zone")
 MOST_CHANGES = 200
@@ -38,6 +39,11 @@ _NO_SAVED_COST = "{:,} of {:,} jobs lack a cost or a baseline's cost, and are in
 _FORECAST_PRICES = "The money of {:,} of {:,} jobs rests on a forecast of the price of electricity, and may change."
 
 
+def with_verified(by: Iterable[Dimension]) -> tuple[Dimension, ...]:
+    """Each once, and `user_verified` beside `user`, so that a token's claim is never added to a person's row."""
+    return tuple(dict.fromkeys(x for name in by for x in ((name, "user_verified") if name == "user" else (name,))))
+
+
 def percent_settled(share: float) -> str:
     """Rounded down, so that nearly all never reads as all."""
     return f"{round(share * 1e6) // 1000 / 10:g}%"
@@ -51,6 +57,7 @@ class Receipted(Value):
     job_id: str = Field(validation_alias=AliasPath("spec", "job_id"))
     team: str = Field(validation_alias=AliasPath("spec", "team"))
     user: str | None = Field(None, validation_alias=AliasPath("spec", "user"))
+    user_verified: bool = Field(False, validation_alias=AliasPath("spec", "user_verified"))
     project: str | None = Field(None, validation_alias=AliasPath("spec", "project"))
     ended_at: Instant
     receipt: Receipt
@@ -97,6 +104,7 @@ class Labels(Value):
     team: str | None = None
     project: str | None = None
     user: str | None = None
+    user_verified: bool | None = Field(None, description="False for a self-declared one. A split by user includes it")
     cluster: str | None = None
     zone: str | None = None
 

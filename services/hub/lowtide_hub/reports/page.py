@@ -78,10 +78,16 @@ def _table(report: Report, rows: Iterable[Row], kind: str) -> str:
             "Settled": "" if figures.actual_share is None else percent_settled(figures.actual_share),
         }
 
-    head = _cells("th", [name.title() for name in report.by], cells(report.total))
-    body = "\n".join(_cells("td", [getattr(row, name) for name in report.by], cells(row).values()) for row in rows)
+    head = _cells("th", [name.replace("_", " ").title() for name in report.by], cells(report.total))
+    body = "\n".join(
+        _cells("td", [_label(getattr(row, name)) for name in report.by], cells(row).values()) for row in rows
+    )
     foot = _cells("td", ["Total", *[""] * (len(report.by) - 1)], cells(report.total).values())
     return f'<div class="scroll"><table><thead>{head}</thead><tbody>{body}</tbody><tfoot>{foot}</tfoot></table></div>'
+
+
+def _label(value: str | bool) -> str:
+    return value if isinstance(value, str) else "yes" if value else "no"
 
 
 def _cells(tag: str, labels: Iterable[str], figures: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from lowtide_hub.jobs.receipt import Line, Receipt
 from lowtide_hub.reports.method import MethodNotes
-from lowtide_hub.reports.model import Adjustment, Dimension, Figures, Period, Report, Row
+from lowtide_hub.reports.model import Adjustment, Dimension, Figures, Period, Report, Row, with_verified
 from lowtide_hub.reports.money import MoneySum
 from lowtide_hub.reports.postings import Posting
 
@@ -89,7 +89,7 @@ def _less(added: float | None, taken: float | None) -> float | None:
 
 class Summing:
     def __init__(self, by: Sequence[Dimension], period: Period, since: datetime | None) -> None:
-        self._by, self._period, self._since = tuple(dict.fromkeys(by)), _PERIODS[period], since
+        self._by, self._period, self._since = with_verified(by), _PERIODS[period], since
         self._total, self._rows = _Net(), defaultdict[tuple[str, ...], _Net](_Net)
         self._adjustments = defaultdict[str, _Net](_Net)
         self._notes = MethodNotes()
@@ -99,6 +99,7 @@ class Summing:
         for posting in postings:
             job, receipt = posting.job, posting.job.receipt
             labels = {"team": job.team, "project": job.project or "", "user": job.user or ""}
+            labels["user_verified"] = str(job.user_verified)
             labels["period"] = posting.at.strftime(self._period)
             in_report, in_row = self._holds_what_it_reverses(posting)
             wholes = [*self._total.sums_for(posting, reverses_its_own=in_report)]

@@ -14,7 +14,7 @@ _ABOUT = ("job_id", "team", "project", "user", "line", "weight", "baseline", "cl
 _FIGURES = ("watts", "intensity", "energy_kwh", "co2_g", "basis", "source", "synthetic")
 _DETAILS = ("signal", "scope", "filled", "assumed", "origin", "data_gb", "saved_g", "notes", "gpu_type")
 _MONEY = ("cpu", "mem_gb", "gpu", "cpu_hour", "mem_gb_hour", "gpu_hour", "price_mwh", "egress_gb", "cost")
-LINE_COLUMNS = (*_ABOUT, *_FIGURES, *_DETAILS, "energy_basis", *_MONEY)
+LINE_COLUMNS = (*_ABOUT, *_FIGURES, *_DETAILS, "energy_basis", *_MONEY, "user_verified")
 CUT_SHORT = "INCOMPLETE: the export failed here"
 _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
@@ -73,7 +73,7 @@ def _negated(line: tuple[object, ...]) -> Iterator[object]:
 def lines_of(job: Receipted) -> Iterator[tuple[object, ...]]:
     """In the order of `LINE_COLUMNS`. Each of a receipt's figures is the sum of its lines' `weight` times `co2_g`."""
     receipt = job.receipt
-    about = job.model_dump(include={"job_id", "team", "project", "user"}) | {
+    about = job.model_dump(include={"job_id", "team", "project", "user", "user_verified"}) | {
         "baseline": "assumed" if receipt.baseline_assumed else "stated",
         "saved_g": receipt.saved_g,
         "notes": " ".join(receipt.notes),

@@ -30,6 +30,7 @@ from lowtide_hub.reports.model import Receipted
 from lowtide_hub.reports.months import ClosedMonth
 from lowtide_hub.restores.model import Restore
 from lowtide_hub.scheduling.release import Release
+from lowtide_hub.sign_on.people import Person
 from lowtide_hub.teams.model import TeamSpec, UseRecord
 from lowtide_hub.webhooks.model import DeliveryResult, Webhook
 
@@ -117,8 +118,9 @@ sessions = Table(
     "sessions",
     metadata,
     Column("hash", Text, primary_key=True),
-    Column("token_id", Text, ForeignKey("tokens.token_id", ondelete="CASCADE")),  # null for the admin's
+    Column("token_id", Text, ForeignKey("tokens.token_id", ondelete="CASCADE")),  # only for a team's token
     Column("expires_at", UtcTime, nullable=False),
+    Column("person", Document(Person)),  # with neither this nor a token, it is the admin's
 )
 
 used_links = Table(

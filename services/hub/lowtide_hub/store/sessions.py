@@ -6,12 +6,21 @@ from sqlalchemy import delete, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from lowtide.store.database import insert
+from lowtide.values import Value
+from lowtide_hub.sign_on.people import Person
 from lowtide_hub.store.schema import sessions, teams, tokens, used_links
 from lowtide_hub.store.teams import token_is_valid
-from lowtide_hub.teams.model import LiveSession
+from lowtide_hub.teams.model import TeamSpec
 
 CLOCK_SKEW = timedelta(hours=1)
 """A used link is remembered this long past its expiry, for a replica whose clock is behind."""
+
+
+class LiveSession(Value):
+    """With neither a team nor a person, it is the admin's."""
+
+    team: TeamSpec | None
+    person: Person | None
 
 
 async def use_link(connection: AsyncConnection, link_hash: str, expires_at: datetime, now: datetime) -> bool:
@@ -29,21 +38,23 @@ async def hold_token(connection: AsyncConnection, token_hash: str, now: datetime
 
 
 async def add(
-    connection: AsyncConnection, session_hash: str, token_id: str | None, expires_at: datetime, now: datetime
+    connection: AsyncConnection, session_hash: str, holder: str | Person | None, expires_at: datetime, now: datetime
 ) -> None:
+    """`holder` is the id of a team's token, a person, or None for the admin."""
+    whose = {"person" if isinstance(holder, Person) else "token_id": holder}
     await connection.execute(delete(sessions).where(sessions.c.expires_at <= now))
-    await connection.execute(sessions.insert(), {"hash": session_hash, "token_id": token_id, "expires_at": expires_at})
+    await connection.execute(sessions.insert(), {"hash": session_hash, "expires_at": expires_at, **whose})
 
 
 async def find(connection: AsyncConnection, session_hash: str, now: datetime) -> LiveSession | None:
     query = (
-        select(teams.c.document)
+        select(teams.c.document, sessions.c.person)
         .select_from(sessions.outerjoin(tokens).outerjoin(teams))
         .where(sessions.c.hash == session_hash, sessions.c.expires_at > now)
         .where(or_(sessions.c.token_id.is_(None), teams.c.name.is_not(None) & token_is_valid(now)))
     )
     row = (await connection.execute(query)).first()
-    return None if row is None else LiveSession(team=row.document)
+    return None if row is None else LiveSession(team=row.document, person=row.person)
 
 
 async def remove(connection: AsyncConnection, session_hash: str) -> bool:

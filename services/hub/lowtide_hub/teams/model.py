@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 
 from lowtide.errors import Refusal, suggest_one_of
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, TOLERANCE, Resources
-from lowtide.values import Amount, Count, Input, Instant, Positive, Value
+from lowtide.values import Amount, Count, Input, Instant, Positive, Text, Value
 from lowtide_hub.names import DnsLabel, GpuName, KeyPattern, KubernetesName, Name
 
 ADMIN = "admin"
@@ -55,6 +55,9 @@ class Quota(Input):
 class TeamSpec(Input):
     name: Annotated[Name, AfterValidator(_not_admin)]
     domain: Name = "default"
+    groups: tuple[Annotated[Text, Field(min_length=1, max_length=1000)], ...] = Field(
+        (), max_length=1000, description="The single-sign-on groups that belong to it"
+    )
     weight: Annotated[Positive, Field(ge=0.001, le=1_000_000)] = Field(1, description="Its share of contended room")
     quota: Quota = Field(Quota(), json_schema_extra={"default": {}})
     carbon_budget_g: Amount | None = Field(None, description="For each calendar month, in UTC")
@@ -83,11 +86,6 @@ class Token(Value):
 def hash_token(secret: str) -> str:
     """A token is 256 random bits, so a fast hash is as safe as a slow one."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-class LiveSession(Value):
-    team: TeamSpec | None
-    """None for the admin."""
 
 
 class Usage(Value):

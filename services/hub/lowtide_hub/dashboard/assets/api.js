@@ -1,6 +1,6 @@
 // The hub's REST API. The token lives in this tab only, and is sent in a header, so no other site can use it.
 
-const KEY = "lowtide.token";
+const [KEY, TEAM] = ["lowtide.token", "lowtide.team"];
 const ANSWER_MS = 20_000;
 
 export class Problem extends Error {
@@ -17,6 +17,13 @@ export const session = {
   set token(token) {
     token ? sessionStorage.setItem(KEY, token) : sessionStorage.removeItem(KEY);
   },
+  /** The team that a signed-in person has chosen to act for. */
+  get team() {
+    return sessionStorage.getItem(TEAM);
+  },
+  set team(team) {
+    team ? sessionStorage.setItem(TEAM, team) : sessionStorage.removeItem(TEAM);
+  },
 };
 
 /** `path` is a list of parts, so that no name can reach another route. */
@@ -26,7 +33,7 @@ export async function send(method, path, { query = {}, body, answerMs = ANSWER_M
   try {
     response = await fetch(`hub/${path.map(encodeURIComponent).join("/")}?${search}`, {
       method,
-      headers: { Authorization: `Bearer ${session.token?.replace(/[^ -~]/g, "?")}` },
+      headers: { Authorization: `Bearer ${session.token?.replace(/[^ -~]/g, "?")}`, ...(session.team && { "Lowtide-Team": session.team }) },
       body: body && JSON.stringify(body),
       signal: AbortSignal.timeout(answerMs),
     });

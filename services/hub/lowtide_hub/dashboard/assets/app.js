@@ -1,6 +1,6 @@
 // Signing in, choosing the page, and keeping it live.
 //
-// A page is a function of `{name, query, refresh, act, isAdmin}` that returns `{title, tools, form, load, render}`.
+// A page is a function of `{name, query, refresh, act, seesAll, mayChange}` that returns `{title, tools, form, load, render}`.
 // `tools` and `form` are built once, so typing is never disturbed. `render` draws what `load` gives, again and again.
 
 import { get, post, send, session } from "./api.js";
@@ -15,7 +15,8 @@ import { reports } from "./pages/reports.js";
 import { submit } from "./pages/submit.js";
 import { teams } from "./pages/teams.js";
 import { traffic } from "./pages/traffic.js";
-import { empty, field } from "./parts.js";
+import { choice, empty, field } from "./parts.js";
+import { finishSignOn, isBackFromProvider, leaveForProvider } from "./sign-on.js";
 
 const PAGES = {
   "": { label: "Fleet", list: fleet },
@@ -26,7 +27,7 @@ const PAGES = {
   reports: { label: "Reports", list: reports },
   teams: { label: "Teams", list: teams },
   audit: { label: "Audit", list: audit },
-  submit: { label: "Submit", list: submit },
+  submit: { label: "Submit", list: submit, changes: true },
 };
 const [REFRESH_MS, NARROWEST, THEME] = [1500, 240, "lowtide.theme"];
 const [main, nav, account] = ["main", "nav", "account"].map((id) => document.getElementById(id));
@@ -34,6 +35,9 @@ const [main, nav, account] = ["main", "nav", "account"].map((id) => document.get
 let caller = null;
 let routing = 0;
 let leave = () => {};
+
+const seesAll = () => caller.is_admin || caller.is_auditor;
+const isOffered = (page) => (seesAll() || !page.forAdmin) && !(caller.is_auditor && page.changes);
 
 async function route() {
   leave();
@@ -44,6 +48,7 @@ async function route() {
     if (linked || (session.token && !caller)) await signIn(linked ?? session.token);
   } catch (problem) {
     if (mine !== routing) return;
+    if (problem.status === 403) return signOut(problem.message);
     return problem.status === 401 ? showSignIn("That token or link is not valid, or has expired. A link works only once.") : unreachable(problem);
   }
   if (mine !== routing) return;
@@ -52,8 +57,9 @@ async function route() {
   const [section, name] = path.split("/");
   drawHeader(section);
   const page = Object.hasOwn(PAGES, section) && PAGES[section][name ? "one" : "list"];
+  if (page && caller.is_auditor && !isOffered(PAGES[section])) return main.replaceChildren(empty("Not for auditors", "An auditor reads everything, and changes nothing."));
   if (!page || !isDecodable(name)) return main.replaceChildren(empty("No such page", "Choose one from the top."));
-  show(page, { name: name && decodeURIComponent(name), query: new URLSearchParams(search), isAdmin: caller.is_admin });
+  show(page, { name: name && decodeURIComponent(name), query: new URLSearchParams(search), seesAll: seesAll(), mayChange: !caller.is_auditor });
 }
 
 function isDecodable(text) {
@@ -67,20 +73,20 @@ function isDecodable(text) {
 async function signIn(token) {
   session.token = token;
   caller = null;
-  if (!token.startsWith("session.")) session.token = (await post(["sessions"])).token;
+  if (!/^(session|login)\./.test(token)) session.token = (await post(["sessions"])).token;
   caller = await get(["whoami"]);
 }
 
-async function signOut() {
+async function signOut(why) {
   leave();
   const problem = await send("DELETE", ["sessions"]).then(() => null, (problem) => problem);
   const isEnded = !problem || problem.status === 401;
-  showSignIn(isEnded ? null : `${problem.message} This tab is signed out, but the session lasts until it expires.`);
+  showSignIn(isEnded ? why : `${problem.message} This tab is signed out, but the session lasts until it expires.`);
 }
 
 function showSignIn(why) {
   leave();
-  session.token = caller = null;
+  session.token = session.team = caller = null;
   drawHeader();
   document.title = "Sign in · Lowtide";
   const input = h("input", { type: "password", required: true, autocomplete: "off" });
@@ -89,9 +95,13 @@ function showSignIn(why) {
     session.token = input.value.trim();
     route();
   };
+  const provider = h("div");
+  const onclick = () => leaveForProvider().catch((problem) => showSignIn(problem.message));
+  get(["sign-on"]).then(({ enabled }) => enabled && update(provider, h("button.primary", { type: "button", onclick }, "Use single sign-on")), () => {});
   main.replaceChildren(h("form.card.sign-in", { onsubmit },
     h("h1", "Sign in"),
     why && h("p.alert", { role: "alert" }, why),
+    provider,
     field("Token", input, ["Your team's, or the admin's from ", h("code", "lowtide token"), "."]),
     h("button.primary", "Sign in")));
   input.focus();
@@ -142,11 +152,25 @@ function show(makePage, given) {
 }
 
 function drawHeader(section) {
-  const pages = Object.entries(PAGES).filter(([, page]) => caller && (caller.is_admin || !page.forAdmin));
+  const pages = Object.entries(PAGES).filter(([, page]) => caller && isOffered(page));
   update(nav, pages.map(([path, { label }]) => h("a", { href: `#/${path}`, "aria-current": path === section && "page" }, label)));
   update(account,
     h("button", { onclick: switchTheme }, "Light or dark"),
-    caller && h("button", { onclick: signOut }, `Sign out ${caller.team}`));
+    caller && roleChoice(),
+    caller && h("button", { onclick: () => signOut() }, `Sign out ${caller.user ?? caller.team}`));
+}
+
+/** For a person who is in several teams, or who is an auditor and in a team. */
+function roleChoice() {
+  const roles = [...(caller.may_audit ? [["", "Auditor"]] : []), ...caller.teams.map((name) => [name, name])];
+  if (caller.is_admin || roles.length < 2) return null;
+  const select = choice("role", roles, caller.is_auditor ? "" : caller.team);
+  select.ariaLabel = "Act as";
+  select.oninput = ({ target }) => {
+    [session.team, caller] = [target.value, null];
+    route();
+  };
+  return select;
 }
 
 function switchTheme() {
@@ -158,4 +182,4 @@ function switchTheme() {
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 document.getElementById("skip").onclick = () => main.focus();
 window.onhashchange = route;
-route();
+isBackFromProvider() ? finishSignOn().then(route, (problem) => showSignIn(problem.message)) : route();

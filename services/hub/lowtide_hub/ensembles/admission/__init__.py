@@ -49,6 +49,7 @@ class Admission:
             digest=spec.digest(),
             uid=uid,
             team=team.name if team else ADMIN,
+            verified_user=template.verified_user,
             namespace=team and team.namespace,
             submitted_at=now,
             deadline=now + timedelta(minutes=spec.deadline_minutes) if spec.deadline_minutes else spec.deadline,

@@ -57,7 +57,8 @@ class TrialAdmission:
             faults += [fault for member in takers for fault in self._try_out(group, index, member)]
             count = group.count or max(default_counts.get(member.name, 1) for member in takers)
             on = _first_tallies([member.name for member in takers], model.get(group.name, {}))
-            groups[group.name] = GroupState(spec=group, added_at=self._template.now, count=count, on=on)
+            now, user = self._template.now, self._template.verified_user
+            groups[group.name] = GroupState(spec=group, added_at=now, count=count, on=on, verified_user=user)
         refuse(faults)
         return groups
 

@@ -7,10 +7,10 @@ const KINDS = ["cluster", "group", "folder", "team", "token", "job", "ensemble",
 const TEAMS_KINDS = ["team", "token", "job", "ensemble"];
 const [PAGE, REFRESH_MS] = [50, 5000];
 
-export function audit({ query, refresh, isAdmin }) {
+export function audit({ query, refresh, seesAll }) {
   let cursors = [];
   const text = (name, label) => h("input", { name, type: "text", placeholder: label, "aria-label": label, value: query.get(name) });
-  const action = choice("action", [["", "Any kind"], ...(isAdmin ? KINDS : TEAMS_KINDS).map((name) => [name, name])], query.get("action"));
+  const action = choice("action", [["", "Any kind"], ...(seesAll ? KINDS : TEAMS_KINDS).map((name) => [name, name])], query.get("action"));
   action.ariaLabel = "Kind";
   const filters = () => Object.fromEntries([...new FormData(tools)].filter(([, value]) => value));
   const turnTo = (stack) => () => {
@@ -19,7 +19,7 @@ export function audit({ query, refresh, isAdmin }) {
     refresh();
   };
   const tools = h("form.tools", { role: "search", oninput: turnTo([]), onsubmit: (event) => event.preventDefault() },
-    action, text("subject", "Subject"), text("actor", "Actor"), isAdmin && text("team", "Team"));
+    action, text("subject", "Subject"), text("actor", "Actor"), seesAll && text("team", "Team"));
 
   function render({ entries, next }) {
     if (!entries.length && !cursors.length) {

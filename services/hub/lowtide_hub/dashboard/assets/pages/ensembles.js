@@ -32,7 +32,7 @@ export const ensembles = () => ({
     : empty("No ensemble yet", "An ensemble is a queue of like tasks that scales its own nodes.", "lowtide ensemble submit FILE"),
 });
 
-export function ensemble({ name, query: address, act }) {
+export function ensemble({ name, query: address, act, mayChange }) {
   const [path, query] = [["ensembles", name], { team: address.get("team") }];
   const button = (label, action, kind = "") => h(`button${kind}`, { onclick: action }, label);
 
@@ -47,8 +47,8 @@ export function ensemble({ name, query: address, act }) {
     const verb = status.phase === "Paused" ? "Resume" : "Pause";
     return [
       h("div.tools", badge(status.phase), status.late && badge("Late"), h("span", status.message),
-        isLive && button(verb, () => act(() => post([...path, verb.toLowerCase()], undefined, query))),
-        isLive && button("Cancel", () => confirm(`Cancel ${name}?`) && act(() => send("DELETE", path, { query })), ".danger"),
+        mayChange && isLive && button(verb, () => act(() => post([...path, verb.toLowerCase()], undefined, query))),
+        mayChange && isLive && button("Cancel", () => confirm(`Cancel ${name}?`) && act(() => send("DELETE", path, { query })), ".danger"),
         h("a", { href: `#/jobs?${new URLSearchParams({ ensemble: name, ...query })}` }, "Its jobs")),
       tiles(
         ...carbonTiles(receipt),

@@ -7,7 +7,7 @@ import { pipeline } from "../pipeline.js";
 const NO_SOURCES = ["none", "unknown"];
 const LOG_TAIL = 100_000;
 
-export function job({ name, query: address, act }) {
+export function job({ name, query: address, act, mayChange }) {
   const [path, query] = [["appwrappers", name], { team: address.get("team") }];
   const logs = () => send("GET", [...path, "logs"], { query }).then((reply) => reply.text(), (problem) => `The output cannot be read: ${problem.message}`);
   const cancel = () => confirm(`Cancel ${name}?`) && act(() => send("DELETE", path, { query }));
@@ -26,9 +26,9 @@ export function job({ name, query: address, act }) {
     return [
       h("div.tools",
         badge(status.phase), status.late && badge("Late"), status.overrun && badge("Overran", "late"),
-        isWaiting && h("button.primary", { onclick: () => act(() => post([...path, "start-now"], undefined, query)) }, "Start now"),
-        mayRetry && h("button.primary", { onclick: () => act(() => post([...path, "retry"], undefined, query)) }, "Retry"),
-        !status.completion_time && h("button.danger", { onclick: cancel }, "Cancel")),
+        mayChange && isWaiting && h("button.primary", { onclick: () => act(() => post([...path, "start-now"], undefined, query)) }, "Start now"),
+        mayChange && mayRetry && h("button.primary", { onclick: () => act(() => post([...path, "retry"], undefined, query)) }, "Retry"),
+        mayChange && !status.completion_time && h("button.danger", { onclick: cancel }, "Cancel")),
       receipt && receiptOf(receipt),
       graph.steps.length > 1 && pipeline(graph, record.job_id, metadata.team),
       h("div.pair",
@@ -71,6 +71,7 @@ const details = ({ spec, status, metadata, receipt }) =>
     ["Size", size(spec.total)],
     ["GPU type", spec.gpu_type.join(" or ")],
     ["Team", metadata.team],
+    ["User", spec.user && `${spec.user} (${spec.user_verified ? "verified" : "self-declared"})`],
     ["Priority", spec.priority !== 0 && spec.priority.toString()],
     ["Preemptible", spec.preemptible && preempted(status.attempts.filter((each) => each.preemption).length)],
     ["Pausable", spec.pausable && (status.paused_until ? ["yes, and paused until ", time(status.paused_until)] : "yes")],

@@ -19,7 +19,7 @@ const COLUMNS = [
 ];
 const COST = ["Cost", ({ receipt }) => (receipt ? money(receipt.cost) : NOTHING), "number"];
 
-export function jobs({ query, refresh, isAdmin }) {
+export function jobs({ query, refresh, seesAll, mayChange }) {
   let cursors = [];
   const text = (name, label, type = "text") => h("input", { name, type, placeholder: label, "aria-label": label, value: query.get(name) });
   const phase = choice("phase", [["", "Any phase"], ...PHASES.map((name) => [name, name])], query.get("phase"));
@@ -31,13 +31,14 @@ export function jobs({ query, refresh, isAdmin }) {
     refresh();
   };
   const tools = h("form.tools", { role: "search", oninput: turnTo([]), onsubmit: (event) => event.preventDefault() },
-    text("search", "Search by id", "search"), phase, text("cluster", "Cluster"), isAdmin && text("team", "Team"),
+    text("search", "Search by id", "search"), phase, text("cluster", "Cluster"), seesAll && text("team", "Team"),
     query.has("ensemble") && text("ensemble", "Ensemble"));
 
   function render({ appwrappers, next }) {
     if (!appwrappers.length && !cursors.length) {
       return Object.keys(filters()).length
         ? empty("No job matches", "Clear a filter to see more.")
+        : !mayChange ? empty("No job yet", "Nobody has submitted one.")
         : empty("No job yet", ["Use the ", h("a", { href: "#/submit" }, "form"), ", or the command."], "lowtide run --deadline 8h -- echo hello");
     }
     const columns = appwrappers.some(({ receipt }) => receipt?.cost != null) ? [...COLUMNS, COST] : COLUMNS;

@@ -40,11 +40,12 @@ const webhooks = (rows) =>
       ["Given up", ({ given_up }) => count(given_up), "number"],
     ], rows, ({ id }) => id));
 
-function limits({ name, home_cluster, allowed_taints, allowed_node_labels, quota, carbon_budget_g, usage, share: { running } }) {
+function limits({ name, groups, home_cluster, allowed_taints, allowed_node_labels, quota, carbon_budget_g, usage, share: { running } }) {
   const limit = (label, used, most, format = count) =>
     most == null ? h("div.meter", h("span", label), h("span.amount", `${format(used)}, no limit`)) : meter(label, used, most, `${format(used)} of ${format(most)}`);
   return card(name,
     note(home_cluster ? `Its home is ${home_cluster}, which is its jobs' baseline.` : "It has no home cluster."),
+    groups.length > 0 && note(`Its sign-on groups: ${groups.join(", ")}.`),
     allowed_taints.length > 0 && note(`Its jobs may tolerate ${allowed_taints.join(", ")}.`),
     !allowed_node_labels.includes("*") && note(`Its jobs may select Nodes by ${allowed_node_labels.join(", ") || "no label"}.`),
     limit("Carbon this month", usage.receipts_g + usage.estimates_g, carbon_budget_g, grams),

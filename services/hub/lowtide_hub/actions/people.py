@@ -1,0 +1,36 @@
+"""Finds who holds a bearer JWT, and what a person may do now."""
+
+from lowtide_hub.actions.issuers import IssuerClient
+from lowtide_hub.context import Context
+from lowtide_hub.sign_on.jwts import NotSignedIn, UncheckedJwt
+from lowtide_hub.sign_on.people import Naming, Person, workload
+from lowtide_hub.sign_on.roles import Rights, rights_of
+from lowtide_hub.store import catalog
+
+
+class People:
+    def __init__(self, hub: Context) -> None:
+        self._hub, settings = hub, hub.settings
+        self.provider = IssuerClient(spec, hub.clock) if (spec := settings.oidc_provider) else None
+        self.naming = Naming(settings.oidc_user_claim, settings.oidc_groups_claim, settings.oidc_workload_issuers)
+        self._workloads = {
+            each.issuer: (name, IssuerClient(each, hub.clock)) for name, each in settings.oidc_workload_issuers.items()
+        }
+
+    async def holder_of(self, text: str) -> Person:
+        token = UncheckedJwt.read(text)
+        if self.provider and token.issuer == self.provider.spec.issuer:
+            return self.naming.person(await self.provider.verify(token, self.provider.spec.audience))
+        if token.issuer not in self._workloads:
+            raise NotSignedIn("The JWT's issuer is not one that this hub trusts.")
+        name, issuer = self._workloads[token.issuer]
+        return workload(name, await issuer.verify(token, issuer.spec.audience))
+
+    async def rights(self, person: Person) -> Rights:
+        """Read for each request, so that a change to a team takes effect at once on every replica."""
+        settings = self._hub.settings
+        if person.issuer != settings.oidc_issuer and person.issuer not in self._workloads:
+            raise NotSignedIn("This login is from a provider that the hub no longer trusts.")
+        async with self._hub.database.read() as connection:
+            teams = await catalog.TEAMS.load_all(connection)
+        return rights_of(person, teams.values(), settings.oidc_admin_groups, settings.oidc_auditor_groups)
