@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from lowtide.pod_runs import PodRuns
 from lowtide.resources import QUEUE, RESOURCE_UNITS, Resources
 from lowtide.stretches import MOST_STRETCHES, Stretches
 from lowtide.values import Amount, Count, Input, Instant, Text
@@ -37,6 +38,7 @@ class Admission(Input):
     cluster: _Name | None = Field(None, description="The MultiKueue worker")
     started_at: Instant | None = None
     ran: Stretches = Field((), max_length=MOST_STRETCHES, description="When its Pods are known to have run")
+    pods: PodRuns = Field((), description="Those that started in it")
     evicted_at: Instant | None = None
     reason: _Name = Field("", description="Kueue's, for the eviction")
     message: Annotated[Text, Field(max_length=1000)] = ""

@@ -40,6 +40,7 @@ class Site(Value):
     """Set where it stands for one type of the cluster's GPUs, whose watts `watt_gpu` then gives."""
     prices: Prices | None = None
     """Their `gpu_hour` is then that type's too."""
+    has_meters: bool = False
 
     def fixed_series(self, start: datetime, end: datetime) -> Series | None:
         """None if it follows its zone."""

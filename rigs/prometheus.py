@@ -49,6 +49,7 @@ def promtool(*arguments: str | Path) -> None:
 class Prometheus:
     def __init__(self, http: httpx.Client) -> None:
         self._http = http
+        self.url = str(http.base_url)
 
     def is_ready(self) -> bool:
         try:

@@ -174,7 +174,8 @@ def receipt_line(receipt: Mapping[str, Any]) -> str:
         baseline = "an assumed baseline" if receipt["baseline_assumed"] else "a baseline"
         said += f" against {baseline} of {grams(receipt['baseline_co2_g'])}: saved {saving(receipt)}"
     carbon = "synthetic" if receipt["synthetic"] else receipt["basis"]
-    sentences = (f"{said.removesuffix(',')}, on {carbon} carbon and modelled energy.", *_cost_of(receipt))
+    energy = receipt.get("energy_basis", "modelled")
+    sentences = (f"{said.removesuffix(',')}, on {carbon} carbon and {energy} energy.", *_cost_of(receipt))
     return " ".join((*sentences, *receipt["notes"])).removesuffix(".")
 
 

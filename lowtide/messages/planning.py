@@ -77,6 +77,8 @@ class WaitingJob:
 
     job_id: str
     demand: Resources
+    watts_ratio: float = 1
+    """What its series was measured to draw, over what the clusters state."""
     runtime_seconds: float
     not_before: Instant | None = None
     deadline: Instant | None = None

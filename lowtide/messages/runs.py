@@ -10,6 +10,7 @@ from pydantic import Field
 
 from lowtide.messages import Call, Event
 from lowtide.messages.counters import Counter
+from lowtide.pod_runs import PodRuns
 from lowtide.pods import GpuSelector, Placement, Toleration
 from lowtide.resources import Resources
 from lowtide.stretches import Stretches
@@ -220,6 +221,8 @@ class RunObserved(Event):
     """When a Pod first ran after its latest suspension."""
     ran: Stretches = ()
     """When it is known to have been running. The hub adds up all that it hears, and charges nothing else."""
+    pods: PodRuns = ()
+    """Those that have started. The hub adds these up too, where it has meters to read."""
     logs: str = ""
     """The last `LOG_TAIL_BYTES` of an ended run's output."""
 

@@ -62,7 +62,9 @@ async def test_a_half_made_job_is_completed_and_its_pods_know_each_other(
         await hub.reaches(run, "running")
         for pod in pods:
             plane.finish_pod(pod)
-        assert (await hub.end_of(run)).outcome == "succeeded"
+        end = await hub.end_of(run)
+    assert end.outcome == "succeeded"
+    assert {(each.namespace, each.name) for each in end.pods} == {(kube_namespace, x.metadata.name) for x in pods}
     [service] = plane.core.list_namespaced_service(kube_namespace).items
     [secret] = plane.core.list_namespaced_secret(kube_namespace).items
     assert {each.metadata.owner_references[0].uid for each in (service, secret)} == {job.metadata.uid}

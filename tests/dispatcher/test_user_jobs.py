@@ -226,6 +226,7 @@ async def test_a_stopped_job_runs_until_its_last_pod_has_exited(
     assert (end.outcome, end.paused_at) == ("stopped", None)
     assert late <= end.ended_at <= datetime.now(UTC)
     assert [(start, until >= late) for start, until in end.ran] == [(end.started_at, True)]
+    assert {each.name: each.end >= late for each in end.pods} == {quick.metadata.name: False, slow.metadata.name: True}
 
 
 async def test_a_deleted_job_is_lost_and_one_that_overruns_is_stopped(

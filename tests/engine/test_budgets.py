@@ -41,6 +41,11 @@ def test_a_job_spills_only_on_what_the_jobs_behind_it_can_spare():
     assert places(plan(jobs, red=107)) == [("a", 0), ("a", 60), ("a", 120)]
 
 
+def test_a_job_is_planned_and_budgeted_at_the_watts_measured_for_its_series():
+    held, frugal = plan([job("x", 60, team="red"), job("y", 60, team="red", watts_ratio=0.25)], red=2)
+    assert (held.place, frugal.place.cluster, frugal.estimated_co2_g) == (None, "a", 1.5)
+
+
 def test_the_room_of_a_held_job_goes_to_another_team():
     held, other = plan([job("x", 60, team="red", priority=9), job("y", 60)], red=5)
     assert (held.place, other.place) == (None, Place(cluster="a", start=NOON))

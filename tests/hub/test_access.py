@@ -67,6 +67,7 @@ MATRIX = {
     "PUT /hub/clusters/{name}": (cluster_body("red"), 401, 403, 200),
     "PATCH /hub/clusters/{name}": ({}, 401, 403, 200),
     "DELETE /hub/clusters/{name}": (None, 401, 403, 204),
+    "GET /hub/meters": (None, 401, 403, 200),
     "GET /hub/hosts": (None, 401, 403, 200),
     "GET /hub/hosts/{name}": (None, 401, 403, 200),
     "DELETE /hub/hosts/{name}": (None, 401, 403, 204),

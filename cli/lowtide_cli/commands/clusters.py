@@ -1,5 +1,6 @@
 """`lowtide clusters`."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,6 +76,7 @@ def add(
     gpu_hour: GpuHour = None,
     egress_gb: EgressGb = None,
     electricity: Electricity = False,
+    prometheus_url: Annotated[str | None, typer.Option(help="The Prometheus that has its power meters.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Add it even if it cannot be reached.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -103,6 +105,7 @@ def add(
     body |= {figure: value for figure, value in power.items() if value is not None}
     if prices := _prices(cpu_hour, mem_gb_hour, gpu_hour, egress_gb, electricity=electricity):
         body["prices"] = prices
+    body |= {} if prometheus_url is None else {"prometheus_url": prometheus_url}
     hub = connect()
     if not force and (tried := hub.post("clusters", body=body, dry_run="true"))["status"] == "unreachable":
         raise Conflict(f"{name} was not added: {tried['message']}\nMend that and try again, or add it with --force.")
@@ -175,6 +178,22 @@ def _prices(
     if prices:
         prices["electricity"] = electricity
     return prices if egress_gb is None else prices | {"egress_gb": egress_gb}
+
+
+@app.command("meters")
+def set_meters(
+    name: Name,
+    url: Annotated[
+        str, typer.Argument(help="Its Prometheus, with any login. `-` reads it from standard input; `none` removes it.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Say where a cluster's power meters are read: Kepler's, and dcgm-exporter's.
+
+    Example: `lowtide clusters meters london http://prometheus.monitoring:9090`
+    """
+    url = sys.stdin.readline().strip() if url == "-" else url
+    _patch(name, {"prometheus_url": None if url == "none" else url}, as_json=as_json)
 
 
 def _gpu_types(texts: Iterable[str]) -> dict[str, dict[str, float] | None]:
@@ -300,5 +319,7 @@ def _show(records: list[dict[str, Any]]) -> None:
         say()
         print_table(("Pool", "Node", "Most", "Start-up", "Labels", "Taints"), pools)
     for each in records:
+        if url := each.get("prometheus_url"):
+            say(f"{each['name']}: its meters are read at {url}")
         for note in filter(None, (each["message"], *each["warnings"])):
             say(f"{each['name']}: {note}")

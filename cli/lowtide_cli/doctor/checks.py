@@ -32,6 +32,7 @@ def run_checks() -> list[Finding]:
                 ("decision engine", partial(services.check_engine, settings)),
                 ("decision engine", partial(services.check_engine_through_hub, settings)),
                 ("clusters", partial(services.check_clusters, settings)),
+                ("meters", partial(services.check_meters, settings)),
                 ("restore", partial(services.check_restore, settings)),
                 ("carbon", partial(services.check_carbon, settings)),
             ]

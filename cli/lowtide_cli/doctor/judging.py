@@ -12,6 +12,8 @@ SOURCE_MEND = (
     "Give the decision engine a source that covers it and answers (LOWTIDE_CARBON_SOURCES, or files in "
     "LOWTIDE_CARBON), or give its clusters a fixed carbon_intensity"
 )
+FAR_OFF = 1.5
+"""The factor by which stated watts may differ from measured ones unremarked."""
 
 
 def judge_clusters(records: Sequence[Json]) -> Iterator[Finding]:
@@ -34,6 +36,24 @@ def judge_clusters(records: Sequence[Json]) -> Iterator[Finding]:
         if each["cordoned"]:
             yield Finding(check, "warning", "cordoned, so no job starts", f"Run `lowtide clusters uncordon {name}`")
         yield from (Finding(check, "warning", warning) for warning in each["warnings"])
+
+
+def judge_meters(record: Json) -> Iterator[Finding]:
+    name, check = record["cluster"], f"meters {record['cluster']}"
+    if record["problem"]:
+        mend = f"Mend it, or the hub's way to it, or its address with `lowtide clusters meters {name} URL`"
+        yield Finding(check, "warning", f"its Prometheus {record['problem']}, so receipts stay modelled", mend)
+    elif not any(each.startswith("kepler") for each in record["metrics"]):
+        detail = "its Prometheus has no Pod's energy from Kepler just now. Without that, receipts stay modelled"
+        yield Finding(check, "warning", detail, "Run Kepler on every Node, and have this Prometheus scrape it")
+    else:
+        yield Finding(check, "ok", f"its Prometheus has {', '.join(record['metrics'])}")
+    for each in record["watts"]:
+        figure, stated, measured, runs = each["figure"], each["stated"], each["measured"], each["runs"]
+        if max(stated, measured) > FAR_OFF * min(stated, measured):
+            detail = f"its stated watts are far off: {figure} is {stated:g} W, and {measured:.3g} W were measured"
+            mend = f"If those jobs were typical, set {figure} to that with PATCH /hub/clusters/{name}"
+            yield Finding(check, "warning", f"{detail} over {runs} run{'s' * (runs != 1)}", mend)
 
 
 def judge_carbon(zone: str, carbon: Json) -> Finding:

@@ -11,7 +11,7 @@ from lowtide.service.token import find_token
 from lowtide.settings import Settings
 from lowtide_cli.client import HubClient, Json, hub_url
 from lowtide_cli.doctor.findings import Finding
-from lowtide_cli.doctor.judging import SOURCE_MEND, judge_carbon, judge_clusters
+from lowtide_cli.doctor.judging import SOURCE_MEND, judge_carbon, judge_clusters, judge_meters
 from lowtide_cli.serving.services import SERVICES
 
 ANSWER_SECONDS = 6.0
@@ -73,6 +73,15 @@ def check_clusters(settings: Settings) -> list[Finding]:
     except _NO_HUB:
         return [Finding("clusters", "skipped", "needs the hub")]
     return list(judge_clusters(records))
+
+
+def check_meters(settings: Settings) -> list[Finding]:
+    """Only the admin's token can ask for them."""
+    try:
+        records = _hub(settings).get("meters")["meters"]
+    except (*_NO_HUB, Forbidden):
+        return []
+    return [finding for each in records for finding in judge_meters(each)]
 
 
 def check_restore(settings: Settings) -> list[Finding]:

@@ -74,7 +74,7 @@ def print_receipt(record: Json) -> None:
         "Receipt:" if record["status"]["completion_time"] else "Receipt so far:",
         *_carbon_lines(receipt),
         f"  Nodes: {_figure(receipt['node_hours'])} node-hours{cost}, with {_figure(receipt['idle_node_hours'])} idle",
-        f"  The energy, {_figure(receipt['energy_kwh'])} kWh, is modelled, and leaves out what idle nodes draw.",
+        f"  The energy, {_figure(receipt['energy_kwh'])} kWh, is modelled or metered, and leaves out idle nodes.",
     )
     say_lines(lines)
 

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from lowtide.durations import format_duration
 from lowtide.messages.runs import Outcome, Progress, Run
+from lowtide.pod_runs import PodRuns
 from lowtide.stretches import Stretches
 
 
@@ -42,6 +43,7 @@ class Sighting:
     """Only a finalizer keeps it."""
     ran: Stretches = ()
     """When it is known to have been running. A run that was lost may have stopped long before `ended_at`."""
+    pods: PodRuns = ()
 
 
 def ran_too_long(max_runtime_seconds: float) -> str:

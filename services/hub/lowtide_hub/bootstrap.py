@@ -55,6 +55,7 @@ from lowtide_hub.api.dashboard import dashboard_routes
 from lowtide_hub.api.ensembles import ensemble_routes
 from lowtide_hub.api.hosts import host_routes
 from lowtide_hub.api.jobs import job_routes
+from lowtide_hub.api.meters import meter_routes
 from lowtide_hub.api.months import month_routes
 from lowtide_hub.api.pipelines import pipeline_routes
 from lowtide_hub.api.planning import planning_routes
@@ -207,6 +208,7 @@ async def _wire(
         job_routes(hub, job_actions),
         pipeline_routes(hub, job_actions, Retries(hub, pipeline, intake)),
         cluster_routes(hub, cluster_actions),
+        meter_routes(hub),
         planning_routes(hub, cycle),
         ensemble_routes(hub, ensemble_actions),
         adopted_routes(hub, job_actions, cluster_actions),

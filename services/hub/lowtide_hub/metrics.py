@@ -129,7 +129,7 @@ class Metrics:
 
     def _count_receipt(self, receipt: Receipt, earlier: Receipt | None) -> None:
         """`earlier` was counted before the job was retried."""
-        for run in receipt.runs[len(earlier.runs) if earlier else 0 :]:
+        for run in (each for each in receipt.runs if not earlier or each.end > earlier.runs[-1].end):
             (self.marginal if run.kind.is_marginal else self.average).co2.inc(run.co2_g)
         if receipt.baseline_co2_g is None:
             self.without_saving.inc(not earlier or earlier.baseline_co2_g is not None)

@@ -10,6 +10,7 @@ from lowtide.annotations import RUN_ID
 from lowtide.figures import stamp
 from lowtide.pods import KUEUE_QUEUE
 from rigs.helm import CHART, helm
+from rigs.ports import LOOPBACK, free_port
 from rigs.waiting import until
 from tests.operator.batch import CLEAN, cron_job, now
 from tests.operator.hooks import BARE, RELEASE, run_hook
@@ -37,10 +38,13 @@ def test_a_held_job_lets_the_one_behind_it_run_and_both_get_receipts(queued):
     assert not queued.is_active("patient")
     assert queued.gauge("held_workloads") == 1
 
+    queued.hub("PATCH", "clusters/site", {"prometheus_url": f"http://{LOOPBACK}:{free_port()}"})
     queued.kubectl.apply(queued_job("behind", deadline=None, runtime=None))
-    started_at = queued.start_pod("behind")
+    started_at, pod = queued.start_pod("behind"), queued.pod("behind")
     ended_at = queued.finish("behind").finished_at
     assert queued.receipt("behind")["saved_g"] == 0
+    queued.hub("PATCH", "clusters/site", {"prometheus_url": None})
+    assert [each["name"] for each in queued.record("behind")["status"]["attempts"][0]["pods"]] == [pod.metadata.name]
     [run] = queued.record("behind")["receipt"]["runs"]
     assert datetime.fromisoformat(run["start"]) == started_at
     assert datetime.fromisoformat(run["end"]) - ended_at < timedelta(seconds=1)

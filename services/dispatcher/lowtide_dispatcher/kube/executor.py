@@ -14,6 +14,7 @@ from lowtide.kube.api import Api
 from lowtide.kube.informer import Informer
 from lowtide.kube.kinds import JOB, SECRET, SERVICE
 from lowtide.kube.kubeconfig import Kubeconfig
+from lowtide.kube.started_pods import started_pods
 from lowtide.messages.runs import (
     Access,
     CheckFit,
@@ -26,6 +27,7 @@ from lowtide.messages.runs import (
     Survey,
     Workload,
 )
+from lowtide.pod_runs import merged_pods
 from lowtide_dispatcher.executor import Barred, Declined
 from lowtide_dispatcher.kube.capacity.fit import check_fit
 from lowtide_dispatcher.kube.capacity.survey import KubernetesSurvey
@@ -259,7 +261,9 @@ class KubernetesExecutor:
     def _sight(self, objects: RunObjects) -> Sighting | None:
         now = self._clock()
         seen = (sight_user_job if objects.is_user_job else sight_command)(objects, now, self._patience)
-        return replace(seen, ran=objects.ran(now)) if seen and seen.started_at else seen
+        if not seen or not seen.started_at:
+            return seen
+        return replace(seen, ran=objects.ran(now), pods=merged_pods(objects.left, started_pods(objects.pods, now)))
 
     async def _note_history(self, objects: RunObjects) -> None:
         if not objects.job or not needs_history(objects):

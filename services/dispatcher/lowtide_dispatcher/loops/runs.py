@@ -10,6 +10,7 @@ import structlog
 
 from lowtide.errors import Unavailable, one_line
 from lowtide.messages.runs import Order, Run, RunObserved, Workload
+from lowtide.pod_runs import PodRuns, merged_pods
 from lowtide.service.links import Links
 from lowtide.stretches import Stretches, is_report_due, merged
 from lowtide_dispatcher.executor import Barred, Declined, Executor
@@ -36,6 +37,7 @@ class _RunState:
     """What the last decision rested on."""
     started_at: datetime | None = None
     ran: Stretches = ()
+    pods: PodRuns = ()
     reported_at: datetime | None = None
     refused: Sighting | None = None
     first_refused_at: datetime | None = None
@@ -154,6 +156,7 @@ class RunReconciler:
             state.existed = True
             state.started_at = state.started_at or sighting.started_at
             state.ran = merged(state.ran, sighting.ran)
+            state.pods = merged_pods(state.pods, sighting.pods)
         now = self._links.clock()
         case = Case(
             order=self._orders.get(state.run.run_id),
@@ -246,7 +249,8 @@ class RunReconciler:
             # A run that vanished took its times with it.
             sighting = replace(sighting, started_at=state.started_at or sighting.started_at)
             logs = await self._executor.logs(state.run) if state.existed else ""
-        report = RunObserved.model_validate(vars(sighting) | {"ran": state.ran, "logs": logs})
+        pods = merged_pods(state.pods, sighting.pods)
+        report = RunObserved.model_validate(vars(sighting) | {"ran": state.ran, "pods": pods, "logs": logs})
         await self._links.bus.publish(report)
         state.reported_at = self._links.clock()
         log.debug("run reported", progress=report.progress, outcome=report.outcome)

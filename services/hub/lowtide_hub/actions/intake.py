@@ -25,10 +25,11 @@ from lowtide_hub.jobs.lifecycle import submitted
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.keys import key_for
 from lowtide_hub.manifests.objects import prefix_from
+from lowtide_hub.meters.measured import Measured
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import linked, why_not_after
 from lowtide_hub.runtimes.learning import Histories, Key, keys_of
-from lowtide_hub.store import catalog, job_writes, jobs, runtimes, teams, totals
+from lowtide_hub.store import catalog, job_writes, jobs, measured_watts, runtimes, teams, totals
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
 
 FEW_JOBS = 32
@@ -101,6 +102,7 @@ class _Batch:
     teams: Mapping[str, TeamSpec]
     usage: dict[str, Usage]
     histories: Histories
+    measured: Mapping[Key, Sequence[Measured]]
     waiting: int
     """Jobs of all teams."""
     verified_user: str | None
@@ -231,6 +233,7 @@ class Intake:
             teams=await catalog.TEAMS.load_all(connection) if given.teams else {},
             usage={name: await teams.usage(connection, name, now) for name in given.teams},
             histories=await runtimes.load(connection, given.history_keys),
+            measured=await measured_watts.of_series(connection, given.history_keys) if given.catalog.has_meters else {},
             waiting=int((await totals.of_team(connection, None))["state.waiting"]) if by_id else 0,
             verified_user=given.verified_user,
         )
@@ -319,6 +322,7 @@ class Intake:
             histories=batch.histories,
             series=read.series,
             verified_user=batch.verified_user,
+            measured=batch.measured.get((owner, read.series), ()) if read.series else (),
         )
         after = () if request.in_place else request.after
         try:

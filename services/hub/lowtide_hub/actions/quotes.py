@@ -92,7 +92,7 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         alternatives=plan.alternatives,
         scaling_group=job.spec.scaling_group,
         resources=QuotedResources(per_container=job.spec.per_container, total=job.spec.demand),
-        notes=(*(job.spec.manifest.notes if job.spec.manifest else ()), *said),
+        notes=(*(job.spec.manifest.notes if job.spec.manifest else ()), *said, *_measured_notes(job)),
     )
     if not (place := plan.place):
         return answer
@@ -121,3 +121,8 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         "notes": (*answer.notes, *(note.removesuffix(".") for note in receipt.notes)),
     }
     return answer.model_copy(update=figures)
+
+
+def _measured_notes(job: Job) -> list[str]:
+    said = f"It is taken to draw {job.watts_ratio:.3g} times the clusters' stated watts, as its series was metered to"
+    return [said] * (job.watts_ratio != 1)

@@ -10,14 +10,15 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.jobs import ReceiptSettled
 from lowtide_hub.actions.carbon import ENGINE_SECONDS, CarbonClient
 from lowtide_hub.actions.electricity import electricity_for
+from lowtide_hub.actions.meters import MeterReader
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.receipts.bills import Bill, bill_behind, bill_for
 from lowtide_hub.receipts.costs import awaits_prices
-from lowtide_hub.receipts.pricing import has_the_same_prices, price, rests_on_the_same
-from lowtide_hub.store import jobs
+from lowtide_hub.receipts.pricing import has_the_same_metering, has_the_same_prices, price, rests_on_the_same
+from lowtide_hub.store import job_writes, jobs, measured_watts
 
 SETTLE_BATCH = 50
 SETTLE_SECONDS = 30.0
@@ -25,6 +26,7 @@ LONGEST_PAUSE = timedelta(hours=6)
 GIVE_UP_AFTER = timedelta(days=30)
 RECENT = timedelta(days=3)
 MOST_RECENT = 500
+SOONEST_READING = timedelta(seconds=2)
 
 
 class ReceiptSettler:
@@ -58,8 +60,23 @@ class ReceiptSettler:
                 due = await jobs.due(connection, State.ENDED, now, SETTLE_BATCH)
             if not _bills(due):
                 return
-            changes, _ = await self.price_again(due)
+            changes, _ = await self.price_again([job for job in due if not _awaits_meters(job)])
             await self._hub.save(changes)
+            if awaiting := _bills(filter(_awaits_meters, due)):
+                await self._meter(awaiting)
+
+    async def _meter(self, awaiting: Sequence[tuple[Job, Bill]]) -> None:
+        """Read their meters, and store each receipt with what it teaches. Those that cannot be read are put off."""
+        reader = MeterReader(await self._hub.clusters())
+        carbon = await self._carbon.read_spans({span for _, bill in awaiting for span in bill.spans}, SETTLE_SECONDS)
+        for job, bill in awaiting:
+            steps = (carbon[span].step_seconds for span in bill.spans)
+            metered = await reader.meter(job, bill, min([self._hub.settings.slot_seconds, *steps]), self._hub.clock())
+            change = self._settled(job, await self.price(metered.bill), now := self._hub.clock())
+            async with self._hub.transaction() as connection:
+                if saved := await job_writes.save(connection, [change]):
+                    await measured_watts.learn(connection, metered.measured, now)
+            self._hub.committed(saved)
 
     def note_changes(self, zones: Iterable[str]) -> None:
         self._changed_zones.update(map(zone_key, zones))
@@ -94,10 +111,15 @@ class ReceiptSettler:
     def _settled(self, job: Job, receipt: Receipt, now: datetime) -> Change:
         """A receipt whose values have not changed stays as it was issued."""
         is_same_carbon = bool(job.receipt and rests_on_the_same(job.receipt, receipt))
-        if job.receipt and is_same_carbon and has_the_same_prices(job.receipt, receipt):
+        is_same_energy = bool(job.receipt and has_the_same_metering(job.receipt, receipt))
+        if job.receipt and is_same_carbon and is_same_energy and has_the_same_prices(job.receipt, receipt):
             receipt = job.receipt
         change = Change(job).amend(receipt=receipt, settle_at=self._next_try(job, receipt, now))
-        if receipt.basis == "forecast" or receipt is job.receipt or (is_same_carbon and awaits_prices(receipt)):
+        if job.receipt and job.receipt.energy_basis != receipt.energy_basis:
+            said = f"Settled on metered energy: {receipt.energy_kwh:.4g} kWh and {receipt.co2_g:.4g} g."
+            return change.move(ReceiptSettled, now, said)
+        is_no_news = is_same_carbon and (awaits_prices(receipt) or not is_same_energy)
+        if receipt.basis == "forecast" or receipt is job.receipt or is_no_news:
             return change
         how = (
             "again on revised" if job.receipt and job.receipt.basis == "actual" and not is_same_carbon else "on actual"
@@ -109,9 +131,15 @@ class ReceiptSettler:
     def _next_try(self, job: Job, receipt: Receipt, now: datetime) -> datetime | None:
         """Soon for a job that has just ended, and ever more seldom as it ages."""
         age = now - (job.ended_at or now)
+        if receipt.awaits_meters:
+            return now + min(LONGEST_PAUSE, max(SOONEST_READING, age / 2))
         if (receipt.basis == "actual" and not awaits_prices(receipt)) or age > GIVE_UP_AFTER:
             return None
         return now + min(LONGEST_PAUSE, max(self._hub.settings.slot, age / 4))
+
+
+def _awaits_meters(job: Job) -> bool:
+    return bool(job.receipt and job.receipt.awaits_meters)
 
 
 def _bills(ended: Iterable[Job]) -> list[tuple[Job, Bill]]:

@@ -51,6 +51,7 @@ class Pipeline:
             submitted_at=at,
             first_estimate_g=submission.estimate_g,
             expected=submission.expected,
+            watts_ratio=submission.watts_ratio,
             homes=submission.homes,
         )
 

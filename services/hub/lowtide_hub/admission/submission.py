@@ -20,6 +20,7 @@ from lowtide_hub.jobs.baselines import homes_among
 from lowtide_hub.jobs.expectation import Expectation, window_minutes
 from lowtide_hub.jobs.receipt import Homes
 from lowtide_hub.jobs.spec import JobSpec
+from lowtide_hub.meters.measured import Measured, watts_ratio
 from lowtide_hub.runtimes.learning import Histories, expect
 from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage
 
@@ -62,6 +63,8 @@ class Submission:
     series: str = ""
     verified_user: str | None = None
     """Who signed in to submit it. None for a token."""
+    measured: Collection[Measured] = ()
+    """The watts of its series."""
 
     @property
     def deadline(self) -> datetime | None:
@@ -125,6 +128,10 @@ class Submission:
         asked, group = self.request.asked, self.choice.group
         return calculate(asked, self.request.parts, group.overhead_percent if group else 0) if asked else None
 
+    @property
+    def watts_ratio(self) -> float:
+        return watts_ratio(self.measured, self.size.total, self.catalog.clusters) if self.measured and self.size else 1
+
     @cached_property
     def estimate_g(self) -> float:
         """Its carbon if it started now on its cleanest cluster. The planner's estimate replaces this."""
@@ -132,7 +139,8 @@ class Submission:
             return 0
         minutes, window = self.request.runtime_minutes, window_minutes(self.now, self.request.not_before, self.deadline)
         end = self.now + timedelta(minutes=self.expected.usual(minutes, window) if self.expected else minutes)
-        return round(spot_carbon(site.watts(self.size.total), self.now, end, site.carbon_in(self.intensity)).co2_g, 9)
+        watts = site.watts(self.size.total) * self.watts_ratio
+        return round(spot_carbon(watts, self.now, end, site.carbon_in(self.intensity)).co2_g, 9)
 
     @cached_property
     def _cleanest(self) -> Site | None:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from lowtide.errors import Refusal, split_suggestion
 from lowtide.service.http import documented_body, documented_patch
 from lowtide.values import Value
 from lowtide_hub.actions.clusters import ClusterActions
@@ -12,6 +13,7 @@ from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
 from lowtide_hub.api.records import Available, ClusterRecord, cluster_record
 from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.clusters.prometheus_url import checked, hides_login, shown
 from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
@@ -68,15 +70,15 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
 
     @router.put("/{name}", dependencies=ADMIN_ONLY, openapi_extra=documented_body(ClusterSpec, examples.CLUSTER))
     async def replace_cluster(name: str, request: Request, actor: Actor) -> ClusterRecord:
-        spec = _spec(await body_of(request, hub), name)
-        return await changed(spec.as_edit_of(named("cluster", name, await hub.clusters()).spec), actor)
+        body, stored = await body_of(request, hub), named("cluster", name, await hub.clusters()).spec
+        return await changed(_spec(body, name, stored).as_edit_of(stored), actor)
 
     @router.patch("/{name}", dependencies=ADMIN_ONLY, openapi_extra=documented_patch(examples.CLUSTER_PATCH))
     async def patch_cluster(name: str, request: Request, actor: Actor) -> ClusterRecord:
         """A JSON merge patch: give only what changes."""
         stored, patch = named("cluster", name, await hub.clusters()).spec, await body_of(request, hub)
         unstated = [each for each in stored.assumed if not (isinstance(patch, dict) and each in patch)]
-        spec = _spec(merged(stored.model_dump() | {"assumed": unstated}, patch), name)
+        spec = _spec(merged(stored.model_dump() | {"assumed": unstated}, patch), name, stored)
         return await changed(spec.as_edit_of(stored), actor, stored)
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
@@ -97,7 +99,24 @@ def _without_warnings(cluster: Cluster) -> Cluster:
     return cluster.model_copy(update={"survey": survey})
 
 
-def _spec(body: Any, name: str | None = None) -> ClusterSpec:
+def _spec(body: Any, name: str | None = None, stored: ClusterSpec | None = None) -> ClusterSpec:
     if isinstance(body, dict) and isinstance(totals := body.get("resources"), dict):
         body = body | {"resources": {key: value for key, value in totals.items() if key not in Available.model_fields}}
-    return entry_from(ClusterSpec, body, ClusterRecord, name)
+    if not isinstance(body, dict) or body.get("prometheus_url") is None:
+        return entry_from(ClusterSpec, body, ClusterRecord, name)
+    # It is parsed apart, since a refusal quotes what it was given.
+    url = _prometheus_url(body["prometheus_url"], stored.prometheus_url if stored else None)
+    spec = entry_from(ClusterSpec, body | {"prometheus_url": None}, ClusterRecord, name)
+    return spec.model_copy(update={"prometheus_url": url})
+
+
+def _prometheus_url(given: object, stored: str | None) -> str:
+    """One that is sent back as it was shown keeps its login. That never goes to another address."""
+    if stored and given == shown(stored):
+        return stored
+    try:
+        if hides_login(url := checked(given if isinstance(given, str) else "")):
+            raise ValueError("has *** in place of its login; give the user and the password again")
+    except ValueError as error:
+        raise Refusal.of("valid-value", "prometheus_url", *split_suggestion(str(error))) from None
+    return url

@@ -4,13 +4,14 @@ from pydantic_core import to_jsonable_python
 
 from lowtide.values import Value
 from lowtide_hub.audit.model import Difference, Fields
+from lowtide_hub.clusters.spec import WITH_LOGIN
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.model import Job
 
 
 def of_setting(kind: str, name: str, before: Value | None, after: Value | None) -> Difference:
-    """For what the admin declares whole, such as a cluster. All its fields are compared."""
-    old, new = (each.model_dump(mode="json") if each else {} for each in (before, after))
+    """For what the admin declares whole, such as a cluster. All its fields are compared, a hidden login too."""
+    old, new = (each.model_dump(mode="json", context=WITH_LOGIN) if each else {} for each in (before, after))
     return Difference(f"{kind}.{'changed' if old and new else 'added' if new else 'removed'}", name, old, new)
 
 

@@ -88,6 +88,10 @@ class Catalog:
         return {name: each.declared for name, each in self.clusters.items()}
 
     @cached_property
+    def has_meters(self) -> bool:
+        return any(each.spec.prometheus_url for each in self.clusters.values())
+
+    @cached_property
     def sites(self) -> dict[str, Site]:
         return {name: each.site for name, each in self.clusters.items()}
 

@@ -22,7 +22,7 @@ from lowtide_hub.clusters.gpus import (
     usable_gpus,
     with_pools,
 )
-from lowtide_hub.clusters.spec import ClusterSpec, Pool
+from lowtide_hub.clusters.spec import WITH_LOGIN, ClusterSpec, Pool
 from lowtide_hub.names import DEFAULT_GROUP
 
 Status = Literal["ready", "unreachable", "unknown"]
@@ -55,6 +55,9 @@ class Cluster(Value):
             del copy.__dict__[name]
         return copy
 
+    def as_stored(self) -> str:
+        return self.model_dump_json(context=WITH_LOGIN)
+
     @cached_property
     def name(self) -> str:
         return self.spec.name
@@ -75,6 +78,7 @@ class Cluster(Value):
             pue=spec.pue,
             assumed=spec.assumed,
             prices=spec.prices,
+            has_meters=bool(spec.prometheus_url),
         )
 
     @property

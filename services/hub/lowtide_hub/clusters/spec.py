@@ -3,7 +3,16 @@
 from contextlib import suppress
 from typing import Annotated, Self, get_args
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Field,
+    SerializationInfo,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from lowtide.messages.runs import Executor
 from lowtide.pods import GpuSelector, NodeKind, Taint
@@ -14,10 +23,13 @@ from lowtide.values import Amount, Count, Gpus, Input, Positive, Text, Value
 from lowtide_hub.clusters.gpus import (
     GpuType,
 )
+from lowtide_hub.clusters.prometheus_url import checked, shown
 from lowtide_hub.names import DnsLabel, GpuName, Name
 
 Label = Annotated[Text, Field(min_length=1, max_length=253)]
 
+WITH_LOGIN = "with its login"
+"""The context in which a spec is written whole. In any other, the login in its `prometheus_url` is hidden."""
 POWER_FIGURES: tuple[PowerFigure, ...] = get_args(PowerFigure)
 
 
@@ -100,6 +112,9 @@ class ClusterSpec(Input):
     watt_gpu: Positive = Field(DEFAULT_WATT_GPU, description="For GPUs of no named type")
     pue: Annotated[Positive, Field(ge=1, le=10)] = DEFAULT_PUE
     prices: Prices | None = Field(None, description="In one currency for the whole fleet")
+    prometheus_url: Annotated[Text, AfterValidator(checked)] | None = Field(
+        None, repr=False, description="Where its power meters are read. A login in it is shown as ***"
+    )
     assumed: tuple[PowerFigure, ...] = Field(
         (), description="The figures that are a guess, as are those left out. They decide no place and make no saving"
     )
@@ -127,6 +142,10 @@ class ClusterSpec(Input):
             raise ValueError("names a type twice; write each name once, in lower case")
         return given
 
+    @field_serializer("prometheus_url")
+    def _hide_login(self, url: str | None, info: SerializationInfo) -> str | None:
+        return url if not url or info.context == WITH_LOGIN else shown(url)
+
     @model_validator(mode="after")
     def _has_carbon(self) -> Self:
         if self.geolocation is None and self.carbon_intensity is None:
@@ -142,7 +161,8 @@ class ClusterSpec(Input):
     def is_repeated_by(self, other: "ClusterSpec") -> bool:
         """Whether adding `other` would say nothing new. Two guesses at a figure say the same."""
         unsaid = {"assumed", *(name for name in self.assumed if name in other.assumed)}
-        return self.model_dump(exclude=unsaid) == other.model_dump(exclude=unsaid)
+        ours, theirs = (each.model_dump(exclude=unsaid, context=WITH_LOGIN) for each in (self, other))
+        return ours == theirs
 
     def as_edit_of(self, stored: "ClusterSpec") -> Self:
         """With the figures that it changes as stated. A record that was read and edited still lists them as assumed."""

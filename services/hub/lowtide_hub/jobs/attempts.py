@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from lowtide.messages.runs import Outcome, Progress, Run
+from lowtide.pod_runs import PodRuns, merged_pods
 from lowtide.sites import Site
 from lowtide.stretches import Stretches, merged
 from lowtide.values import Instant, Value
@@ -55,6 +56,11 @@ class Attempt(Value):
     """Every time that was reported. Reports may come in any order, so `pauses` is worked out again from both."""
     ran: Stretches = ()
     """When it is known to have been running. Without any, it ran from its start to its end, less its pauses."""
+    pods: PodRuns = ()
+    """Kept only if its site has meters."""
+
+    def pods_with(self, reported: PodRuns) -> PodRuns:
+        return merged_pods(self.pods, reported) if self.site.has_meters else ()
 
     @property
     def was_gone(self) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import TypedDict, TypeVar
 
 from lowtide.messages.runs import Outcome, Progress, Run
+from lowtide.pod_runs import PodRuns
 from lowtide.sites import Site
 from lowtide.stretches import Stretches
 from lowtide.values import Value
@@ -66,6 +67,7 @@ class AttemptEdit(TypedDict, total=False):
     suspensions: tuple[datetime, ...]
     resumptions: tuple[datetime, ...]
     ran: Stretches
+    pods: PodRuns
 
 
 def edited(value: V, allowed: type, fields: Mapping[str, object]) -> V:

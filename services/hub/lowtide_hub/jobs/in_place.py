@@ -12,6 +12,7 @@ from lowtide.errors import Conflict
 from lowtide.kueue import MOST_ADMISSIONS, Admission
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import RunObserved
+from lowtide.pod_runs import PodRuns
 from lowtide.stretches import MOST_STRETCHES, Stretches
 from lowtide.values import Input, Instant, Text
 from lowtide_hub.clusters.model import Cluster
@@ -31,6 +32,7 @@ class Sighted(Input):
     resumed_at: Instant | None = Field(None, description="When its Job was let go")
     started_at: Instant | None = Field(None, description="When its first Pod started")
     ran: Stretches = Field((), max_length=MOST_STRETCHES, description="When its Pods are known to have run")
+    pods: PodRuns = Field((), description="Those that have started, for its meters")
     ended_at: Instant | None = None
     outcome: Literal["succeeded", "failed", "stopped", "lost", "evicted"] | None = Field(
         None, description="Given once it has ended"

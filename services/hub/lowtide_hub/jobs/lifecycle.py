@@ -238,6 +238,8 @@ def observe(job: Job, seen: RunObserved, now: datetime) -> Change:
         return change
     cluster = attempt.site.cluster
     change = change.amend_attempt(progress=seen.progress, message=seen.message, ran=merged(attempt.ran, seen.ran))
+    if pods := attempt.pods_with(seen.pods):
+        change = change.amend_attempt(pods=pods)
     if attempt.restored and seen.progress == "running" and not job.held and not job.spec.is_task:
         change = change.amend_attempt(restored=False)
     if job.state is RELEASED:

@@ -112,6 +112,8 @@ class Job(Value):
     """What it counts against its team's budget until it has a plan."""
     expected: Expectation | None = None
     """Without it, the stated runtime is taken as it is, and nothing is learned from the job."""
+    watts_ratio: float = 1
+    """What its series was measured to draw as it was admitted, over what clusters state. Estimates go by it."""
     version: int = 0
     state: State = State.WAITING
     result: Phase | None = None

@@ -10,6 +10,12 @@ from lowtide.values import Instant, Value
 
 EnergyBasis = Literal["modelled", "metered"]
 
+MODELLED = "Modelled, not metered: (CPUs x watt_cpu + GPUs x watt_gpu) x PUE."
+METERED = (
+    "Metered: what Kepler and dcgm-exporter counted for a job's Pods, interval by interval, x PUE. "
+    "Its baseline is scaled alike."
+)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Homes:
@@ -49,7 +55,7 @@ class Line(Value):
     watts: float
     """The site's. A baseline has the run's where either cluster's are assumed, and for GPUs that may differ."""
     intensity: float
-    """The time-weighted mean, in g/kWh."""
+    """The mean in g/kWh, weighted by time. A metered job's baseline weights it by the energy of its runs, in order."""
     energy_kwh: float
     co2_g: float
     basis: Basis
@@ -61,6 +67,9 @@ class Line(Value):
     shifted_days: int = 0
     """How far `LOWTIDE_CARBON_FROM` had moved its file in time."""
     energy_basis: EnergyBasis = "modelled"
+    """A baseline's is its runs'."""
+    watts_ratio: float = 1
+    """Of a run: its `watts` over its site's. They are the measured mean if it is metered."""
     price_mwh: float | None = None
     """The mean price of electricity, where its site pays by that."""
     price_basis: Basis | None = None
@@ -101,12 +110,16 @@ class Receipt(Value):
     """What list prices are paid for. Null where none of its clusters has prices."""
     basis: Basis
     energy_basis: EnergyBasis = "modelled"
+    awaits_meters: bool = False
+    """Its meters will be read, or tried again."""
+    why_modelled: str = ""
+    """Set if it ran on a cluster with meters, and is not metered. `notes` says it too."""
     home_cluster: str | None = None
     baseline_assumed: bool
     """The baseline is not its home, but the cleanest cluster that could have run it."""
     watts_assumed: bool = False
     synthetic: bool
-    energy_model: str = "Modelled, not metered: (CPUs x watt_cpu + GPUs x watt_gpu) x PUE."
+    energy_model: str = MODELLED
     notes: tuple[str, ...] = ()
     runs: tuple[Line, ...]
     moves: tuple[MoveLine, ...] = ()

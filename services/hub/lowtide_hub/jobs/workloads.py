@@ -68,7 +68,7 @@ class _CatchUp:
         if not known and not self._begin(admission, run_id):
             return
         progress = "running" if admission.started_at else "created"
-        self._observe(progress=progress, started_at=admission.started_at, ran=admission.ran)
+        self._observe(progress=progress, started_at=admission.started_at, ran=admission.ran, pods=admission.pods)
         if admission.evicted_at:
             self._evict(admission, admission.evicted_at)
 
@@ -122,7 +122,7 @@ class _CatchUp:
         if admission.ran and attempt.ended_at:
             ran = merged(attempt.ran, admission.ran)
             times = {"started_at": attempt.started_at or ran[0][0], "ended_at": max(attempt.ended_at, ran[-1][1])}
-            longer = attempt.model_copy(update={"ran": ran, **times})
+            longer = attempt.model_copy(update={"ran": ran, "pods": attempt.pods_with(admission.pods), **times})
             attempts = tuple(longer if each.run == attempt.run else each for each in self._job.attempts)
             self._change = self._change.amend(attempts=attempts)
 

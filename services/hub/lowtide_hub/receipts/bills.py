@@ -1,7 +1,7 @@
 """What a receipt covers, before its carbon is known."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -22,6 +22,9 @@ class Stretch:
     end: datetime
     before: Line | None = field(default=None, compare=False)
     """What it came to when it was last worked out."""
+    watts_ratio: float = 1
+    """What a run draws, over what its site states."""
+    is_metered: bool = False
 
     @cached_property
     def span(self) -> Span:
@@ -44,6 +47,13 @@ class Bill:
     """Those that are known already. A move is priced once."""
     egress: dict[str, float] = field(default_factory=dict)
     """The price for each GB, of the moves' origins that had one."""
+    awaits_meters: bool = False
+    why_modelled: str = ""
+
+    @property
+    def is_metered(self) -> bool:
+        """All of its runs are, or none is."""
+        return self.runs[0].is_metered
 
     @property
     def spans(self) -> set[Span]:
@@ -65,7 +75,10 @@ def bill_for(job: Job, now: datetime) -> Bill | None:
     if job.times_paused:
         ran = sum((run.end - run.start for run in runs), timedelta()) - lost
         lost += _overhead(job, [each for each in started if each not in redone], ran, now)
-    return bill_of_runs(job, runs, job.baseline, [(a.site.cluster, a.moved) for a in started], lost)
+    bill = bill_of_runs(job, runs, job.baseline, [(a.site.cluster, a.moved) for a in started], lost)
+    if any(run.site.has_meters for run in runs):
+        return replace(bill, awaits_meters=True, why_modelled="its meters have not been read yet")
+    return bill
 
 
 def _overhead(job: Job, kept: Sequence[Attempt], ran: timedelta, now: datetime) -> timedelta:
@@ -81,14 +94,15 @@ def _overhead(job: Job, kept: Sequence[Attempt], ran: timedelta, now: datetime) 
 
 def bill_of_parts(job: Job, site: Site, parts: Iterable[tuple[datetime, datetime]], baseline: Baseline) -> Bill:
     """For a job that runs in these parts. What they take beyond its runtime is the cost of pausing."""
-    runs = tuple(Stretch(site, start, end) for start, end in parts)
+    runs = tuple(Stretch(site, start, end, watts_ratio=job.watts_ratio) for start, end in parts)
     overhead = sum((run.end - run.start for run in runs), timedelta()) - job.whole_runtime
     return bill_of_runs(job, runs, baseline, [(site.cluster, False)], max(timedelta(), overhead))
 
 
 def bill_of_one_run(job: Job, site: Site, start: datetime, baseline: Baseline) -> Bill:
     """For a job that runs just as long as it said."""
-    return bill_of_runs(job, (Stretch(site, start, start + job.whole_runtime),), baseline, [(site.cluster, False)])
+    run = Stretch(site, start, start + job.whole_runtime, watts_ratio=job.watts_ratio)
+    return bill_of_runs(job, (run,), baseline, [(site.cluster, False)])
 
 
 def bill_of_runs(
@@ -138,14 +152,15 @@ def _length(runs: Iterable[Stretch]) -> timedelta:
 def bill_behind(receipt: Receipt, demand: Resources) -> Bill:
     """The same stretches again, to settle them on better values."""
     runs, homes = (
-        tuple(Stretch(line.site, line.start, line.end, line) for line in lines)
+        tuple(Stretch(x.site, x.start, x.end, x, x.watts_ratio, x.energy_basis == "metered") for x in lines)
         for lines in (receipt.runs, (*receipt.baseline, *receipt.passed_over))
     )
     home = receipt.home_cluster if receipt.baseline_assumed else receipt.baseline[0].site.cluster
     moves = [(Move(origin=x.origin, target=x.target, data_gb=x.data_gb), x.co2_g) for x in receipt.moves]
     prices = {move: co2_g for move, co2_g in moves if co2_g is not None}
     egress = {each.origin: each.egress_gb for each in receipt.moves if each.egress_gb is not None}
-    return Bill(demand, runs, homes, home, tuple(move for move, _ in moves), prices, egress=egress)
+    metering = receipt.awaits_meters, receipt.why_modelled
+    return Bill(demand, runs, homes, home, tuple(move for move, _ in moves), prices, egress, *metering)
 
 
 def _moves(job: Job, parts: Iterable[tuple[str, bool]]) -> Iterator[Move]:

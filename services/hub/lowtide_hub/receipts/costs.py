@@ -11,6 +11,7 @@ from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
 from lowtide_hub.receipts.bills import Bill
+from lowtide_hub.receipts.profiles import pieces_of, weighted
 
 _DIGITS = 15
 
@@ -18,9 +19,10 @@ _DIGITS = 15
 def spans_to_price(bill: Bill) -> set[Span]:
     """Those whose price of electricity must be read. An actual one is read only once."""
     return {
-        each.span
+        piece.span
         for each in (*bill.runs, *bill.homes)
         if _pays_for_energy(each.site) and not (each.before and each.before.price_basis == "actual")
+        for piece, _ in (pieces_of(each, bill) if each in bill.homes else [(each, 1)])
     }
 
 
@@ -74,6 +76,13 @@ def _pays_for_energy(site: Site) -> bool:
 def _newest_prices(bill: Bill, electricity: Mapping[Span, MeanPrice]) -> dict[Span, MeanPrice]:
     """An actual price that a line already has stays. So does its forecast, while nothing newer can be read."""
     known = dict(electricity)
+    for home in bill.homes if bill.is_metered else ():
+        known.pop(home.span, None)  # another job's may have been read, which is weighted by time
+        pieces = pieces_of(home, bill)
+        if all(piece.span in electricity for piece, _ in pieces):
+            per_mwh = weighted([(electricity[piece.span].per_mwh, weight) for piece, weight in pieces])
+            is_actual = all(electricity[piece.span].is_actual for piece, _ in pieces)
+            known[home.span] = MeanPrice(per_mwh=per_mwh, is_actual=is_actual)
     for each in (*bill.runs, *bill.homes):
         if (line := each.before) and line.price_mwh is not None:
             is_actual = line.price_basis == "actual"

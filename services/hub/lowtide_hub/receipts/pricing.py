@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import fmean
 
 from lowtide.carbon import UNKNOWN_INTENSITY, Series, is_file
 from lowtide.messages.carbon import Span
@@ -10,9 +9,10 @@ from lowtide.messages.planning import Move
 from lowtide.messages.prices import MeanPrice
 from lowtide.resources import Resources
 from lowtide.sites import Site, spot_carbon
-from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
+from lowtide_hub.jobs.receipt import METERED, MODELLED, Line, MoveLine, Receipt
 from lowtide_hub.receipts.bills import Bill, Stretch
 from lowtide_hub.receipts.costs import with_costs
+from lowtide_hub.receipts.profiles import baseline_watts, pieces_of, weighted
 
 _DIGITS = 12
 """Enough for a job of a millisecond, and few enough to hide float noise."""
@@ -29,14 +29,16 @@ def price(
 
 
 def _in_grams(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Move, float] | None) -> Receipt:
-    runs = tuple(_line(each, each.site.watts(bill.demand), carbon) for each in bill.runs)
-    homes = [_line(each, _watts_beside(each.site, bill.runs, bill.demand), carbon) for each in bill.homes]
+    runs = tuple(_line(each, each.site.watts(bill.demand) * each.watts_ratio, carbon) for each in bill.runs)
+    homes = [_line(each, baseline_watts(each.site, bill), carbon, pieces_of(each, bill)) for each in bill.homes]
     prices = {**(move_prices or {}), **bill.move_prices}
     moves = tuple(MoveLine(**dict(each), co2_g=prices.get(each)) for each in bill.moves)
     rivals = [each for each in homes if _may_be_baseline(each, runs, bill.home)] or homes
     baseline = tuple(sorted(rivals, key=lambda each: _rank(each, runs, bill.home))[:1])
     counted = (*runs, *baseline)
     compared = [*(run.site for run in runs), *(_own_part(each.site, run.site) for each in baseline for run in runs)]
+    if bill.is_metered and len({site.cluster for site in compared}) == 1:
+        compared = []  # nothing then rests on what the cluster states
     co2_g, move_g = sum(each.co2_g for each in runs), sum(each.co2_g or 0 for each in moves)
     why_none = _why_no_saving(runs, baseline, moves)
     is_settled = not bill.unpriced_moves - prices.keys() and all(each.basis == "actual" for each in (*runs, *rivals))
@@ -47,12 +49,17 @@ def _in_grams(bill: Bill, carbon: Mapping[Span, Series], move_prices: Mapping[Mo
         baseline_co2_g=None if why_none else baseline[0].co2_g,
         saved_g=None if why_none else _difference(baseline[0].co2_g, co2_g + move_g),
         basis="actual" if is_settled else "forecast",
+        energy_basis="metered" if bill.is_metered else "modelled",
+        energy_model=METERED if bill.is_metered else MODELLED,
+        awaits_meters=bill.awaits_meters,
+        why_modelled=bill.why_modelled,
         home_cluster=bill.home,
         baseline_assumed=not baseline or baseline[0].site.cluster != bill.home,
         watts_assumed=any(site.has_assumed_watts(bill.demand) for site in compared),
         synthetic=any(each.synthetic for each in counted),
         notes=(
             *([f"No saving is counted: {why_none}."] if why_none else _scope_notes(counted)),
+            *([f"Its energy is modelled, because {bill.why_modelled}."] if bill.why_modelled else ()),
             *_watts_notes(compared, bill.demand, is_compared=not why_none),
             *([] if why_none else _gpu_notes(runs, baseline[0], bill.demand)),
             *_kind_notes(runs),
@@ -76,6 +83,11 @@ def rests_on_the_same(receipt: Receipt, other: Receipt) -> bool:
         return {(x.site.cluster, x.start, x.end, x.intensity, standing(x), x.synthetic) for x in lines}, each.moves
 
     return values(receipt) == values(other)
+
+
+def has_the_same_metering(receipt: Receipt, other: Receipt) -> bool:
+    ours, theirs = ((each.energy_basis, each.awaits_meters, each.why_modelled) for each in (receipt, other))
+    return ours == theirs
 
 
 def has_the_same_prices(receipt: Receipt, other: Receipt) -> bool:
@@ -169,15 +181,13 @@ def _own_part(site: Site, run: Site) -> Site:
     return site if site.gpu_type == run.gpu_type else site.with_gpus(run.gpu_type, run.watt_gpu, is_assumed=False)
 
 
-def _watts_beside(site: Site, runs: Sequence[Stretch], demand: Resources) -> float:
-    weights = [run.seconds for run in runs]
-    watts = [site.on_gpus_of(run.site).watts_beside(run.site, demand) for run in runs]
-    return fmean(watts, weights if any(weights) else None)
-
-
-def _line(stretch: Stretch, watts: float, carbon: Mapping[Span, Series]) -> Line:
+def _line(
+    stretch: Stretch, watts: float, carbon: Mapping[Span, Series], pieces: Sequence[tuple[Stretch, float]] = ()
+) -> Line:
+    """With several `pieces`, its intensity is weighted by their energy."""
     series = _series_for(stretch, carbon)
-    energy_kwh, intensity, co2_g = spot_carbon(watts, stretch.start, stretch.end, series)
+    mean = weighted([(series.mean(x.start, x.end), weight) for x, weight in pieces]) if len(pieces) > 1 else series
+    energy_kwh, intensity, co2_g = spot_carbon(watts, stretch.start, stretch.end, mean)
     return Line(
         site=stretch.site,
         start=stretch.start,
@@ -192,6 +202,8 @@ def _line(stretch: Stretch, watts: float, carbon: Mapping[Span, Series]) -> Line
         filled=series.is_filled(stretch.start, stretch.end),
         kind=series.kind,
         shifted_days=series.shifted_days,
+        energy_basis="metered" if stretch.is_metered else "modelled",
+        watts_ratio=stretch.watts_ratio,
     )
 
 

@@ -1,12 +1,13 @@
 """How the receipts in a report were worked out, gathered from the receipts themselves."""
 
-from lowtide_hub.jobs.receipt import Receipt
+from lowtide_hub.jobs.receipt import METERED, MODELLED, Receipt
 from lowtide_hub.reports.model import ClusterPrices, Draw, Method, Source
 from lowtide_hub.reports.money import prices_in
 
 NO_SOURCES = ("none", "unknown")
 """As the engine and the hub name the source of a zone of which nothing is known."""
 
+_THE_REST = " The rest is modelled: (CPUs x watt_cpu + GPUs x watt_gpu) x PUE."
 _CLEANEST = "Where a job had no home that could have started it, the cleanest of the clusters that could have."
 _MEAN = "Where a job named no home cluster, the mean of the clusters that it could have used."
 _ALSO_MEAN = " Receipts from earlier versions of Lowtide take the mean of those clusters, and count no moves."
@@ -23,6 +24,7 @@ class MethodNotes:
         self._marginal_zones: set[str] = set()
         self._unlike_scopes: set[tuple[str, str]] = set()
         self._assumed_power: set[str] = set()
+        self._energy_bases: set[str] = set()
         self._has_mean = self._has_cleanest = False
         self.clusters: set[str] = set()
         """Those that jobs ran on, or were compared with."""
@@ -33,6 +35,7 @@ class MethodNotes:
         sites = (line.site for line in receipt.runs)
         self._draws |= {(site.cluster, site.gpu_type or "", site.watt_cpu, site.watt_gpu, site.pue) for site in sites}
         self._prices |= prices_in(receipt)
+        self._energy_bases.add(receipt.energy_basis)
         self._sources |= {(line.site.zone, line.source, line.synthetic) for line in lines}
         self._filled_zones |= {line.site.zone for line in lines if line.filled or line.source in NO_SOURCES}
         self._marginal_zones |= {line.site.zone for line in lines if line.kind.is_marginal}
@@ -62,7 +65,11 @@ class MethodNotes:
             "is synthetic, and describes no real grid": {zone for zone, _, is_made_up in self._sources if is_made_up},
             f"was unknown for some jobs, and {stand_in} stands in for it": self._filled_zones,
         }
+        is_metered = "metered" in self._energy_bases
+        counted = "asked for or were metered at" if is_metered else "asked for"
+        rest = _THE_REST * ("modelled" in self._energy_bases)
         return Method(
+            energy_model=METERED + rest if is_metered else MODELLED,
             clusters=tuple(
                 Draw(cluster=n, gpu_type=t or None, watt_cpu=c, watt_gpu=g, pue=p)
                 for n, t, c, g, p in sorted(self._draws)
@@ -74,11 +81,11 @@ class MethodNotes:
             marginal_zones=tuple(sorted(self._marginal_zones)),
             direct_against_life_cycle=tuple(sorted(self._unlike_scopes)),
             left_out=(
-                "Idle power: only what jobs asked for is counted, and only while they ran.",
+                f"Idle power: only what jobs {counted} is counted, and only while they ran.",
                 "Embodied carbon: making the hardware is not counted.",
                 "Market-based claims: contracts, certificates and offsets play no part. "
                 "The figures are location-based.",
-                f"Memory, storage and networks, {networks}.",
+                f"Memory{' that no meter covers' * is_metered}, storage and networks, {networks}.",
                 "Routed requests and pinned vCPUs, which have no receipts.",
             ),
             warnings=tuple(

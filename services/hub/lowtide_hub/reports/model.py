@@ -9,7 +9,7 @@ from lowtide.figures import grams, money, price_list
 from lowtide.prices import Prices
 from lowtide.values import Instant, Value
 from lowtide_hub.audit.model import AuditEntry
-from lowtide_hub.jobs.receipt import Receipt
+from lowtide_hub.jobs.receipt import MODELLED, Receipt
 from lowtide_hub.reports.months import Close
 
 Dimension = Literal["team", "cluster", "zone", "period", "project", "user", "user_verified"]
@@ -95,6 +95,7 @@ class Figures(Value):
     jobs_without_cost: int = Field(0, description="They are in no sum of money")
     jobs_without_saved_cost: int = Field(0, description="They are in neither `baseline_cost` nor `saved_cost`")
     jobs_on_forecast_prices: int = Field(0, description="Their price of electricity is not yet actual")
+    metered_share: float | None = Field(None, description="Of the energy, that which was metered. The rest is modelled")
 
 
 class Labels(Value):
@@ -164,7 +165,7 @@ class ClusterPrices(Value):
 
 
 class Method(Value):
-    energy_model: str = Receipt.model_fields["energy_model"].default
+    energy_model: str = MODELLED
     clusters: tuple[Draw, ...]
     prices: tuple[ClusterPrices, ...] = ()
     sources: tuple[Source, ...]
@@ -199,6 +200,7 @@ class Report(Value):
         sources = "; ".join(f"{each.zone} from {each.source}" for each in method.sources)
         draws = (f" {each.in_words}" for each in method.clusters)
         settled = f"{percent_settled(share or 0)} of the energy is on receipts settled on actual values"
+        metered = self.total.metered_share
         guessed, marginal = ", ".join(method.assumed_power), ", ".join(method.marginal_zones)
         scopes = "; ".join(
             f"direct values in {one} with life-cycle values in {other}"
@@ -211,6 +213,7 @@ class Report(Value):
             "Warning": " ".join(method.warnings),
             "Sources": sources and f"{sources}.",
             "Settled": "" if share is None else f"{settled}{'.' if share == 1 else ', and the rest on forecasts.'}",
+            "Metered": f"{percent_settled(metered)} of the energy is metered." if metered else "",
             "Energy": method.energy_model + "".join(draws),
             "Assumed watts": _ASSUMED_WATTS.format(guessed) if guessed else "",
             "Stated baseline": method.baseline,

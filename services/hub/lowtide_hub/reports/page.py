@@ -27,8 +27,9 @@ def report_page(report: Report) -> str:
         sections[0] = f"<h2>On average intensities</h2>{sections[0]}"
         sections += ["<h2>On marginal intensities</h2>", _tiles(total, "marginal_")]
         sections.append(_table(report, rows, "marginal_"))
+    energy = f"energy, {percent_settled(share)} of it metered" if (share := total.metered_share) else "modelled energy"
     return Template(files(__package__).joinpath("page.html").read_text()).substitute(
-        scope=f"{total.jobs:,} jobs that ended {span}, with {kwh(total.energy_kwh)} kWh of modelled energy.",
+        scope=f"{total.jobs:,} jobs that ended {span}, with {kwh(total.energy_kwh)} kWh of {energy}.",
         figures="\n".join(sections),
         changes=changes_section(report),
         method="\n".join(
@@ -75,6 +76,7 @@ def _table(report: Report, rows: Iterable[Row], kind: str) -> str:
             **carbon,
             **({"Moves": grams(figures.move_g)} if report.total.move_g else {}),
             **(costs if report.method.prices else {}),
+            **({"Metered": percent_settled(figures.metered_share or 0)} if report.total.metered_share else {}),
             "Settled": "" if figures.actual_share is None else percent_settled(figures.actual_share),
         }
 

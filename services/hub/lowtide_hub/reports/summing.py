@@ -18,7 +18,7 @@ _GRAMS = tuple(name for name in Figures.model_fields if name.endswith("_g"))
 class _Sum:
     def __init__(self) -> None:
         self._jobs = self._jobs_without_saving = 0
-        self._energy_kwh = self._actual_kwh = 0.0
+        self._energy_kwh = self._actual_kwh = self._metered_kwh = 0.0
         self._grams = dict.fromkeys(_GRAMS, 0.0)
         self._money = MoneySum()
 
@@ -32,6 +32,7 @@ class _Sum:
         kind = "marginal_" if run.kind.is_marginal else ""
         self._energy_kwh += run.energy_kwh
         self._actual_kwh += run.energy_kwh * (receipt.basis == "actual")
+        self._metered_kwh += run.energy_kwh * (run.energy_basis == "metered")
         self._grams[f"{kind}co2_g"] += run.co2_g
         self._grams["move_g"] += receipt.move_g * share
         self._money.add(receipt, run, share)
@@ -40,10 +41,15 @@ class _Sum:
                 self._grams[f"{kind}{part}baseline_co2_g"] += receipt.baseline_co2_g * share
                 self._grams[f"{kind}{part}saved_g"] += (receipt.saved_g + receipt.co2_g) * share - run.co2_g
 
-    def share_without(self, other: "_Sum") -> float | None:
-        """Its settled share, once some of its receipts are taken out."""
-        energy_kwh, actual_kwh = self._energy_kwh - other._energy_kwh, self._actual_kwh - other._actual_kwh
-        return round(actual_kwh / energy_kwh, 6) + 0.0 if energy_kwh > self._energy_kwh * 1e-9 else None
+    def shares_without(self, other: "_Sum") -> dict[str, float | None]:
+        """Its settled and its metered share, once some of its receipts are taken out."""
+        energy_kwh = self._energy_kwh - other._energy_kwh
+        parts = {
+            "actual_share": self._actual_kwh - other._actual_kwh,
+            "metered_share": self._metered_kwh - other._metered_kwh,
+        }
+        has_energy = energy_kwh > self._energy_kwh * 1e-9
+        return {name: round(kwh / energy_kwh, 6) + 0.0 if has_energy else None for name, kwh in parts.items()}
 
     @property
     def figures(self) -> Figures:
@@ -52,6 +58,7 @@ class _Sum:
             jobs_without_saving=self._jobs_without_saving,
             energy_kwh=round(self._energy_kwh, _DIGITS + 3),
             actual_share=round(self._actual_kwh / self._energy_kwh, 6) if self._energy_kwh else None,
+            metered_share=round(self._metered_kwh / self._energy_kwh, 6) if self._energy_kwh else None,
             **{name: round(value, _DIGITS) + 0.0 for name, value in self._grams.items()},
         ).model_copy(update=self._money.figures)
 
@@ -59,7 +66,7 @@ class _Sum:
 class _Net:
     """The postings of one row, less its reversals.
 
-    Its settled share is that of the receipts that stand in it, so a reversal of what is counted elsewhere has no part.
+    Its shares are those of the receipts that stand in it, so a reversal of what is counted elsewhere has no part.
     """
 
     def __init__(self) -> None:
@@ -80,7 +87,7 @@ class _Net:
             return added
         every, own = self._reversed
         net = {name: _less(added[name], taken) for name, taken in every.figures}
-        return net | {"actual_share": self._added.share_without(own)}
+        return net | self._added.shares_without(own)
 
 
 def _less(added: float | None, taken: float | None) -> float | None:

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 
 from lowtide.budgets import Budget, next_month
 from lowtide.carbon import Series
-from lowtide.resources import Resources
 from lowtide.sites import Site, spot_carbon
 from lowtide_hub.jobs.model import Job
 
@@ -28,12 +27,12 @@ def budgets_of(
 
 
 def run_g(
-    demand: Resources, site: Site, start: datetime, end: datetime, carbon: Mapping[str, Series], planned_g: float | None
+    watts: float, site: Site, start: datetime, end: datetime, carbon: Mapping[str, Series], planned_g: float | None
 ) -> float:
-    """What the work emits there in that time. With no word of the zone its plan stands in, or else a dirty grid."""
+    """What these watts emit there in that time. With no word of the zone its plan stands in, or else a dirty grid."""
     if (known := site.carbon_in(carbon)) is None and planned_g is not None:
         return planned_g
-    return spot_carbon(site.watts(demand), start, end, known).co2_g
+    return spot_carbon(watts, start, end, known).co2_g
 
 
 def span_of(started: Sequence[Job], longest: timedelta, now: datetime) -> tuple[datetime, datetime]:
@@ -54,5 +53,6 @@ def _started_g(job: Job, carbon: Mapping[str, Series], now: datetime) -> float:
     total_g = (job.move.estimated_co2_g or 0) if job.move and not attempt else 0
     for site, start, end in runs:
         whole_g = job.plan.estimated_co2_g if job.plan and job.place and job.place.cluster == site.cluster else None
-        total_g += run_g(job.spec.demand, site, start, end, carbon, whole_g and whole_g * ((end - start) / job.runtime))
+        watts = site.watts(job.spec.demand) * job.watts_ratio
+        total_g += run_g(watts, site, start, end, carbon, whole_g and whole_g * ((end - start) / job.runtime))
     return total_g

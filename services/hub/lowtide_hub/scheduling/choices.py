@@ -106,7 +106,8 @@ def affordable(job: QueuedJob, among: list[Option], budget: Budget, fleet: Fleet
 def start_g(job: QueuedJob, site: Site, now: datetime, carbon: Mapping[str, Series]) -> float:
     """What it would emit if it started there now."""
     is_planned = job.place and (job.place.cluster, job.place.gpu_type) == (site.cluster, site.gpu_type)
-    return run_g(job.terms.demand, site, now, now + job.runtime, carbon, job.planned_g if is_planned else None)
+    watts = site.watts(job.terms.demand) * job.terms.watts_ratio
+    return run_g(watts, site, now, now + job.runtime, carbon, job.planned_g if is_planned else None)
 
 
 def _candidate(site: Site, fleet: FleetState) -> Candidate:

@@ -51,6 +51,7 @@ def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0
     return WaitingJob(
         job_id=job.id,
         demand=demand,
+        watts_ratio=job.watts_ratio,
         runtime_seconds=job.runtime.total_seconds(),
         not_before=None if job.hurried else job.resumes_at or spec.not_before,
         deadline=job.deadline,

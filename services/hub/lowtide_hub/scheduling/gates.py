@@ -240,7 +240,7 @@ class _Turn:
             self._budgets[team] = budget.with_started(start_g(job, site, now, self._fleet.carbon))
         if not (job.place and best.is_plan_of(job) and job.place.start <= now):
             watts, carbon = site.watts(job.terms.demand), site.carbon_in(self._fleet.last_intensity)
-            rough = spot_carbon(watts, now, now + job.runtime, carbon)
+            rough = spot_carbon(watts * job.terms.watts_ratio, now, now + job.runtime, carbon)
             why = timing.why_unplanned(self._mode) if is_unplanned else "It was waiting only for room"
             plan = Plan(
                 place=Place(cluster=site.cluster, start=now, gpu_type=best.gpu_type),

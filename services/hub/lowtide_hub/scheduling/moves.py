@@ -39,6 +39,7 @@ def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules:
     return WaitingJob(
         job_id=job.id,
         demand=job.spec.demand,
+        watts_ratio=job.watts_ratio,
         runtime_seconds=left.total_seconds(),
         clusters=(here, *targets),
         gpu_choices=((attempt.site.gpu_type, (here, *targets)),) if is_typed else (),

@@ -31,6 +31,7 @@ class StepPrices:
         if terms.hurried or terms.is_moving or not terms.deadline:
             return None
         watts = self._watts(job.job_class, terms.home, terms.data_on)
+        watts = [(site, drawn * terms.watts_ratio) for site, drawn in watts]
         return partial(self._grams, watts, terms.runtime_seconds) if watts else None
 
     def _grams(self, watts: list[tuple[Site, float]], seconds: float, starts: Floats) -> Floats:

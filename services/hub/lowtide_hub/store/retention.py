@@ -7,7 +7,7 @@ from sqlalchemy import delete, exists, func, select
 
 from lowtide.store.database import Database
 from lowtide_hub.jobs.model import State
-from lowtide_hub.store import runtimes
+from lowtide_hub.store import measured_watts, runtimes
 from lowtide_hub.store.schema import ensemble_events, ensembles, job_events, job_logs, jobs, outbox
 
 log = structlog.get_logger()
@@ -32,6 +32,7 @@ async def forget_old(
                 await connection.execute(delete(table).where(table.c.job_id.in_(job_ids)))
     await _forget_ensembles_history(database, events_before)
     await runtimes.forget_old(database, events_before)
+    await measured_watts.forget_old(database, events_before)
     await _bound_outbox(database, most_outbox_events)
 
 

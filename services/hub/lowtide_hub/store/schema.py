@@ -221,6 +221,19 @@ runtimes = Table(
     Column("changed_at", UtcTime, nullable=False, index=True),
 )
 
+measured_watts = Table(
+    "measured_watts",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("series", Text, primary_key=True),  # empty for the runs that are in none
+    Column("cluster", Text, primary_key=True),
+    Column("gpu_type", Text, primary_key=True),
+    Column("watt_cpu", Double, nullable=False),
+    Column("watt_gpu", Double, nullable=False),
+    Column("runs", Integer, nullable=False),
+    Column("changed_at", UtcTime, nullable=False),
+)
+
 carbon_days = Table(
     "carbon_days",
     metadata,

@@ -14,6 +14,7 @@ from lowtide.errors import Refusal
 from lowtide.kube.kinds import CRON_JOB, Manifest
 from lowtide.kube.objects import BatchJob, Metadata, Owner
 from lowtide.kube.pod_status import after
+from lowtide.pod_runs import PodRuns
 from lowtide.pods import KUEUE_QUEUE, Fragment
 from lowtide.runtimes import LONGEST_MINUTES, series_of_pods
 from lowtide.stretches import Stretches
@@ -81,6 +82,7 @@ class JobReport(Value):
     resumed_at: Instant | None = None
     started_at: Instant | None = None
     ran: Stretches = ()
+    pods: PodRuns = ()
     ended_at: Instant | None = None
     outcome: Literal["succeeded", "failed", "stopped", "lost", "evicted"] | None = None
     message: str = ""
@@ -117,7 +119,8 @@ class AnnotatedJob(BatchJob):
 
     @property
     def has_provisional_receipt(self) -> bool:
-        return '"forecast"' in self.metadata.annotations.get(annotations.RECEIPT, "")
+        receipt = self.metadata.annotations.get(annotations.RECEIPT, "")
+        return '"forecast"' in receipt or '"awaits_meters"' in receipt
 
     @property
     def plan(self) -> HoldPlan:

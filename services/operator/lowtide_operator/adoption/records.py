@@ -19,6 +19,8 @@ class Receipt(Value):
     saved_g: float | None
     basis: str
     synthetic: bool
+    energy_basis: str = "modelled"
+    awaits_meters: bool = False
 
 
 class Quote(Value):

@@ -155,7 +155,7 @@ def closing(state: State, record: HubRecord) -> Note:
     unheld_g = receipt.baseline_co2_g
     against = "with no known saving" if unheld_g is None else f"against {unheld_g:.4g} g unheld"
     said = f"{receipt.co2_g:.4g} g of CO2 {against}, on {receipt.basis} values."
-    return Note(state, "Receipt", said, {annotations.RECEIPT: receipt.model_dump()}, suspend=False)
+    return Note(state, "Receipt", said, {annotations.RECEIPT: receipt.model_dump(exclude_defaults=True)}, suspend=False)
 
 
 def by_the_quote(quote: Quote) -> Note:

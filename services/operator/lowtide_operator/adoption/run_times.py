@@ -7,6 +7,8 @@ from lowtide.clock import Clock
 from lowtide.kube.evictions import EvictablePod, Eviction, deciding_eviction
 from lowtide.kube.kinds import POD, Manifest
 from lowtide.kube.pod_status import when_it_ran
+from lowtide.kube.started_pods import started_pods
+from lowtide.pod_runs import PodRuns, merged_pods
 from lowtide.stretches import Stretches, is_report_due, merged
 from lowtide_operator.adoption.job_cache import JobCache
 from lowtide_operator.adoption.jobs import LONGEST_MESSAGE, AnnotatedJob, JobReport
@@ -17,6 +19,7 @@ from lowtide_operator.kinds import JOB_UID
 @dataclass
 class _Known:
     ran: Stretches = ()
+    pods: PodRuns = ()
     listed_at: datetime | None = None
     evictions: dict[str, Eviction] = field(default_factory=dict)
     """By the Pod's name."""
@@ -49,7 +52,7 @@ class RunTimes:
             known.listed_at = now
         if eviction := deciding_eviction(job, known.evictions.values(), known.failed_at):
             seen = seen.model_copy(update={"outcome": "evicted", "message": eviction.message[:LONGEST_MESSAGE]})
-        return seen.having_run(known.ran)
+        return seen.having_run(known.ran).model_copy(update={"pods": known.pods})
 
     def forget_ended(self) -> None:
         self._known = {uid: known for uid, known in self._known.items() if self._jobs.may_be_running(uid)}
@@ -57,6 +60,7 @@ class RunTimes:
     def _add(self, known: _Known, pod: Manifest) -> None:
         found = EvictablePod.model_validate(pod)
         known.ran = merged(known.ran, when_it_ran(found.spec, found.status, self._clock()))
+        known.pods = merged_pods(known.pods, started_pods([found], self._clock()))
         if eviction := found.eviction:
             known.evictions[found.name] = eviction
         elif found.status.phase == "Failed" and found.grace_seconds is None:

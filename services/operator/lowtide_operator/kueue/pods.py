@@ -6,7 +6,9 @@ from lowtide.clock import Clock
 from lowtide.kube.evictions import EvictablePod
 from lowtide.kube.kinds import POD, Manifest
 from lowtide.kube.pod_status import after, when_it_ran
+from lowtide.kube.started_pods import started_pods
 from lowtide.kueue import Admission
+from lowtide.pod_runs import PodRuns, merged_pods
 from lowtide.stretches import Stretches, merged
 from lowtide_operator.adoption.states import UNDER_WAY
 from lowtide_operator.client import KubeClient
@@ -25,6 +27,7 @@ class PodTimes:
         self._kube, self._cache, self._clock = kube, cache, clock
         self._ran: dict[str, Stretches] = {}
         """By the uid of each Workload of which a Pod has been found."""
+        self._pods: dict[str, PodRuns] = {}
 
     def see_pod(self, body: Manifest, _is_deleted: bool = False) -> None:
         workload = self._cache.known_as(_keys_of(body["metadata"]))
@@ -33,6 +36,7 @@ class PodTimes:
         pod, before, now = EvictablePod.model_validate(body), self._ran.get(workload.uid, ()), self._clock()
         last_known = min(now, pod.metadata.deletion_timestamp or now)
         ran = self._ran[workload.uid] = merged(before, when_it_ran(pod.spec, pod.status, last_known))
+        self._pods[workload.uid] = merged_pods(self._pods.get(workload.uid, ()), started_pods([pod], now))
         if len(ran) != len(before) or pod.metadata.deletion_timestamp:
             self._cache.for_hub.add(workload.uid)
 
@@ -63,6 +67,7 @@ class PodTimes:
     def forget_ended(self) -> None:
         followed = (uid for uid in self._ran if (each := self._cache.get(uid)) and each.state in UNDER_WAY)
         self._ran = {uid: self._ran[uid] for uid in followed}
+        self._pods = {uid: self._pods[uid] for uid in self._ran}
 
     def _timed(self, admission: Admission, until: datetime, workload: Workload, *, is_over: bool) -> Admission:
         ran: Stretches = ()
@@ -78,7 +83,12 @@ class PodTimes:
                 return admission
         elif is_a_job(workload.owner) and not is_over:
             return admission  # its Pods are yet to come
-        return admission.model_copy(update={"started_at": ran[0][0] if ran else admission.at, "ran": ran})
+        pods = tuple(
+            each
+            for each in self._pods.get(workload.uid, ())
+            if each.start and admission.at <= each.start and (each.start < until or not admission.evicted_at)
+        )
+        return admission.model_copy(update={"started_at": ran[0][0] if ran else admission.at, "ran": ran, "pods": pods})
 
 
 def _keys_of(pod: Manifest) -> list[str]:

@@ -157,6 +157,7 @@ def _choose(entry: Entry, costs: Floats) -> Spot | None:
 def _grams(fleet: Fleet, entry: Entry) -> Floats:
     """By region and start, at each cluster's own watts. Infinite where it would not go by choice."""
     watts = np.array([offer.site_for(entry.gpu_type).watts(entry.waiting.demand) for offer in fleet.offers])
+    watts = watts * entry.waiting.watts_ratio
     job = replace(entry.unbounded, kwh_per_slot=watts * kilowatt_hours(1, fleet.rules.slot.total_seconds()))
     return np.where(np.isfinite(entry.job.migration_g)[:, None], fleet.model.grid.co2_g(job, job.starts()), np.inf)
 

@@ -39,7 +39,8 @@ class Comparisons:
         likeness = job.demand.cpu, job.demand.gpu, job.home, choice, job.data_on, job.data_on and job.data_gb
         if likeness not in self._found:
             self._found[likeness] = self._compare(job, *choice)
-        return self._found[likeness]
+        found = self._found[likeness]
+        return found if job.watts_ratio == 1 else found._replace(kwh_per_slot=found.kwh_per_slot * job.watts_ratio)
 
     def _compare(self, job: WaitingJob, gpu_type: str | None, clusters: tuple[str, ...]) -> Comparison:
         sites = [offer.site_for(gpu_type) for offer in self._offers]

@@ -134,6 +134,7 @@ def _in_slots(fleet: Fleet, moment: datetime) -> float:
 
 def _in_real_time(fleet: Fleet, entry: Entry, region: int, parts: Parts) -> tuple[Part, ...]:
     timeline, watts = fleet.timeline, fleet.site(entry, region).watts(entry.waiting.demand)
+    watts *= entry.waiting.watts_ratio
 
     def moment(slots: float) -> datetime:
         is_soonest = abs(slots - entry.job.ready) < 1e-5

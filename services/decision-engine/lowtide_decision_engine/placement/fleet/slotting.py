@@ -160,7 +160,7 @@ class Fleet:
         """Of the real run, at the watts at which its region is compared with the region `beside`."""
         watts = self.site(entry, spot.region).watts_beside(self.site(entry, beside), entry.waiting.demand)
         start = self.start(entry, spot.slot)
-        return spot_carbon(watts, start, start + entry.runtime, self.curves[spot.region])
+        return spot_carbon(watts * entry.waiting.watts_ratio, start, start + entry.runtime, self.curves[spot.region])
 
 
 def empty_fleet(

@@ -101,7 +101,7 @@ def _gains_now(work: Replanning, rows: Ints, region: int, stops: Ints) -> Mask:
     """Whether each would cost no more there now than in its plan, roughly: replanning it has the last word."""
     backlog, grid = work.backlog, work.backlog.fleet.model.grid
     demand = backlog.demand[rows]
-    watts = demand @ _watts_by_resource(backlog.fleet, region)
+    watts = demand @ _watts_by_resource(backlog.fleet, region) * backlog.watts_ratio[rows]
     intensity = grid.intensity[region].cumsum()[stops - 1] / stops
     now = watts * backlog.runtime[rows] * kilowatt_hours(1, 1) * intensity
     later = backlog.co2_g[rows] * (1 + grid.wait_per_slot * backlog.first[rows] + 1e-6)

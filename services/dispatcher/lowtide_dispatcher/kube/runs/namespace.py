@@ -12,7 +12,9 @@ from lowtide.errors import Unavailable
 from lowtide.kube.api import Api, Query, Rejected, ignoring
 from lowtide.kube.informer import Informer
 from lowtide.kube.kinds import EVENT, JOB, POD, Kind, Manifest
+from lowtide.kube.started_pods import started_pods
 from lowtide.messages.runs import Run
+from lowtide.pod_runs import PodRuns, merged_pods
 from lowtide.stretches import Stretches, merged
 from lowtide_dispatcher.executor import Barred
 from lowtide_dispatcher.kube.naming import (
@@ -44,6 +46,8 @@ class Namespace:
         """By the run's id and the Pod's name."""
         self._ran_on: dict[str, Stretches] = {}
         """When each run's deleted Pods ran, by its id."""
+        self._left: dict[str, PodRuns] = {}
+        """Those Pods themselves."""
         self._creations_under_way = 0
         self.is_in_burst = False
         """Creations have overlapped without a failure since one succeeded. So no read need test the server."""
@@ -73,6 +77,7 @@ class Namespace:
                 runs[run.run_id], jobs[run.run_id] = run, job
         self._evicted = {run_id: evicted for run_id, evicted in self._evicted.items() if run_id in runs}
         self._ran_on = {run_id: ran for run_id, ran in self._ran_on.items() if run_id in runs}
+        self._left = {run_id: left for run_id, left in self._left.items() if run_id in runs}
         return [self._objects(run, jobs.get(run_id), pods[run_id], complaints) for run_id, run in runs.items()]
 
     async def read(self, run: Run) -> RunObjects:
@@ -190,11 +195,13 @@ class Namespace:
             self._evicted.setdefault(run.run_id, {})[pod.name] = pod
         if is_deleted or pod.metadata.deletion_timestamp:
             self._ran_on[run.run_id] = merged(self._ran_on.get(run.run_id, ()), ran_within_grace(pod, self._clock()))
+            self._left[run.run_id] = merged_pods(self._left.get(run.run_id, ()), started_pods([pod], self._clock()))
 
     def _objects(self, run: Run, job: RunJob | None, pods: list[Pod], complaints: dict[str, str]) -> RunObjects:
         complaint = complaints.get(job.metadata.uid, "") if job else ""
         evicted = tuple(self._evicted.get(run.run_id, {}).values())
-        return RunObjects(run, job, pods, complaint, evicted, self._ran_on.get(run.run_id, ()))
+        ran_on, left = self._ran_on.get(run.run_id, ()), self._left.get(run.run_id, ())
+        return RunObjects(run, job, pods, complaint, evicted, ran_on, left)
 
     async def _complaints(self) -> dict[str, str]:
         """Why each Job last got no Pod, by its uid. Empty without the permission to read Events."""

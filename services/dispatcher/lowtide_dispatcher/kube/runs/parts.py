@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from lowtide.kube.evictions import Eviction
 from lowtide.kube.pod_status import ContainerState, ContainerStatus, real_time, when_it_ran
 from lowtide.messages.runs import Outcome, Run
+from lowtide.pod_runs import PodRuns
 from lowtide.stretches import Stretches, merged
 from lowtide.values import Instant, Value
 from lowtide_dispatcher.kube.naming import (
@@ -76,6 +77,8 @@ class RunObjects:
     """Its Pods as the watch last saw them evicted. They may have gone since."""
     ran_on: Stretches = ()
     """When its deleted Pods ran, as the watch saw. A kubelet removes a Pod as soon as it has said when it exited."""
+    left: PodRuns = ()
+    """Those Pods themselves."""
 
     @property
     def evictions(self) -> dict[str, Eviction]:

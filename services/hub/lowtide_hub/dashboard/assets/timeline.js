@@ -50,6 +50,7 @@ function heading({ name, zone, status, message, intensity, marginal, carbon, sit
     h("h3", name, status === "unreachable" && h("span", { title: message }, badge(status))),
     h("p", h("strong", intensity == null ? "Unknown" : count(Math.round(intensity))), intensity != null && " g/kWh", h("span", { title: carbon?.note }, zone, marginal && ", marginal"),
       guesses.length > 0 && h("span", { title: guesses.map((name) => POWER[name](count(site[name]))).join(", ") }, guesses.join() === "pue" ? "PUE assumed" : "watts assumed"),
+      site.has_meters && h("span", { title: "Its jobs' energy is read from its Prometheus" }, "metered"),
       site.prices && priceList(site.prices)),
     use("CPUs", "cpu"), use("GPUs", "gpu"), types.map(gpuType));
 }

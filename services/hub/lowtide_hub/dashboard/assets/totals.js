@@ -7,10 +7,10 @@ export function carbonTiles(totals) {
   const marginal = { co2_g: totals.marginal_co2_g, baseline_co2_g: totals.marginal_baseline_co2_g, saved_g: totals.marginal_saved_g };
   const hasAny = (sums) => sums.co2_g > 0 || sums.baseline_co2_g > 0;
   const kinds = !hasAny(marginal) ? [["", totals]] : [[", average", totals], [", marginal", marginal]].filter(([, sums]) => hasAny(sums));
-  const modelled = kinds.length > 1 ? "on modelled energy" : `${energy(totals.energy_kwh)} of modelled energy`;
+  const drawn = kinds.length > 1 ? "on modelled or metered energy" : `${energy(totals.energy_kwh)} of energy`;
   return kinds.flatMap(([kind, sums]) => [
     [`Carbon avoided${kind}`, ...avoided(sums, totals.jobs_without_saving)],
-    [`Carbon emitted${kind}`, grams(sums.co2_g), modelled],
+    [`Carbon emitted${kind}`, grams(sums.co2_g), drawn],
   ]);
 }
 

@@ -35,6 +35,6 @@ function render(fleet, width) {
     withoutSaving(totals),
     fleet.warnings.map((warning) => h("p.alert.mild", warning)),
     card("Each grid's carbon, and the jobs planned on it", timeline(fleet, width)),
-    note(isSynthetic && "This grid is synthetic. ", "The baseline is each job run at once on its home cluster or, if it has none, on the cleanest cluster that could have started it. A report keeps the two apart. Moving data is taken off what is avoided. Energy is modelled, not metered."),
+    note(isSynthetic && "This grid is synthetic. ", "The baseline is each job run at once on its home cluster or, if it has none, on the cleanest cluster that could have started it. A report keeps the two apart. Moving data is taken off what is avoided. Energy is modelled, unless a receipt says that it was metered."),
   ];
 }

@@ -103,7 +103,7 @@ function receiptOf(receipt) {
     receipt.notes.map((text) => h("p.alert.mild", text)),
     tiles(
       ["Avoided", saving(receipt), `on ${receipt.synthetic ? "synthetic" : receipt.basis} values`],
-      ["Emitted", emittedBy(receipt), `${energy(receipt.energy_kwh)} of modelled energy${receipt.watts_assumed ? ", with assumed watts" : ""}`],
+      ["Emitted", emittedBy(receipt), `${energy(receipt.energy_kwh)} of ${receipt.energy_basis} energy${receipt.watts_assumed ? ", with assumed watts" : ""}`],
       receipt.moves.length > 0 && ["Moves", grams(receipt.move_g), "taken off any saving"],
       ["Baseline", grams(receipt.baseline_co2_g), baselineOf(receipt)],
       isPriced && ["Cost", money(receipt.cost), `${againstBaseline(receipt.baseline_cost)}${receipt.cost_basis === "forecast" ? ", on forecast prices" : ""}`]),
