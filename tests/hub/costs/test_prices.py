@@ -2,8 +2,6 @@
 
 from datetime import timedelta
 
-import pytest
-
 from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
 from lowtide.store.database import open_database
 from lowtide_hub.actions.receipts import GIVE_UP_AFTER
@@ -12,6 +10,8 @@ from rigs.waiting import eventually
 from tests.hub.conftest import on_sqlite, refused
 from tests.hub.costs.priced import CHEAP, DEAR, OWNED
 from tests.hub.makers import NOON, after, cluster_body
+from tests.hub.test_adopted import adopt, run_to_its_end
+from tests.hub.test_ensembles import EAGER, end, group, once, start, tasks
 
 pytestmark = on_sqlite
 
@@ -57,7 +57,24 @@ async def test_a_run_keeps_the_prices_of_its_gate(hub):
     assert (receipt["cost"], receipt["baseline_cost"]) == (0.24, 0.24)
 
 
-@pytest.mark.slow
+async def test_an_adopted_job_pays_for_what_its_pods_asked_for(hub):
+    await set_prices(hub, DEAR)
+    await hub.add_team()
+    await adopt(hub, "a", cpu=2)
+    receipt = (await run_to_its_end(hub, "a"))["receipt"]
+    assert (receipt["cost"], receipt["baseline_cost"]) == (0.0525, 0.0525)
+
+
+async def test_an_ensembles_task_pays_for_what_it_asked_for(hub):
+    await set_prices(hub, {"cpu_hour": 2, "mem_gb_hour": 0})
+    await start(hub, EAGER, jobs=[group(count=1)])
+    await once(hub, running=1)
+    hub.now = after(60)
+    await end(hub, *await tasks(hub))
+    record = await hub.record_once(lambda record: record["receipt"], *await tasks(hub))
+    assert record["receipt"]["cost"] == 2 * record["spec"]["total"]["cpu"] > 0
+
+
 async def test_electricity_is_settled_until_its_price_is_actual(hub):
     await set_prices(hub, OWNED)
     await hub.submit()
