@@ -15,6 +15,10 @@ NOT_AUDITED = {
     "POST /hub/schedule": "plans are Lowtide's own, and are made again all the time",
     "POST /hub/sessions": "a session has only the rights of what opened it",
     "DELETE /hub/sessions": "a session has only the rights of what opened it",
+    **{
+        f"POST /hub/sign-on/{step}": "signing in only opens a session"
+        for step in ("browser", "browser/finish", "device", "device/finish")
+    },
     "PUT /hub/appwrappers/{job_id}/sighting": "an operator reports what it sees, again and again",
     "PUT /hub/clusters/{name}/queues": "an operator reports what it sees, again and again",
 }
