@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     slot_seconds: float = Field(300, ge=1, le=86400, description="The planning step")
     margin_slots: int = Field(2, ge=0, le=4032, description="Slots kept free before a deadline")
     wait_percent_per_hour: Amount = Field(0.1, description="The price of waiting, as a share of a job's own carbon")
+    carbon_price: Amount = Field(100, description="The most that a tonne saved may cost, in the fleet's currency")
     max_body_bytes: int = Field(MIB, gt=0, description="The largest body of a job or a config")
     max_nesting: int = Field(64, gt=0, le=200, description="The deepest nesting of a document")
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="The least that is logged")

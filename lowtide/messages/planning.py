@@ -104,6 +104,10 @@ class WaitingJob:
     """Empty if it needs no GPU, or if its clusters have no named types. Its demand names no type."""
     home: str | None = None
     """Only clusters whose carbon is measured like this one's are compared on it. By default, the average ones are."""
+    baselines: tuple[str, ...] = ()
+    """The clusters of which the cleanest is its baseline, if those are not its home, or else its `clusters`."""
+    baseline_at: float = 0
+    """When its baseline starts, as a Unix time, if that is not at its arrival or its `not_before`."""
     data_on: str | None = None
     """The cluster that holds its data. Running anywhere else is a migration."""
     data_gb: float = 0

@@ -58,7 +58,7 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
         forecasts = Forecasts(sources, rules_from(settings).horizon, links, metrics)
         solver = solver or await stack.enter_async_context(running_solver(on_restart=metrics.solver_restarts.inc))
         keep_alive = Loop("keep-solver-alive", solver.keep_alive, every_seconds=1)
-        planning = Planning(settings, solver, forecasts, metrics)
+        planning = Planning(settings, solver, forecasts, prices, metrics)
         await stack.enter_async_context(looping(forecasts.loop, changes.loop, keep_alive, planning.loop))
         storage = ServiceStorage(database)
         checks = {"database": storage.check, "bus": links.bus.check, "cache": links.cache.check, "solver": solver.check}

@@ -63,7 +63,7 @@ class HubSettings(Settings):
     @property
     def gate_rules(self) -> GateRules:
         patience = timedelta(seconds=min(self.engine_patience_seconds, 2 * self.slot_seconds))
-        return GateRules(self.slot, self.margin, patience, self.wait_percent_per_hour)
+        return GateRules(self.slot, self.margin, patience, self.wait_percent_per_hour, self.carbon_price)
 
     @property
     def cluster_rules(self) -> ClusterRules:

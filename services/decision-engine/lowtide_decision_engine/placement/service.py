@@ -42,6 +42,7 @@ from lowtide_decision_engine.placement.planner.solve import solve
 from lowtide_decision_engine.placement.planner.translate import to_model
 from lowtide_decision_engine.placement.solver.orders import solve_part
 from lowtide_decision_engine.placement.solver.process import Solver
+from lowtide_decision_engine.prices.files import PriceFiles
 from lowtide_decision_engine.settings import EngineSettings
 
 log = structlog.get_logger()
@@ -63,15 +64,19 @@ def rules_from(settings: EngineSettings) -> Rules:
             network_g_per_gb=settings.network_g_per_gb,
         ),
         expected_load_percent=settings.expected_load_percent,
+        carbon_price=settings.carbon_price,
     )
 
 
 class Planning:
-    def __init__(self, settings: EngineSettings, solver: Solver, forecasts: Forecasts, metrics: Metrics) -> None:
+    def __init__(
+        self, settings: EngineSettings, solver: Solver, forecasts: Forecasts, prices: PriceFiles, metrics: Metrics
+    ) -> None:
         self._settings = settings
         self._rules = rules_from(settings)
         self._solver = solver
         self._forecasts = forecasts
+        self._prices = prices
         self._metrics = metrics
         self._clash = ""
         self.address = secrets.token_hex(8)
@@ -92,7 +97,7 @@ class Planning:
         with self._metrics.plan_seconds.labels("update").time():
             carbon = await self._carbon(planner.offers_after(request))
             self._warn_of_unlike_kinds(carbon)
-            proposals = await self._in_turn(planner.update, request, carbon)
+            proposals = await self._in_turn(planner.update, request, carbon, self._prices.curves)
         if self._solving and (not request.cursor or not planner.backlog):
             self._solving.cancel()
         if planner is not self._planner:
@@ -130,10 +135,12 @@ class Planning:
 
     async def quote_job(self, request: QuoteJob) -> Proposal:
         with self._metrics.plan_seconds.labels("quote").time():
-            return await self._in_turn(self._planner.quote, request, await self._carbon(request.offers))
+            carbon = await self._carbon(request.offers)
+            return await self._in_turn(self._planner.quote, request, carbon, self._prices.curves)
 
     async def plan_parts(self, request: PlanParts) -> PartsPlanned:
-        return await self._in_turn(self._planner.plan_parts, request, await self._carbon(request.offers))
+        carbon = await self._carbon(request.offers)
+        return await self._in_turn(self._planner.plan_parts, request, carbon, self._prices.curves)
 
     async def price_moves(self, request: PriceMoves) -> MovesPriced:
         price_g = self._rules.migration.price_g

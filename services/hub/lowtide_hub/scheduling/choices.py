@@ -79,8 +79,8 @@ def _clusters(job: QueuedJob, fleet: FleetState, *, anywhere: bool) -> list[Clus
     reachable = [fleet.clusters[name] for name in usable if not fleet.clusters[name].trouble(fleet.now)]
     if len(reachable) < 2:
         return reachable
-    candidates, home = [_candidate(each.site, fleet) for each in reachable], fleet.clusters.get(terms.home or "")
-    standings = compare_sites(candidates, terms.demand, _candidate(home.site, fleet) if home else None)
+    candidates, home = [candidate_of(each.site, fleet) for each in reachable], fleet.clusters.get(terms.home or "")
+    standings = compare_sites(candidates, terms.demand, candidate_of(home.site, fleet) if home else None)
     ranks = {
         each.site.cluster: (standing.is_unlike, round(standing.watts * each.intensity, 9))
         for each, standing in zip(candidates, standings, strict=True)
@@ -95,7 +95,7 @@ def affordable(job: QueuedJob, among: list[Option], budget: Budget, fleet: Fleet
         return among, ""
 
     def is_marginal(option: Option) -> bool:
-        return bool(_candidate(option.site, fleet).is_marginal)
+        return bool(candidate_of(option.site, fleet).is_marginal)
 
     within, (best, best_g) = [each for each, grams in priced if budget.allows(grams)], dear[0]
     if (own := is_marginal(among[0])) == is_marginal(best):  # to cross would be to choose on carbon
@@ -110,7 +110,7 @@ def start_g(job: QueuedJob, site: Site, now: datetime, carbon: Mapping[str, Seri
     return run_g(watts, site, now, now + job.runtime, carbon, job.planned_g if is_planned else None)
 
 
-def _candidate(site: Site, fleet: FleetState) -> Candidate:
+def candidate_of(site: Site, fleet: FleetState) -> Candidate:
     if site.carbon_intensity is not None:
         return Candidate(site, site.carbon_intensity, is_marginal=False)
     if site.zone not in fleet.last_intensity:

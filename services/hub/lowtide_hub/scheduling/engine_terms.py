@@ -10,6 +10,7 @@ from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job, Plan
+from lowtide_hub.receipts.bills import baseline_start
 from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken, spans_held
 from lowtide_hub.teams.shares import TeamState, faded
 
@@ -65,10 +66,20 @@ def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0
         clusters=found.usable,
         gpu_choices=found.gpu_choices,
         home=job.home,
+        baselines=_baselines(job, found.usable),
+        baseline_at=baseline_start(job).timestamp() if job.step and job.step.baseline_from else 0,
         data_on=job.data_on,
         data_gb=spec.data_gb,
         team=None if is_under_way else spec.team,  # between two parts it is running work, which no budget holds
     )
+
+
+def _baselines(job: Job, usable: tuple[str, ...]) -> tuple[str, ...]:
+    """The clusters that could have started it, where `WaitingJob` does not say that already."""
+    homes = job.homes
+    if not homes or job.spec.is_adopted or (homes.stated in homes.open if homes.stated else homes.open == usable):
+        return ()
+    return (*filter(None, [homes.stated]), *(name for name in homes.open if name in usable))
 
 
 def waiting_on(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) -> WaitingJob:

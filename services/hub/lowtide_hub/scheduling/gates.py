@@ -5,11 +5,12 @@ deadlines outrank carbon: jobs start as room allows, in the queue's order. Eithe
 left of its team's quota and carbon budget.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from lowtide.messages.planning import Place, counted_in
@@ -24,6 +25,7 @@ from lowtide_hub.scheduling import timing
 from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choices, start_g
 from lowtide_hub.scheduling.queued_jobs import JobClass, Line, QueuedJob
 from lowtide_hub.scheduling.room import Room, by_cluster, holds_on
+from lowtide_hub.scheduling.spending import within_carbon_price
 from lowtide_hub.scheduling.timing import GateMode, GateRules, has_come
 from lowtide_hub.scheduling.turns import TeamTurns
 
@@ -146,6 +148,10 @@ class _Turn:
             yield job
             self._kept[line.cluster] += 1
 
+    @cached_property
+    def _has_prices(self) -> bool:
+        return math.isfinite(self._rules.carbon_price) and any(x.spec.prices for x in self._fleet.clusters.values())
+
     @property
     def _may_say_more(self) -> bool:
         return len(self._decisions.blocked) + len(self._decisions.over_budget) < MOST_REASONS
@@ -188,6 +194,14 @@ class _Turn:
         if not may_book and not (is_due and (self._has_room(job) or (self._may_say_more and not job.blocked))):
             return False
         found, too_dear = choices(job, self._fleet, anywhere=is_unplanned or not job.place), ""
+        if (
+            found
+            and self._has_prices
+            and not (found := within_carbon_price(job, found, self._fleet, mode, self._rules))
+        ):
+            if is_due:
+                self._say(job, "Waiting, because no cluster that can take it is known to be within the carbon price.")
+            return False
         if budget := self._budgets.get(job.terms.team or ""):
             found, too_dear = affordable(job, found, budget, self._fleet)
         if too_dear and not found:

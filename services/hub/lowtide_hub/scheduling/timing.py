@@ -1,5 +1,6 @@
 """When a waiting job is due at its gate."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -16,6 +17,8 @@ class GateRules:
     margin: timedelta
     engine_patience: timedelta
     wait_percent_per_hour: float
+    carbon_price: float = math.inf
+    """The most that a tonne saved may cost."""
 
 
 @dataclass(frozen=True)

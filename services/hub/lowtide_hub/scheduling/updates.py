@@ -149,4 +149,6 @@ def _as_it_is(job: QueuedJob) -> WaitingJob:
         return terms
     # The engine keeps a plan that a job comes with, and a step's may lie outside its new window.
     place, planned_g = None if job.is_step else job.place, job.planned_g or 0
+    if not (terms.baselines or terms.home) and terms.clusters != found.usable:
+        terms = replace(terms, baselines=terms.clusters)
     return replace(terms, clusters=found.usable, gpu_choices=found.gpu_choices, planned=place, planned_g=planned_g)

@@ -142,12 +142,15 @@ def _best(fleet: Fleet, draft: Draft, entry: Entry, months: Sequence[Budget]) ->
 
 def _open_costs(draft: Draft, entry: Entry) -> Floats:
     """Over the whole horizon, in its own kind of zone: to cross for a budget would be to choose on carbon."""
-    return draft.open_costs(replace(entry.job, last_slot=entry.unbounded.last_slot))
+    return draft.open_costs(replace(entry.job, last_slot=entry.unbounded.last_slot, allowed=None))
 
 
 def _choose(entry: Entry, costs: Floats) -> Spot | None:
-    """The cleanest in its window if it may wait, and otherwise the first."""
+    """The cleanest in its window if it may wait, and otherwise the first. Within the carbon price, if it can be."""
     job = entry.job
+    if entry.limit and (slots := range(job.first_slot, entry.may_wait_until + 1)):
+        within = np.where(entry.limit.allowed(slots), costs[:, : len(slots)], np.inf)
+        costs = within if np.isfinite(within).any() or not (entry.waiting.deadline or entry.waiting.hurried) else costs
     if entry.may_wait and (spot := cheapest(job, costs[:, : job.last_slot + 1 - job.first_slot])):
         return spot
     has_room = np.isfinite(costs).any(axis=0)

@@ -1,11 +1,12 @@
 """Placing jobs one at a time, and the orders in which they take their turns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 import numpy as np
 
 from lowtide.queue_order import Tier, fair_rank, rank_of
+from lowtide.resources import TOLERANCE
 from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
 from lowtide_decision_engine.placement.planner.draft import Draft
 from lowtide_decision_engine.placement.planner.model import Spot, cheapest
@@ -48,8 +49,36 @@ def earliest_slots(entry: Entry, draft: Draft) -> dict[int, int]:
 
 
 def first_room(fleet: Fleet, draft: Draft, entry: Entry) -> Spot | None:
-    """On the cleanest of the clusters that are free then, of its own kind if there is one."""
-    if not (slots := earliest_slots(entry, draft)):
+    """On the cleanest of the clusters that are free then, of its own kind if there is one.
+
+    It waits for room within the carbon price as long as it can. If there is none, it takes the least dear.
+    """
+    if not entry.limit:
+        return first_room_at_any_cost(fleet, draft, entry)
+    job = entry.unbounded
+    if not (room := draft.fits(job) & np.isfinite(job.migration_g)[:, None]).any():
+        return None
+    soonest = job.first_slot + int(room.any(axis=0).argmax())
+    slots = range(soonest, max(soonest, entry.may_wait_until) + 1)
+    room = room[:, slots.start - job.first_slot : slots.stop - job.first_slot]
+    for some in (slots[:1], slots):  # most have such room at once, and need no look at the rest
+        if (within := room[:, : len(some)] & entry.limit.allowed(some)).any():
+            regions = np.flatnonzero(within.any(axis=1)).tolist()
+            return _first_of(fleet, entry, {region: soonest + int(within[region].argmax()) for region in regions})
+    slots = slots if entry.waiting.deadline else slots[:1]
+    losses = np.where(room[:, : len(slots)], entry.limit.losses(slots), np.inf)
+    is_least = losses <= losses.min() + abs(losses.min()) * TOLERANCE
+    column = int(is_least.any(axis=0).argmax())
+    return _first_of(fleet, entry, dict.fromkeys(np.flatnonzero(is_least[:, column]).tolist(), soonest + column))
+
+
+def first_room_at_any_cost(fleet: Fleet, draft: Draft, entry: Entry) -> Spot | None:
+    return _first_of(fleet, entry, earliest_slots(entry, draft))
+
+
+def _first_of(fleet: Fleet, entry: Entry, slots: Mapping[int, int]) -> Spot | None:
+    """`slots` has one for each of some regions."""
+    if not slots:
         return None
     slot = min(slots.values())
     costs = np.full((len(fleet.offers), 1), np.inf)

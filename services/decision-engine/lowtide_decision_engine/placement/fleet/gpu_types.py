@@ -51,13 +51,15 @@ def _choose(fleet: Fleet, queue: Sequence[Entry]) -> tuple[int, dict[Entry, Entr
 
 
 def _merit(fleet: Fleet, entry: Entry, spot: Spot | None) -> tuple[float, ...]:
-    """The lowest is best: by the wait for room, then by whether its carbon can be compared, then by that carbon."""
+    """The lowest is best: by the carbon price, the wait for room, whether its carbon can be compared, and that carbon."""
     if not spot:
         return (np.inf,)
+    standing = (spot.slot > entry.may_wait_until, entry.is_dear(spot)) if entry.limit else (False, False)
+    standing = (True, False) if standing[0] else standing  # once it must be late, only the wait counts
     waiting = entry.waiting
     of_any_type = fleet.comparisons.of(waiting, (None, waiting.clusters))
     is_unlike = bool(np.isinf(of_any_type.migration_among_alike_g[spot.region]))
     kwh = of_any_type.kwh_per_slot.mean() * entry.job.runtime
     co2_g = kwh * fleet.carbon(entry, spot, spot.region).intensity * (1 + fleet.model.grid.wait_per_slot * spot.slot)
     cost = (co2_g + entry.unbounded.migration_g[spot.region]) * (STEADY_SHARE if entry.job.hint else 1)
-    return -1 if entry.is_for_carbon(spot) else spot.slot, is_unlike, round(cost, 9)
+    return *standing, -1 if entry.is_for_carbon(spot) else spot.slot, is_unlike, round(cost, 9)

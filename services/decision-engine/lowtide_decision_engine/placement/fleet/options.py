@@ -1,12 +1,12 @@
 """What else a job could have had, with every other job staying where it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
 from lowtide.resources import TOLERANCE
-from lowtide_decision_engine.placement.fleet.first_room import earliest_slots
+from lowtide_decision_engine.placement.fleet.first_room import earliest_slots, first_room_at_any_cost
 from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
 from lowtide_decision_engine.placement.planner.draft import Draft
 from lowtide_decision_engine.placement.planner.model import Floats, Spot, cheapest
@@ -41,6 +41,10 @@ class Options:
     """The best of each other cluster, best first."""
     closed: list[int]
     """Regions among the job's clusters that cannot take it."""
+    too_dear: dict[int, Spot]
+    """By region, the spot that it would like best there, where the carbon price rules that out."""
+    passed_up: Spot | None
+    """The one of those that it would have taken but for the carbon price."""
 
 
 def weigh_options(fleet: Fleet, entry: Entry, spot: Spot, others: Draft) -> Options:
@@ -58,13 +62,28 @@ def weigh_options(fleet: Fleet, entry: Entry, spot: Spot, others: Draft) -> Opti
     chosen = option_at(fleet, entry, spot, spot)
     rivals = [option_at(fleet, entry, other, spot) for other in elsewhere]
     named = [region for region, name in enumerate(fleet.model.regions) if name in entry.waiting.clusters]
+    too_dear, passed_up = _too_dear(fleet, entry, spot, others) if entry.limit else ({}, None)
     return Options(
         chosen=chosen,
         for_carbon=for_carbon,
         at_once=chosen if spot.slot == job.first_slot else first_room and option_at(fleet, entry, first_room, spot),
         rivals=rivals if for_carbon else sorted(rivals, key=lambda rival: (rival.start, rival.total_g)),
         closed=[region for region in named if region not in slots and region != spot.region][:MOST_RIVALS],
+        too_dear=too_dear,
+        passed_up=passed_up,
     )
+
+
+def _too_dear(fleet: Fleet, entry: Entry, chosen: Spot, others: Draft) -> tuple[dict[int, Spot], Spot | None]:
+    if entry.is_for_carbon(chosen):
+        costs = others.open_costs(replace(entry.job, allowed=None))
+        slots = {region: _cheapest_slot(entry, row) for region, row in enumerate(costs) if row.min() < np.inf}
+        best = cheapest(entry.job, costs)
+    else:
+        slots, best = earliest_slots(entry, others), first_room_at_any_cost(fleet, others, entry)
+    spots = (Spot(region, slot) for region, slot in slots.items())
+    too_dear = {each.region: each for each in spots if each != chosen and entry.is_dear(each)}
+    return too_dear, best if best in too_dear.values() else None
 
 
 def _cheapest_slot(entry: Entry, costs: Floats) -> int:

@@ -6,24 +6,25 @@ where that booking begins, and when it is swapped for a later one.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
 
 from lowtide.budgets import Budget
+from lowtide.carbon_price import is_worth
 from lowtide.messages.planning import MOST_PAUSES, Part, StartedJob
 from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE
-from lowtide.sites import spot_carbon
+from lowtide.sites import kilowatt_hours, spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH
 from lowtide_decision_engine.placement.fleet.budgets import Placed, co2_g_at
 from lowtide_decision_engine.placement.fleet.first_room import keep_if_due, put
 from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet, entry_of
 from lowtide_decision_engine.placement.planner.draft import Draft
 from lowtide_decision_engine.placement.planner.model import Floats, Spot
-from lowtide_decision_engine.placement.planner.parts import Parts, Pausing
+from lowtide_decision_engine.placement.planner.parts import ROUNDING, Parts, Pausing
 from lowtide_decision_engine.placement.planner.plan import without_noise
 
 MOST_JOBS, MOST_REGIONS = 100, 3
@@ -58,7 +59,9 @@ def parts_at(fleet: Fleet, entry: Entry, spot: Spot, others: Draft) -> tuple[Par
     if not entry.waiting.checkpoint_seconds or entry.is_unlike(spot.region):
         return ()
     found = _in_draft(fleet, others, entry, spot.region).starting_at(max(spot.slot, entry.job.ready))
-    return _in_real_time(fleet, entry, spot.region, found) if len(found.spans) > 1 else ()
+    if len(found.spans) < 2 or not _is_worth_its_cost(fleet, entry, spot.region, found.spans, found.spans[0][0]):
+        return ()
+    return _in_real_time(fleet, entry, spot.region, found)
 
 
 def parts_of_the_rest(fleet: Fleet, job: StartedJob, room: Floats, quota: Floats | None) -> tuple[Part, ...]:
@@ -81,8 +84,42 @@ def parts_of_the_rest(fleet: Fleet, job: StartedJob, room: Floats, quota: Floats
     if job.keeps_room:
         pausing = replace(pausing, has_room=np.logical_and.accumulate(pausing.has_room))
     found = pausing.when_paused(now, held_from) if job.resumes_at else pausing.when_running(now)
+    if found.spans and not _is_worth_its_cost(fleet, entry, region, found.spans, held_from):
+        found = found._replace(spans=((held_from, held_from + entry.job.runtime),))
     hold(found.spans[0][0] if found.spans else held_from, 1)
     return _in_real_time(fleet, entry, region, found)
+
+
+def _is_worth_its_cost(
+    fleet: Fleet, entry: Entry, region: int, spans: Sequence[tuple[float, float]], as_it_is: float
+) -> bool:
+    """Whether the parts are within the carbon price, against an unbroken run from `as_it_is`.
+
+    So must an unbroken run from their own start be, since no later pause is relied on.
+    """
+    site, spending, work = fleet.site(entry, region), fleet.spending, entry.job.runtime
+    if not spending or not site.prices:
+        return True
+    demand, slot_seconds = entry.waiting.demand, fleet.timeline.slot.total_seconds()
+    watts = site.watts(demand)
+
+    def cost_and_grams(parts: Sequence[tuple[float, float]]) -> Floats:
+        totals = np.zeros(2)
+        for start, end in parts:
+            at = np.array([fleet.timeline.origin.timestamp() + start * slot_seconds])
+            seconds = (end - start) * slot_seconds
+            totals[0] += spending.costs(region, site, demand, at, seconds, watts).item()
+            totals[1] += spending.intensities(region, at, seconds).item() * kilowatt_hours(watts, seconds)
+        return totals
+
+    cost, co2_g = cost_and_grams([(as_it_is, as_it_is + work)])
+    for parts in (spans, [(spans[0][0], spans[0][0] + work)]):
+        is_the_same = len(parts) == 1 and abs(parts[0][0] - as_it_is) < ROUNDING
+        new_cost, new_g = cost_and_grams(parts)
+        extra = 0 if math.isclose(new_cost, cost, rel_tol=1e-6) else new_cost - cost
+        if not is_the_same and not is_worth(extra, co2_g - new_g, fleet.rules.carbon_price):
+            return False
+    return True
 
 
 def _best_start(fleet: Fleet, others: Draft, entry: Entry, spot: Spot) -> Spot:
@@ -98,8 +135,10 @@ def _best_start(fleet: Fleet, others: Draft, entry: Entry, spot: Spot) -> Spot:
         pausing = _in_draft(fleet, others, entry, region)
         for parts in (pausing.starting_at(job.ready), pausing.starting_after(job.ready)):
             if len(parts.spans) > 1 and cost(region, parts) < least * (1 - TOLERANCE):
+                if not _is_worth_its_cost(fleet, entry, region, parts.spans, parts.spans[0][0]):
+                    continue
                 first = Spot(region, max(job.first_slot, int(parts.spans[0][0])))
-                if first.slot <= job.last_slot and others.has_room(job, first):
+                if first.slot <= job.last_slot and job.allows(first) and others.has_room(job, first):
                     least, best = cost(region, parts), first
     return best
 

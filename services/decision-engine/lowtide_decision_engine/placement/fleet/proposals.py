@@ -6,6 +6,7 @@ from lowtide_decision_engine.placement.fleet.options import option_at, weigh_opt
 from lowtide_decision_engine.placement.fleet.pausing import parts_at
 from lowtide_decision_engine.placement.fleet.quotas import Quota
 from lowtide_decision_engine.placement.fleet.reasons import (
+    why_at_this_cost,
     why_budget,
     why_here,
     why_here_in_brief,
@@ -30,7 +31,7 @@ def explained(
     others = Draft(with_entries(fleet, (), free, quotas).model)
     options, parts = weigh_options(fleet, entry, spot, others), parts_at(fleet, entry, spot, others)
     reason = why_in_parts(options.chosen, parts) if parts else why_here(fleet, entry, options, is_early=is_early)
-    reason += why_quota(fleet, entry, spot, quota)
+    reason += why_at_this_cost(fleet, entry, spot, options.passed_up) + why_quota(fleet, entry, spot, quota)
     found = _proposal(fleet, entry, spot, options.chosen.co2_g, reason, why_not_elsewhere(fleet, entry, options))
     return found.model_copy(update={"parts": parts}) if parts else found
 
@@ -39,7 +40,8 @@ def in_brief(fleet: Fleet, entry: Entry, spot: Spot | None, quota: Quota | None)
     if not spot:
         return _proposal(fleet, entry, spot, None, why_nowhere(fleet, entry, quota))
     chosen = option_at(fleet, entry, spot, spot)
-    reason = why_here_in_brief(fleet, entry, chosen) + why_quota(fleet, entry, spot, quota)
+    reason = why_here_in_brief(fleet, entry, chosen) + why_at_this_cost(fleet, entry, spot)
+    reason += why_quota(fleet, entry, spot, quota)
     return _proposal(fleet, entry, spot, chosen.co2_g, reason, is_brief=True)
 
 

@@ -52,7 +52,12 @@ def keep_to_quotas(fleet: Fleet, draft: Draft, searched: Sequence[Entry]) -> set
             continue
         for entry in theirs:
             spot = first_room(fleet, packed, entry)
-            put(fleet, packed, entry, spot if spot and spot.slot <= entry.job.last_slot else None)
+            put(
+                fleet,
+                packed,
+                entry,
+                spot if spot and spot.slot <= entry.job.last_slot and not entry.is_dear(spot) else None,
+            )
         if sum(job in packed.spots for job in jobs) > placed:
             for job in jobs:
                 draft.lift(job)

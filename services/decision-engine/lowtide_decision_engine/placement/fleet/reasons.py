@@ -9,19 +9,33 @@ from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE, Resources, shortfall, unit_of
 from lowtide_decision_engine.carbon.curve import FIXED, NO_SOURCE, Origin
 from lowtide_decision_engine.placement.fleet.budgets import Unaffordable
-from lowtide_decision_engine.placement.fleet.options import Option, Options
+from lowtide_decision_engine.placement.fleet.options import Option, Options, option_at
 from lowtide_decision_engine.placement.fleet.quotas import Quota
 from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet, planned_choice
+from lowtide_decision_engine.placement.fleet.spending_words import why_beyond_the_price, why_ruled_out
 from lowtide_decision_engine.placement.planner.model import Spot
 
 
 def why_here(fleet: Fleet, entry: Entry, options: Options, *, is_early: bool) -> str:
     chosen = options.chosen
-    if is_early:
+    if _is_least_dear(entry, chosen):
+        cause = ", the least dear room before its deadline"
+    elif is_early:
         cause = ", which leaves the cleaner room ahead to the jobs that are expected to arrive"
     else:
         cause = _carbon_cause(fleet, entry, options) if options.for_carbon else _haste_cause(fleet, entry, options)
     return f"{_where_and_when(fleet, entry, chosen)}{cause}{_why_unlike(fleet, entry, chosen)}"
+
+
+def why_at_this_cost(fleet: Fleet, entry: Entry, spot: Spot, passed_up: Spot | None = None) -> str:
+    """A further sentence for a job that goes beyond the carbon price, or that gives up a spot for it."""
+    if entry.limit and entry.is_dear(spot):
+        return f". {why_beyond_the_price(fleet, entry, entry.limit, spot)}"
+    return f". {why_ruled_out(fleet, entry, entry.limit, passed_up)}" if entry.limit and passed_up else ""
+
+
+def _is_least_dear(entry: Entry, chosen: Option) -> bool:
+    return entry.may_wait and chosen.spot.slot <= entry.job.last_slot and entry.is_dear(chosen.spot)
 
 
 def why_in_parts(chosen: Option, parts: tuple[Part, ...]) -> str:
@@ -33,7 +47,7 @@ def why_in_parts(chosen: Option, parts: tuple[Part, ...]) -> str:
 
 def why_here_in_brief(fleet: Fleet, entry: Entry, chosen: Option) -> str:
     """Without a look at what else the job could have had."""
-    if entry.is_for_carbon(chosen.spot):
+    if entry.is_for_carbon(chosen.spot) or _is_least_dear(entry, chosen):
         return f"{_where_and_when(fleet, entry, chosen)}, the best room before its deadline"
     return f"{_where_and_when(fleet, entry, chosen)}, the first {_needs(entry)}{_why_in_haste(fleet, entry, chosen)}"
 
@@ -53,6 +67,11 @@ def why_not_elsewhere(fleet: Fleet, entry: Entry, options: Options) -> tuple[Alt
     losers = list(options.rivals)
     if options.at_once and options.at_once not in (options.chosen, *losers):
         losers.insert(0, options.at_once)
+    losers += [
+        option_at(fleet, entry, spot, options.chosen.spot)
+        for region, spot in options.too_dear.items()
+        if spot not in (each.spot for each in losers) and (spot == options.passed_up or region in options.closed)
+    ]
     lost = [
         Alternative(cluster=each.cluster, start=each.start, co2_g=each.co2_g, reason=_loss(fleet, entry, each, options))
         for each in losers
@@ -60,6 +79,7 @@ def why_not_elsewhere(fleet: Fleet, entry: Entry, options: Options) -> tuple[Alt
     closed = [
         Alternative(cluster=fleet.model.regions[region], reason=_why_closed(fleet, entry, region, options))
         for region in options.closed
+        if region not in options.too_dear
     ]
     return (*lost, *closed)
 
@@ -117,10 +137,11 @@ def why_budget(fleet: Fleet, entry: Entry, spot: Spot | None, denied: Unaffordab
 def _carbon_cause(fleet: Fleet, entry: Entry, options: Options) -> str:
     chosen, at_once = options.chosen, options.at_once
     soonest = "now" if entry.earliest == fleet.now else "at its earliest"
+    within = " within the carbon price" * (entry.job.allowed is not None)
     if at_once is None:
-        return f", the cleanest room before its deadline, since no cluster has {_needs(entry)} {soonest}"
+        return f", the cleanest room before its deadline, since no cluster has {_needs(entry)}{within} {soonest}"
     if at_once is chosen:
-        why = "no later start with room is worth the wait"
+        why = f"no later start with room{within} is worth the wait"
         if entry.waiting.start_by:
             why = "waiting would gain less than the steps after it gain from that time"
         return f"{_against_rival(fleet, entry, options)}, since {why}"
@@ -134,6 +155,7 @@ def _carbon_cause(fleet: Fleet, entry: Entry, options: Options) -> str:
 
 def _haste_cause(fleet: Fleet, entry: Entry, options: Options) -> str:
     where = _against_rival(fleet, entry, options) if options.at_once else f", the first {_needs(entry)}"
+    where += " within the carbon price" * bool(options.passed_up and not options.at_once)
     return where + _why_in_haste(fleet, entry, options.chosen)
 
 
@@ -162,6 +184,8 @@ def _against_rival(fleet: Fleet, entry: Entry, options: Options) -> str:
 
 def _loss(fleet: Fleet, entry: Entry, loser: Option, options: Options) -> str:
     chosen = options.chosen
+    if entry.limit and entry.is_dear(loser.spot):
+        return why_ruled_out(fleet, entry, entry.limit, loser.spot)
     when = "Starting now" if loser.start == fleet.now else f"Starting at {stamp(loser.start)}"
     opening = f"{when} at {_rate(fleet, entry, loser)}"
     if not options.for_carbon and loser.start > chosen.start:

@@ -50,7 +50,8 @@ def rescue_late(fleet: Fleet, draft: Draft, *, in_turn: bool = False) -> Draft:
 
 
 def _regions_of(entry: Entry) -> list[int]:
-    return sorted(np.flatnonzero(np.isfinite(entry.unbounded.migration_g)).tolist(), key=entry.is_unlike)
+    regions = np.flatnonzero(np.isfinite(entry.unbounded.migration_g)).tolist()
+    return sorted(regions, key=lambda each: (entry.is_dear(Spot(each, entry.job.first_slot)), entry.is_unlike(each)))
 
 
 def _in_the_way(fleet: Fleet, draft: Draft, entry: Entry, region: int, in_turn: bool) -> list[Entry]:

@@ -14,6 +14,8 @@ class Rules:
     wait_percent_per_hour: float
     migration: FleetMigration
     expected_load_percent: float
+    carbon_price: float
+    """The most that a tonne saved may cost."""
 
     @property
     def horizon(self) -> timedelta:

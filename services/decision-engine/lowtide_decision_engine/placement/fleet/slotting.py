@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lowtide.carbon import zone_key
 from lowtide.messages.planning import GpuChoice, Hold, Inflow, Offer, Place, WaitingJob, amounts_of, counted_in
 from lowtide.queue_order import Rank, Tier, margin_of, rank_of
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
@@ -18,7 +19,9 @@ from lowtide_decision_engine.carbon.curve import EPOCH, Curve
 from lowtide_decision_engine.carbon.waiting import price_of_waiting
 from lowtide_decision_engine.placement.fleet.comparing import Comparisons
 from lowtide_decision_engine.placement.fleet.rules import Rules
+from lowtide_decision_engine.placement.fleet.spending import Limit, Spending
 from lowtide_decision_engine.placement.planner.model import Floats, Grid, Job, Model, Spot
+from lowtide_decision_engine.prices.curve import PriceCurve
 
 Ints = NDArray[np.intp]
 
@@ -87,7 +90,11 @@ class Entry:
     job: Job
     """If it may wait, its window ends at its latest start. It may use only regions that are measured alike."""
     unbounded: Job
-    """The same job, free to start anywhere in the horizon, in any of its regions."""
+    """The same job, free to start anywhere in the horizon, in any of its regions, at any cost."""
+    limit: Limit | None = None
+    """Set if the carbon price bears on it."""
+    may_wait_until: int = 0
+    """With a limit: the last slot for which it can wait, to keep within that."""
 
     @property
     def demand(self) -> Resources:
@@ -99,7 +106,12 @@ class Entry:
 
     def is_for_carbon(self, spot: Spot) -> bool:
         """Whether the spot is one that it would choose as the cleanest, and not as the first room."""
-        return self.may_wait and spot.slot <= self.job.last_slot and not self.is_unlike(spot.region)
+        is_in_window = self.may_wait and spot.slot <= self.job.last_slot
+        return is_in_window and not self.is_unlike(spot.region) and not self.is_dear(spot)
+
+    def is_dear(self, spot: Spot) -> bool:
+        """Whether the spot is not known to be within the carbon price."""
+        return bool(self.limit and not self.limit.allows(spot))
 
     def is_late(self, start: datetime) -> bool:
         return self.waiting.deadline is not None and start + self.runtime > self.waiting.deadline
@@ -125,6 +137,8 @@ class Fleet:
     """Of jobs yet to arrive. They are not in the model."""
     overdue: frozenset[str] = frozenset()
     """The ids of the jobs that have waited too long for room."""
+    spending: Spending | None = None
+    """Set if any cluster has prices."""
 
     @cached_property
     def is_shared(self) -> bool:
@@ -241,6 +255,16 @@ def _grid(intensity: Floats, rules: Rules, curves: Sequence[Curve], origin: date
     return Grid(intensity, price_of_waiting(rules.wait_percent_per_hour, rules.slot, curves, origin))
 
 
+def with_prices(fleet: Fleet, prices: Mapping[str, PriceCurve]) -> Fleet:
+    """The fleet under the carbon price, if any cluster has prices. `prices` are of electricity, by `zone_key`."""
+    sites = [offer.site for offer in fleet.offers]
+    if math.isinf(fleet.rules.carbon_price) or not any(site.prices for site in sites):
+        return replace(fleet, spending=None) if fleet.spending else fleet
+    curves = [prices.get(zone_key(site.zone)) if site.prices and site.prices.electricity else None for site in sites]
+    spending = Spending(fleet.offers, fleet.curves, curves, fleet.model.grid, fleet.timeline.origin, fleet.rules)
+    return replace(fleet, spending=spending)
+
+
 def with_entries(fleet: Fleet, entries: Sequence[Entry], room: Floats, quotas: Mapping[str, Floats]) -> Fleet:
     """The fleet with these jobs to place in this room, within what is left of their teams' quotas."""
     model = replace(fleet.model, capacity=room, jobs=tuple(entry.job for entry in entries), quotas=quotas)
@@ -335,4 +359,19 @@ def entry_of(
     head, tail = (waiting.job_id, demand, ready, runtime / rules.slot), (waiting.priority, hint, waiting.team, turn)
     job = Job(*head, last_slot, compared.kwh_per_slot, compared.migration_among_alike_g, *tail)
     unbounded = Job(*head, timeline.slots - 1, compared.kwh_per_slot, compared.migration_g, *tail)
-    return Entry(waiting, planned, choice[0], rank, may_wait, earliest, runtime, job, unbounded)
+    entry = Entry(waiting, planned, choice[0], rank, may_wait, earliest, runtime, job, unbounded)
+    return _with_limit(fleet, fleet.spending, entry) if fleet.spending and not waiting.is_moving else entry
+
+
+def _with_limit(fleet: Fleet, spending: Spending, entry: Entry) -> Entry:
+    waiting, job, until = entry.waiting, entry.job, entry.job.last_slot
+    if not (limit := spending.limit_for(waiting, entry.gpu_type, entry.earliest, entry.runtime)):
+        return entry
+    if entry.may_wait:
+        allowed = limit.allowed(range(job.first_slot, job.last_slot + 1))
+        job = job if allowed[np.isfinite(job.migration_g)].all() else replace(job, allowed=allowed)
+    elif waiting.deadline or waiting.hurried:
+        is_flexible = entry.rank[0] is Tier.FLEXIBLE
+        latest = waiting.deadline - margin_of(waiting, fleet.rules.margin) if waiting.deadline else fleet.now
+        until = min(until, fleet.timeline.slot_of(latest - entry.runtime)) if is_flexible else job.first_slot
+    return replace(entry, job=job, limit=limit, may_wait_until=until)

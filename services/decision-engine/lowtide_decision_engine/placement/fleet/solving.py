@@ -59,6 +59,8 @@ class Outcome(NamedTuple):
     """It starts now, to leave cleaner room to the jobs that are expected."""
     denial: Proposal | None
     """Set if its team's budget kept it from the spot that it wanted."""
+    is_dear: bool = False
+    """Its spot is not within the carbon price."""
 
 
 class Solved(NamedTuple):
@@ -82,7 +84,8 @@ def _solve(problem: Subproblem, fleet: Fleet, search: Search, seconds: float, *,
         spot, denied = placed.draft.spots.get(entry.job), placed.denied.get(entry.job)
         booking = spot and fleet.booking(entry, spot)
         denial = denied and over_budget(fleet, entry, spot, denied)
-        outcomes.append(Outcome(booking, co2_g_at(fleet, entry, spot) if spot else 0, entry.job in early, denial))
+        co2_g, is_dear = (co2_g_at(fleet, entry, spot), entry.is_dear(spot)) if spot else (0, False)
+        outcomes.append(Outcome(booking, co2_g, entry.job in early, denial, is_dear))
     return Solved(outcomes, placed.prices)
 
 

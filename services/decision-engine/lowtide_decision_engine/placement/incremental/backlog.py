@@ -64,7 +64,9 @@ class Backlog:
         # Its plan, which stays as a hint while it is not booked. It takes the slots from `first` until before `stop`.
         self.region, self.first, self.stop = (np.zeros(0, np.intp) for _ in range(3))
         self.start, self.co2_g = np.zeros(0), np.zeros(0)
-        self.is_early, self.is_denied = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
+        self.is_early, self.is_denied, self.is_dear = (np.zeros(0, np.bool_) for _ in range(3))
+        self.is_unchecked = np.zeros(0, np.bool_)
+        """Its plan may be older than the prices or the carbon, and so no longer within the carbon price."""
         # What the hub has of it.
         self.told_region, self.told_start, self.told_g = np.zeros(0, np.intp), np.zeros(0), np.zeros(0)
         self.is_untold, self.is_brief = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
@@ -123,6 +125,7 @@ class Backlog:
         self.set_plan(row, Outcome(booking, job.planned_g, is_early=False, denial=None))
         self.is_untold[row] = not self.is_booked[row]
         self.is_pending[row] = self.is_untold[row] or (has_other_clusters and self.first[row] <= 1)
+        self.is_unchecked[row] = bool(self.fleet.spending)
         self.note_told(row)
 
     def has_other_clusters(self, job: WaitingJob) -> bool:
@@ -157,7 +160,8 @@ class Backlog:
     def set_plan(self, row: int, outcome: Outcome) -> None:
         place, names, now = outcome.booking, self.fleet.model.regions, self.fleet.now.timestamp()
         self._edits += 1
-        self.edit[row], self.is_pending[row] = self._edits, False
+        self.edit[row], self.is_pending[row], self.is_dear[row] = self._edits, False, outcome.is_dear
+        self.is_unchecked[row] = False
         self.co2_g[row], self.is_early[row], self.is_denied[row] = outcome.co2_g, outcome.is_early, bool(outcome.denial)
         if (was := self.denials.pop(row, None)) != outcome.denial:
             self.reordered.setdefault(self.jobs[row].team, set())
@@ -179,7 +183,8 @@ class Backlog:
         self.book(row)
 
     def outcome(self, row: int) -> Outcome:
-        return Outcome(self.booking(row), float(self.co2_g[row]), bool(self.is_early[row]), self.denials.get(row))
+        is_early, is_dear = bool(self.is_early[row]), bool(self.is_dear[row])
+        return Outcome(self.booking(row), float(self.co2_g[row]), is_early, self.denials.get(row), is_dear)
 
     def booking(self, row: int) -> Booking | None:
         if (region := self.region.item(row)) == NOWHERE:

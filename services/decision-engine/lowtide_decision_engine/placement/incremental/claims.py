@@ -42,14 +42,20 @@ def _claim(work: Replanning, row: int) -> bool:
     soonest = fleet.timeline.start_of(planned_slot)
     rank = min(rank_of(job, moment, fleet.rules.margin) for moment in (fleet.now, soonest))
     in_the_way = backlog.is_booked & (backlog.first < (backlog.stop[row] if backlog.is_booked[row] else planned_slot))
+    if was_dear := bool(backlog.is_dear[row]):  # then later room may be a gain too
+        in_the_way = backlog.is_booked
     for yields, must_be_on_time in _yielding(backlog, row, rank):
         alone = _alone(work, row, yields := yields & in_the_way)
-        if not (spot := first_room(alone, Draft(alone.model), alone.entries[0])) or spot.slot >= planned_slot:
+        if not (spot := first_room(alone, Draft(alone.model), alone.entries[0])):
+            return False
+        if alone.entries[0].is_dear(spot) and was_dear and backlog.start[row] <= backlog.latest_start[row]:
+            return False
+        if spot.slot >= planned_slot and (not was_dear or alone.entries[0].is_dear(spot)):
             return False
         if not (must_be_on_time and is_late_at(alone, alone.entries[0], spot)):
             _displace(work, row, alone, spot, yields)
             break
-    return bool(backlog.is_booked[row] and backlog.first[row] < planned_slot)
+    return bool(backlog.is_booked[row] and (backlog.first[row] < planned_slot or was_dear > backlog.is_dear[row]))
 
 
 def _yielding(backlog: Backlog, row: int, rank: Rank) -> Iterator[tuple[Mask, bool]]:

@@ -55,6 +55,8 @@ def tell(backlog: Backlog, rows: Ints) -> list[Proposal]:
     for row in rows.tolist():
         job, is_near = backlog.jobs[row], backlog.start[row] <= near
         likeness = _terms(job), backlog.gpu_types.get(row), backlog.region[row], backlog.start[row]
+        if backlog.fleet.spending:  # its words name its baseline
+            likeness = (likeness[0], job.arrival[0]), *likeness[1:]
         if not (proposal := backlog.denials.get(row) or said.get(likeness)):
             proposal = said[likeness] = propose(backlog, row, in_full=len(said) < (MOST_EXPLAINED if is_near else FEW))
         is_its_own = proposal.job_id == job.job_id

@@ -29,7 +29,15 @@ from lowtide_decision_engine.placement.fleet.pausing import parts_of_the_rest
 from lowtide_decision_engine.placement.fleet.proposals import explained
 from lowtide_decision_engine.placement.fleet.quotas import Quota, quota_of
 from lowtide_decision_engine.placement.fleet.rules import Rules
-from lowtide_decision_engine.placement.fleet.slotting import Fleet, Ints, advanced, empty_fleet, entry_of, slot_start
+from lowtide_decision_engine.placement.fleet.slotting import (
+    Fleet,
+    Ints,
+    advanced,
+    empty_fleet,
+    entry_of,
+    slot_start,
+    with_prices,
+)
 from lowtide_decision_engine.placement.fleet.solving import Solved, Subproblem, solve_at_prices
 from lowtide_decision_engine.placement.incremental import news
 from lowtide_decision_engine.placement.incremental.backlog import Backlog, Mask
@@ -38,12 +46,17 @@ from lowtide_decision_engine.placement.incremental.replanning import Replanning
 from lowtide_decision_engine.placement.incremental.turns import in_queue_order, turn_of, update_turns, with_later_turns
 from lowtide_decision_engine.placement.incremental.waking import fill, place_pending
 from lowtide_decision_engine.placement.planner.model import Floats
+from lowtide_decision_engine.prices.curve import PriceCurve
 
 PART_SIZE, FEW_JOBS = 5000, 1000
 CHURN_SHARE = 0.25
 """A pass is due once this share of the jobs has come or gone, so its cost for each change does not grow with them."""
 PASS_EVERY_SLOTS = 12
 REST_PER_THOUSAND_JOBS = timedelta(seconds=3)
+
+Electricity = Mapping[str, PriceCurve]
+"""Its prices, by `zone_key`."""
+UNKNOWN: Electricity = {}
 
 
 @dataclass(frozen=True)
@@ -77,10 +90,14 @@ class FleetPlanner:
         known = {offer.site.cluster: offer for offer in (*self.backlog.fleet.offers, *request.offers)}
         return [known[name] for name in request.clusters]
 
-    def update(self, request: UpdatePlan, carbon: Mapping[str, Curve]) -> list[Proposal]:
+    def update(
+        self, request: UpdatePlan, carbon: Mapping[str, Curve], electricity: Electricity = UNKNOWN
+    ) -> list[Proposal]:
         """Take in the changes, plan what they touch, and return the plans that the hub should hear of."""
         backlog, room_before = self.backlog, self._room_now()
-        self._move_to(advanced(backlog.fleet, request.now, self.offers_after(request), carbon))
+        self._move_to(
+            with_prices(advanced(backlog.fleet, request.now, self.offers_after(request), carbon), electricity)
+        )
         if self._may_help_others(request):
             self._churn = math.inf
         for job_id in request.gone:
@@ -96,6 +113,8 @@ class FleetPlanner:
         if request.is_partial:
             return []
 
+        if backlog.fleet.spending:
+            self._check_the_near_plans()
         update_turns(backlog)
         evict_overbooked(backlog)
         work = Replanning(backlog, self._budgets, self._prices)
@@ -143,6 +162,8 @@ class FleetPlanner:
         fell_due &= starts <= backlog.fleet.now.timestamp()
         for index in np.flatnonzero((backlog.edit[part.rows] == part.edits) & ~fell_due).tolist():
             backlog.set_plan(int(part.rows[index]), solved.outcomes[index])
+        if backlog.fleet.spending and _costs_of(then) != _costs_of(backlog.fleet):
+            backlog.is_unchecked[part.rows] = backlog.is_booked[part.rows]
         evict_overbooked(backlog)
         if solved.prices is not None or part.share == 1:
             sums = None if solved.prices is None else running_sums(solved.prices)
@@ -162,7 +183,7 @@ class FleetPlanner:
             raise NotFound("The job has no plan in the decision engine.")
         return news.propose(self.backlog, row, in_full=True)
 
-    def quote(self, request: QuoteJob, carbon: Mapping[str, Curve]) -> Proposal:
+    def quote(self, request: QuoteJob, carbon: Mapping[str, Curve], electricity: Electricity = UNKNOWN) -> Proposal:
         """The plan that one more job would get, moving only other teams' jobs whose turns are later.
 
         It may lie beyond the horizon.
@@ -173,7 +194,7 @@ class FleetPlanner:
             fleet = empty_fleet(request.now, request.offers, carbon, rules, plan_from=not_before)
         else:
             fleet = advanced(ours, request.now, request.offers, carbon)
-        backlog, job = self.backlog, request.job
+        backlog, job, fleet = self.backlog, request.job, with_prices(fleet, electricity)
         terms, room = request.teams.get(job.team or "", TeamTerms()), backlog.free
         if job.team and backlog.counts.keys() - {job.team}:
             update_turns(backlog, even_alone=True)
@@ -189,10 +210,12 @@ class FleetPlanner:
         entry = entry_of(fleet, job, outcome.booking)
         return outcome.denial or explained(fleet, entry, spot, room, quota, is_early=outcome.is_early)
 
-    def plan_parts(self, request: PlanParts, carbon: Mapping[str, Curve]) -> PartsPlanned:
+    def plan_parts(
+        self, request: PlanParts, carbon: Mapping[str, Curve], electricity: Electricity = UNKNOWN
+    ) -> PartsPlanned:
         """Each job takes room from those after it, and none takes what a waiting job has booked."""
         backlog = self.backlog
-        fleet = advanced(backlog.fleet, request.now, request.offers, carbon)
+        fleet = with_prices(advanced(backlog.fleet, request.now, request.offers, carbon), electricity)
         is_booked = backlog.is_booked & (backlog.tier != Tier.MOVING)  # the request has those as holds
 
         def booked(among: Mask) -> Floats:
@@ -234,16 +257,27 @@ class FleetPlanner:
         self.backlog.move_to(fleet)
         self._prices = _prices_for(fleet, self._prices, old)
         sizes = [[(offer.site, offer.capacity) for offer in each.offers] for each in (old, fleet)]
-        if sizes[0] != sizes[1] or not all(map(Curve.says_the_same_as, old.curves, fleet.curves)):
+        has_changed = sizes[0] != sizes[1] or not all(map(Curve.says_the_same_as, old.curves, fleet.curves))
+        if fleet.spending and (has_changed or _costs_of(old) != _costs_of(fleet)):
+            self.backlog.is_unchecked |= self.backlog.is_booked
+            has_changed = True
+        if has_changed:
             self._churn = math.inf
 
+    def _check_the_near_plans(self) -> None:
+        """Plan again each job that is about to start on a plan older than the prices. No pass may come in time."""
+        backlog = self.backlog
+        backlog.is_pending |= backlog.is_unchecked & backlog.is_booked & (backlog.first <= 1)
+
     def _may_help_others(self, request: UpdatePlan) -> bool:
-        """Whether jobs have other clusters now, or room or budget is given up while a job is late or held for it."""
+        """Whether jobs have other clusters now, or room or budget is given up while a job is late, dear or held."""
         backlog = self.backlog
         if any(map(backlog.has_other_clusters, request.jobs)):
             return True
         if not request.gone and not any(job.job_id in backlog.rows for job in request.jobs):
             return False
+        if backlog.is_dear.any():
+            return True
         return bool(backlog.denials or (backlog.is_used & (backlog.tier != Tier.LATE) & backlog.is_late()).any())
 
     def _note_changes(self, request: UpdatePlan) -> None:
@@ -263,6 +297,10 @@ class FleetPlanner:
         """By cluster: what no run takes, and what no plan takes either."""
         model = self.backlog.fleet.model
         return dict(zip(model.regions, np.vstack([model.capacity[:, :, 0], self.backlog.free[:, :, 0]]).T, strict=True))
+
+
+def _costs_of(fleet: Fleet) -> object:
+    return fleet.spending and (fleet.spending.prices, [offer.gpu_sites for offer in fleet.offers])
 
 
 def _ends(terms: TeamTerms) -> Counter[Hold]:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from lowtide.budgets import Budget
 from lowtide_decision_engine.placement.fleet.slotting import Ints
 from lowtide_decision_engine.placement.fleet.solving import solve_at_prices
@@ -22,12 +24,17 @@ class Replanning:
     """Set once a job is left worse off than a plan of all jobs might leave it."""
 
     def replan_if_harmless(self, rows: Ints, *, first_afresh: bool = False) -> None:
-        """No job is made late, unless for one of a higher priority or one that was told to start now."""
+        """No job is made late, unless for one of a higher priority or one that was told to start now.
+
+        Nor is one put beyond the carbon price, unless for such a job or to keep another on time.
+        """
         backlog = self.backlog
         before, were_late = [backlog.outcome(row) for row in rows.tolist()], backlog.is_late(rows)
         self.replan(rows, first_afresh=first_afresh)
         are_late = backlog.is_late(rows)
-        if not (harmed := [backlog.jobs[row] for row in rows[are_late & ~were_late].tolist()]):
+        harmed = [backlog.jobs[row] for row in rows[are_late & ~were_late].tolist()]
+        is_dearer = backlog.is_dear[rows] & ~were_late & ~np.array([each.is_dear for each in before])
+        if not harmed and not is_dearer.any():
             return
         first, is_saved = backlog.jobs[int(rows[0])], were_late[0] and not are_late[0]
         if not (

@@ -21,7 +21,7 @@ def place_pending(work: Replanning) -> None:
     backlog = work.backlog
     if (rows := in_queue_order(backlog, np.flatnonzero(backlog.is_pending), MOST_PLACED)).size:
         work.replan(rows)
-        work.needs_pass |= bool(backlog.is_denied[rows].any())
+        work.needs_pass |= bool((backlog.is_denied[rows] | backlog.is_dear[rows]).any())
         is_eager = _wants_sooner(work)[rows]
         is_flood = len(rows) == MOST_PLACED
         work.needs_pass |= is_flood
@@ -67,13 +67,13 @@ def fill(work: Replanning, region: int) -> bool:
 
 
 def _wants_sooner(work: Replanning) -> Mask:
-    """The jobs that wait for room, and not for a cleaner hour."""
+    """The jobs that wait for room, and not for a cleaner hour; and those that lack room within the carbon price."""
     backlog, fleet = work.backlog, work.backlog.fleet
     is_stranded = backlog.start > backlog.latest_start - backlog.own_margin - fleet.rules.margin.total_seconds()
     is_stranded |= backlog.start > backlog.start_by
     is_waiting = backlog.start > np.maximum(backlog.ready, fleet.now.timestamp())
     is_in_sight = backlog.ready < fleet.timeline.end.timestamp()
-    is_eager = ~backlog.is_booked | (is_waiting & ((backlog.tier != Tier.FLEXIBLE) | is_stranded))
+    is_eager = ~backlog.is_booked | backlog.is_dear | (is_waiting & ((backlog.tier != Tier.FLEXIBLE) | is_stranded))
     found: Mask = backlog.is_used & is_in_sight & is_eager & ~backlog.is_denied
     return found
 

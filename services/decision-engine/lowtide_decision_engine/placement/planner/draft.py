@@ -58,7 +58,7 @@ class Draft:
         """Place the job, unless the spot breaks a rule."""
         if not job.first_slot <= spot.slot <= job.last_slot or math.isinf(job.migration_g[spot.region]):
             return False
-        if not self.has_room(job, spot):
+        if not job.allows(spot) or not self.has_room(job, spot):
             return False
         start = np.array([max(float(spot.slot), job.ready)])
         self.put(job, spot, float(self.model.grid.costs(job, start)[spot.region, 0]))

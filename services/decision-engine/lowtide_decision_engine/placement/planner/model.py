@@ -41,6 +41,12 @@ class Job:
     team: str | None = None
     turn: float = 0
     """Where teams share the room, the lowest chooses first."""
+    allowed: NDArray[np.bool_] | None = None
+    """By region and slot of its window, if some spots are ruled out for their cost."""
+
+    def allows(self, spot: Spot) -> bool:
+        """For a spot in its window."""
+        return self.allowed is None or bool(self.allowed[spot.region, spot.slot - self.first_slot])
 
     @property
     def first_slot(self) -> int:
@@ -78,14 +84,14 @@ class Grid:
         self.intensity[:, :-1].cumsum(axis=1, out=sums[:, 1:])
         return sums
 
-    def _sum_until(self, times: Floats) -> Floats:
+    def sum_until(self, times: Floats, region: int | slice = slice(None)) -> Floats:
         slots = np.minimum(times, self.intensity.shape[1] - 1).astype(np.intp)
-        sums: Floats = self._sum_before[:, slots] + self.intensity[:, slots] * (times - slots)
+        sums: Floats = self._sum_before[region, slots] + self.intensity[region, slots] * (times - slots)
         return sums
 
     def co2_g(self, job: Job, starts: Floats) -> Floats:
         """What the job itself emits, by region and start."""
-        sums: Floats = np.maximum(self._sum_until(starts + job.runtime) - self._sum_until(starts), 0)
+        sums: Floats = np.maximum(self.sum_until(starts + job.runtime) - self.sum_until(starts), 0)
         return job.kwh_per_slot[:, None] * sums
 
     def costs(self, job: Job, starts: Floats) -> Floats:
@@ -121,7 +127,7 @@ class Model:
 
 
 def fits(job: Job, free: Floats) -> NDArray[np.bool_]:
-    """Whether there is room for the whole run, by region and slot of the job's window. Time past the end is free."""
+    """Whether it is allowed and its whole run has room, by region and slot of its window. Time past the end is free."""
     first = job.first_slot
     count = job.last_slot + 1 - first
     if count <= 0:
@@ -137,7 +143,7 @@ def fits(job: Job, free: Floats) -> NDArray[np.bool_]:
     while (more := min(covered, length - covered)) > 0:  # each round doubles the slots that a column vouches for
         room, covered = room[:, :-more] & room[:, more:], covered + more
     room[:, 0] = at_first
-    return room[:, :count]
+    return room[:, :count] if job.allowed is None else room[:, :count] & job.allowed
 
 
 def open_costs(job: Job, grid: Grid, free: Floats) -> Floats:

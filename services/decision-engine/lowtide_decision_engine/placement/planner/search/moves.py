@@ -9,7 +9,15 @@ from lowtide.resources import TOLERANCE
 from lowtide_decision_engine.placement.planner.model import Floats
 from lowtide_decision_engine.placement.planner.search.compiled import compiled, inner
 from lowtide_decision_engine.placement.planner.search.solution import NOWHERE, Instance, Ints, Records, Solution
-from lowtide_decision_engine.placement.planner.search.spots import end_of, last_full_slot, lift, own_cost, place, put
+from lowtide_decision_engine.placement.planner.search.spots import (
+    end_of,
+    is_allowed,
+    last_full_slot,
+    lift,
+    own_cost,
+    place,
+    put,
+)
 
 MOST_TAKEN = 96
 MOST_BYSTANDERS = 4
@@ -105,6 +113,8 @@ def _spot_to_claim(instance: Instance, solution: Solution, scratch: Scratch, j: 
         # Overshooting the window makes its two ends likely, where tight packings tend to begin.
         width = job.last - job.first + 1
         slot = min(job.last, max(job.first, job.first - width // 8 + below(scratch, width + 2 * (width // 8))))
+        if job.first <= slot and not is_allowed(instance, j, region, slot):
+            continue
         if last_full_slot(instance, instance.capacity, j, region, slot, end_of(instance, j, slot)) != NOWHERE:
             continue
         cost = own_cost(instance, j, region, slot)

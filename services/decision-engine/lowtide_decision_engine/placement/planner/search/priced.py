@@ -14,6 +14,7 @@ from lowtide_decision_engine.placement.planner.search.spots import (
     TIE,
     change_room,
     end_of,
+    is_allowed,
     last_full_slot,
     own_cost,
 )
@@ -82,7 +83,7 @@ def _cheapest_in(
         paid += charges[at]
     for at in range(count):
         slot = job.first + at
-        if costs[at] + paid < to_beat and slot > full:
+        if costs[at] + paid < to_beat and slot > full and is_allowed(instance, j, region, slot):
             end = end_of(instance, j, slot)
             full, clear_until = last_full_slot(instance, room, j, region, max(slot, clear_until), end), end
             if full == NOWHERE:

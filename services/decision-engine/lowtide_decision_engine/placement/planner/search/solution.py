@@ -1,5 +1,6 @@
 """A model and a plan under construction, as flat arrays that compiled loops can read. Jobs are numbers here."""
 
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
@@ -19,6 +20,7 @@ NOWHERE = cast(int, np.int64(-1))
 _JOB = np.dtype(
     [(name, "f8") for name in ("ready", "runtime", "size")]
     + [(name, "i8") for name in ("first", "last", "length", "first_length", "priority", "hint_region", "hint_slot")]
+    + [("allowed_at", "i8")]
 )
 _SPOT = np.dtype([("region", "i8"), ("slot", "i8"), ("cost", "f8"), ("member", "i8")])
 
@@ -43,6 +45,8 @@ class Instance(NamedTuple):
     """By region and slot, as is `intensity_before`, its running sum."""
     intensity_before: Floats
     wait_per_slot: float
+    allowed: NDArray[np.bool_]
+    """Each `Job.allowed`, flat, from the job's `allowed_at`. That is NOWHERE if it has none."""
 
 
 class Solution(NamedTuple):
@@ -81,7 +85,16 @@ def instance_of(model: Model) -> Instance:
         intensity=intensity,
         intensity_before=intensity.cumsum(axis=1) - intensity,
         wait_per_slot=float(model.grid.wait_per_slot),
+        allowed=_pack_allowed(model, jobs),
     )
+
+
+def _pack_allowed(model: Model, jobs: Records) -> NDArray[np.bool_]:
+    """Set each job's `allowed_at`. Jobs that share an array share its place."""
+    masks = {id(job.allowed): job.allowed.ravel() for job in model.jobs if job.allowed is not None}
+    places = dict(zip(masks, accumulate(map(len, masks.values()), initial=0), strict=False))
+    jobs["allowed_at"] = [places.get(id(job.allowed), NOWHERE) for job in model.jobs] if masks else NOWHERE
+    return np.concatenate([np.zeros(0, np.bool_), *masks.values()])
 
 
 def empty_solution(instance: Instance) -> Solution:

@@ -43,6 +43,15 @@ def own_cost(instance: Instance, j: int, region: int, slot: int) -> float:
 
 
 @inner
+def is_allowed(instance: Instance, j: int, region: int, slot: int) -> bool:
+    """For a slot in the job's window."""
+    job = instance.jobs[j]
+    if job.allowed_at == NOWHERE:
+        return True
+    return bool(instance.allowed[job.allowed_at + region * (job.last + 1 - job.first) + slot - job.first])
+
+
+@inner
 def last_full_slot(instance: Instance, room: Floats, j: int, region: int, start: int, end: int) -> int:
     """The last of these slots in which `room` is too little for the job, or NOWHERE."""
     full = NOWHERE
@@ -61,6 +70,8 @@ def last_full_slot(instance: Instance, room: Floats, j: int, region: int, start:
 def can_take(instance: Instance, room: Floats, j: int, region: int, slot: int) -> bool:
     job = instance.jobs[j]
     if region == NOWHERE or not job.first <= slot <= job.last or instance.migration_g[j, region] == math.inf:
+        return False
+    if not is_allowed(instance, j, region, slot):
         return False
     return last_full_slot(instance, room, j, region, slot, end_of(instance, j, slot)) == NOWHERE
 
@@ -104,7 +115,7 @@ def _cheapest_in(instance: Instance, room: Floats, j: int, region: int, under: f
     slot = clear_until = job.first
     while slot <= job.last:
         cost = own_cost(instance, j, region, slot)
-        if cost < under * (1 - TIE):
+        if cost < under * (1 - TIE) and is_allowed(instance, j, region, slot):
             # Looking backwards from the run's end lets one full slot rule out every start before it.
             end = end_of(instance, j, slot)
             full, clear_until = last_full_slot(instance, room, j, region, max(slot, clear_until), end), end

@@ -1,0 +1,35 @@
+"""The most that Lowtide spends for a tonne saved, and the baseline over which it counts that."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lowtide.messages.planning import WaitingJob
+from lowtide.resources import Resources
+from lowtide.sites import Candidate, Site, compare_sites
+
+GRAMS_PER_TONNE = 1e6
+
+
+def is_worth(extra_cost: Any, saved_g: Any, carbon_price: float) -> Any:  # noqa: ANN401 (numbers, or arrays of them)
+    """Whether it costs no more, or no more than its saving is worth. NaN is unknown: no cost of 0, and no saving."""
+    return (extra_cost <= 0) | (extra_cost <= carbon_price * saved_g / GRAMS_PER_TONNE * (1 + 1e-9))
+
+
+def baseline_clusters(job: WaitingJob) -> tuple[str, ...]:
+    """Those of which the cleanest is its baseline."""
+    return job.baselines or ((job.home,) if job.home else job.clusters)
+
+
+def cleanest_of(candidates: Sequence[Candidate], demand: Resources) -> int:
+    """The index of the one that a receipt would take as the baseline."""
+    standings = compare_sites(candidates, demand, None)
+    ranks = [(x.is_unlike, round(x.watts * each.intensity, 9)) for x, each in zip(standings, candidates, strict=True)]
+    return ranks.index(min(ranks))
+
+
+def egress_cost(origin: Site | None, target: Site, data_gb: float) -> float:
+    """Of running away from one's data. NaN if the origin has no price for that."""
+    if not data_gb or not origin or origin.cluster == target.cluster:
+        return 0
+    price = origin.prices.egress_gb if origin.prices else None
+    return float("nan") if price is None else price * data_gb

@@ -1,0 +1,42 @@
+"""What the carbon price has ruled out, in words and figures."""
+
+import math
+
+from lowtide.carbon_price import GRAMS_PER_TONNE
+from lowtide.figures import grams, stamp
+from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
+from lowtide_decision_engine.placement.fleet.spending import Limit
+from lowtide_decision_engine.placement.planner.model import Spot
+
+
+def why_ruled_out(fleet: Fleet, entry: Entry, limit: Limit, spot: Spot) -> str:
+    start = fleet.start(entry, spot.slot)
+    when = "now" if start == fleet.now else f"at {stamp(start)}"
+    cluster = fleet.model.regions[spot.region]
+    return f"Starting {when} on {cluster} is ruled out by {_the_price(fleet)}: {_figures(limit, spot)}"
+
+
+def why_beyond_the_price(fleet: Fleet, entry: Entry, limit: Limit, spot: Spot) -> str:
+    cause = "its deadline leaves no other room" if entry.waiting.deadline else "no other room is in sight"
+    cause = "it was asked to start now" if entry.waiting.hurried else cause
+    return f"That is not within {_the_price(fleet)}, but {cause}: {_figures(limit, spot)}"
+
+
+def _the_price(fleet: Fleet) -> str:
+    return f"the carbon price of {fleet.rules.carbon_price:,.10g} per tonne (LOWTIDE_CARBON_PRICE)"
+
+
+def _figures(limit: Limit, spot: Spot) -> str:
+    trade, baseline = limit.trade(range(spot.slot, spot.slot + 1)), limit.baseline
+    extra, saved_g = float(trade.extra_cost[spot.region, 0]), float(trade.saved_g[spot.region, 0])
+    against = f"its baseline ({baseline.site.cluster} at {stamp(baseline.start)})"
+    if math.isnan(extra):
+        return f"its extra cost over {against} is unknown, since a price is missing"
+    more = f"it costs {_amount(extra)} more than {against}"
+    if not saved_g > 0:
+        return f"{more} and {'is not known to save' if math.isnan(saved_g) else 'saves no'} carbon"
+    return f"{more} to save {grams(saved_g)}, which is {_amount(extra / saved_g * GRAMS_PER_TONNE)} per tonne"
+
+
+def _amount(money: float) -> str:
+    return f"{money:,.0f}" if money >= 1000 else f"{money:.2f}" if money >= 1 else f"{money:.3g}"

@@ -1,0 +1,68 @@
+"""Keeps a job that starts with no plan within the carbon price, as far as the hub alone can tell.
+
+It knows list prices and each zone's last intensity. Only the engine knows what electricity costs.
+"""
+
+import math
+
+from lowtide.carbon_price import GRAMS_PER_TONNE, baseline_clusters, cleanest_of, egress_cost, is_worth
+from lowtide.prices import spot_cost
+from lowtide.sites import Candidate, Site, kilowatt_hours
+from lowtide_hub.scheduling.choices import FleetState, Option, candidate_of
+from lowtide_hub.scheduling.queued_jobs import QueuedJob
+from lowtide_hub.scheduling.timing import GateMode, GateRules, has_come, no_delay_from
+
+
+def within_carbon_price(
+    job: QueuedJob, among: list[Option], fleet: FleetState, mode: GateMode, rules: GateRules
+) -> list[Option]:
+    """Those that are worth their cost, in their order. The rest follow, the least dear first, if it cannot wait."""
+    terms, usable = job.terms, job.job_class.eligibility.usable
+    if terms.is_moving or not among or (len(among) == 1 and among[0].is_plan_of(job)):
+        return among
+    names = [name for name in baseline_clusters(terms) if name in fleet.clusters] or usable
+    homes = [candidate_of(fleet.clusters[name].site, fleet) for name in names]
+    home = homes[cleanest_of(homes, terms.demand)]
+    worth, dear = [], []
+    for option in among:
+        extra, saved_g = _extra_cost(job, option.site, home.site, fleet), _saved_g(job, option.site, home, fleet)
+        is_as_planned = job.place and option.is_plan_of(job) and job.place.start - rules.slot <= fleet.now
+        if is_as_planned or is_worth(extra, saved_g, rules.carbon_price):
+            worth.append(option)
+        else:
+            loss = extra - rules.carbon_price * (0 if math.isnan(saved_g) else saved_g) / GRAMS_PER_TONNE
+            dear.append((math.inf if math.isnan(loss) else loss, option))
+    is_pressed = terms.hurried or mode.is_released or has_come(no_delay_from(job, rules), fleet.now)
+    if not is_pressed and (worth or terms.deadline):
+        return worth
+    return worth + [option for _, option in sorted(dear, key=lambda each: each[0])]
+
+
+def _extra_cost(job: QueuedJob, site: Site, home: Site, fleet: FleetState) -> float:
+    """NaN is unknown."""
+    terms, hours = job.terms, job.runtime.total_seconds() / 3600
+    origin = fleet.clusters[terms.data_on].site if terms.data_on in fleet.clusters else None
+    egress = egress_cost(origin, site, terms.data_gb)
+    if site.cluster == home.cluster:
+        return 0
+    if not site.prices and not home.prices:
+        return egress if origin and origin.prices else 0
+    types = [name for name, clusters in job.job_class.eligibility.gpu_choices if home.cluster in clusters]
+    home = fleet.clusters[home.cluster].site_for(site.gpu_type if site.gpu_type in types else next(iter(types), None))
+    there, before = (spot_cost(each.prices, terms.demand, hours, 0, None) for each in (site, home))
+    if there is None or before is None:
+        return math.nan
+    return 0 if math.isclose(there + egress, before) else there + egress - before
+
+
+def _saved_g(job: QueuedJob, site: Site, home: Candidate, fleet: FleetState) -> float:
+    """NaN is unknown, as for a job that leaves its data: only the engine knows what that emits."""
+    there, demand = candidate_of(site, fleet), job.terms.demand
+    if (
+        home.is_marginal is None
+        or home.is_marginal != there.is_marginal
+        or job.terms.data_on not in (None, site.cluster)
+    ):
+        return math.nan
+    rate = home.site.on_gpus_of(site).watts_beside(site, demand) * home.intensity - site.watts(demand) * there.intensity
+    return kilowatt_hours(rate, job.runtime.total_seconds())
