@@ -10,7 +10,7 @@ from lowtide.sites import Candidate, Site, compare_sites
 GRAMS_PER_TONNE = 1e6
 
 
-def is_worth(extra_cost: Any, saved_g: Any, carbon_price: float) -> Any:  # noqa: ANN401 (numbers, or arrays of them)
+def is_worth(extra_cost: Any, saved_g: Any, carbon_price: float) -> Any:
     """Whether it costs no more, or no more than its saving is worth. NaN is unknown: no cost of 0, and no saving."""
     return (extra_cost <= 0) | (extra_cost <= carbon_price * saved_g / GRAMS_PER_TONNE * (1 + 1e-9))
 
@@ -25,6 +25,15 @@ def cleanest_of(candidates: Sequence[Candidate], demand: Resources) -> int:
     standings = compare_sites(candidates, demand, None)
     ranks = [(x.is_unlike, round(x.watts * each.intensity, 9)) for x, each in zip(standings, candidates, strict=True)]
     return ranks.index(min(ranks))
+
+
+def costed_beside(baseline: Site, site: Site) -> Site:
+    """The baseline's site as a receipt costs it: GPUs that may be another model cost no more than the other's."""
+    ours, theirs = (each.prices.gpu_hour if each.prices else None for each in (baseline, site))
+    is_one_model = baseline.gpu_type == site.gpu_type and (site.gpu_type or site.cluster == baseline.cluster)
+    if is_one_model or not baseline.prices or ours is None or theirs is None or ours <= theirs:
+        return baseline
+    return baseline.model_copy(update={"prices": baseline.prices.model_copy(update={"gpu_hour": theirs})})
 
 
 def egress_cost(origin: Site | None, target: Site, data_gb: float) -> float:

@@ -2,10 +2,12 @@
 #
 #   export FLEET_KUBECONFIG=/path/to/kubeconfig
 #   export FLEET_CARBON=/path/to/carbon.csv    # optional: without it, carbon comes from the live services
+#   export FLEET_PRICES=/path/to/prices.csv    # optional: for clusters that pay for electricity
 #   docker compose -f docker-compose.yml -f deploy/compose/fleet.yml up --build --detach
 
 x-real-time: &real-time
   LOWTIDE_SLOT_SECONDS: ${LOWTIDE_SLOT_SECONDS:-300}
+  LOWTIDE_CARBON_PRICE: ${LOWTIDE_CARBON_PRICE:-}
 
 services:
   hub:
@@ -16,6 +18,7 @@ services:
       <<: *real-time
       LOWTIDE_EVALUATE_SECONDS: ${LOWTIDE_EVALUATE_SECONDS:-15}
       LOWTIDE_CARBON: ${FLEET_CARBON:+/etc/lowtide/carbon.csv}
+      LOWTIDE_PRICES: ${FLEET_PRICES:+/etc/lowtide/prices.csv}
       LOWTIDE_CARBON_FROM: ${LOWTIDE_CARBON_FROM:-}
       LOWTIDE_CARBON_SOURCES: ${LOWTIDE_CARBON_SOURCES:-}
       LOWTIDE_ELECTRICITY_MAPS_TOKEN: ${LOWTIDE_ELECTRICITY_MAPS_TOKEN:-}
@@ -26,6 +29,10 @@ services:
       - type: bind
         source: ${FLEET_CARBON:-/dev/null}
         target: /etc/lowtide/carbon.csv
+        read_only: true
+      - type: bind
+        source: ${FLEET_PRICES:-/dev/null}
+        target: /etc/lowtide/prices.csv
         read_only: true
 
   dispatcher:

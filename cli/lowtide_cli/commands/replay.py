@@ -1,5 +1,6 @@
 """`lowtide replay`: what Lowtide would have saved."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
@@ -15,6 +16,8 @@ from lowtide_cli.table_options import DateOrder, Decimal, Timezone, table_option
 if TYPE_CHECKING:
     from lowtide_cli.replay.inputs import Inputs
     from lowtide_cli.replay.results import Comparison
+
+MOST_CARBON_PRICES = 20
 
 app = typer.Typer(
     help="Show what Lowtide would have saved, from files of the past.\n\n"
@@ -44,6 +47,13 @@ def jobs(
     teams: Annotated[
         Path | None, typer.Option(help="A list of teams with their weights and quotas, in JSON or YAML.")
     ] = None,
+    prices: Annotated[
+        list[Path] | None, typer.Option(help="A file of electricity prices per MWh, for clusters that pay by them.")
+    ] = None,
+    carbon_prices: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="Draw carbon against cost: replay again at each, as in 0,100,500 per tonne."),
+    ] = None,
     stay_home: Annotated[bool, typer.Option("--stay-home", help="Shift in time only: no job leaves its home.")] = False,
     slack: Annotated[
         str | None, typer.Option(metavar="DURATION", help="How long a job with no deadline may wait, such as 12h.")
@@ -69,13 +79,16 @@ def jobs(
     from lowtide_cli.replay.report import as_html
 
     slack_minutes = None if slack is None else 0 if slack.strip() == "0" else minutes(slack, "--slack")
-    given = [trace, clusters, *(carbon or ()), *([teams] if teams else [])]
+    given = [trace, clusters, *(carbon or ()), *(prices or ()), *([teams] if teams else [])]
     _check_writable({"--schedule-out": schedule_out, "--report": report}, given)
     options = table_options(date_order, decimal, timezone)
-    inputs = read_inputs(trace, clusters, carbon or (), options, slack_minutes, teams=teams)
+    inputs = read_inputs(trace, clusters, carbon or (), options, slack_minutes, teams=teams, prices=prices or ())
+    points = [] if carbon_prices is None else _carbon_prices(carbon_prices, inputs)
     for note in inputs.notes:
         say(note, stderr=True)
-    comparison = _compare(inputs, perfect=forecast == Forecast.PERFECT, hindsight=hindsight, stay_home=stay_home)
+    comparison = _compare(
+        inputs, points, perfect=forecast == Forecast.PERFECT, hindsight=hindsight, stay_home=stay_home
+    )
     replay = summary.Replay(inputs, comparison)
     # Files come first, since a pipe that closes early ends the process.
     for path, render in ((schedule_out, summary.as_schedule), (report, as_html)):
@@ -128,7 +141,24 @@ def traffic(
         summary.show(inputs, steps, savings)
 
 
-def _compare(inputs: "Inputs", *, perfect: bool, hindsight: bool, stay_home: bool) -> "Comparison":
+def _carbon_prices(text: str, inputs: "Inputs") -> list[float]:
+    from lowtide.files.text import unreadable
+
+    try:
+        found = {float(part) for part in text.split(",")}
+    except ValueError:
+        found = set()
+    if not 0 < len(found) <= MOST_CARBON_PRICES or not all(0 <= each < math.inf for each in found):
+        problem = f"{text[:60]!r} is not a list of up to {MOST_CARBON_PRICES} prices of 0 or more"
+        raise unreadable("", "--carbon-prices", problem, "Write it as in 0,50,100,500")
+    if not any(spec.prices for spec in inputs.clusters):
+        raise unreadable("", "--carbon-prices", "no cluster has prices", "Give the clusters `prices` in their file")
+    return sorted(found)
+
+
+def _compare(
+    inputs: "Inputs", carbon_prices: Sequence[float], *, perfect: bool, hindsight: bool, stay_home: bool
+) -> "Comparison":
     from rich.progress import Progress, TimeElapsedColumn
 
     from lowtide_cli.replay.simulation import compare
@@ -146,6 +176,8 @@ def _compare(inputs: "Inputs", *, perfect: bool, hindsight: bool, stay_home: boo
             inputs.carbon,
             settings,
             teams=inputs.teams,
+            prices=inputs.prices,
+            carbon_prices=carbon_prices,
             stay_home=stay_home,
             perfect_forecast=perfect,
             hindsight=hindsight,

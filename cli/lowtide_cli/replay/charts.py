@@ -9,11 +9,15 @@ from itertools import groupby
 
 import numpy as np
 
+from lowtide.figures import money
 from lowtide_decision_engine.carbon.curve import Floats
 
 WIDTH, LEFT, RIGHT, TOP, AXIS = 880, 48, 832, 22, 24
 _MOST_TIME_TICKS = 8
 _TICK_HOURS = (1 / 12, 0.25, 1, 3, 6, 12, 24, 48, 7 * 24, 14 * 24, 30 * 24, 60 * 24, 180 * 24)
+
+CostPoint = tuple[str, float, float]
+"""A name, a cost and kg of CO2."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,35 @@ def histogram(label: str, bars: Sequence[tuple[str, int]]) -> str:
         parts.append(_text(middle, bottom - height - 6, f"{count:,}", "middle", "figure"))
         parts.append(_text(middle, bottom + 17, name, "middle"))
     return _svg(label, bottom + AXIS, parts)
+
+
+def cost_chart(label: str, points: Sequence[CostPoint], baseline: CostPoint | None) -> str:
+    """The points are joined in their order. Cost may be negative, so its axis spans only what is drawn."""
+    drawn, bottom = [*points, *filter(None, [baseline])], 220
+    top, costs = round_up(max(kg for _, _, kg in drawn)), [cost for _, cost, _ in drawn]
+    pad = 0.15 * (max(costs) - min(costs) or abs(costs[0]) or 1)
+    low, high = min(costs) - pad, max(costs) + pad
+
+    def at(cost: float, kg: float) -> tuple[float, float]:
+        return LEFT + (RIGHT - LEFT) * (cost - low) / (high - low), bottom - kg / top * (bottom - TOP)
+
+    parts = [*_scale(top, bottom, "kg CO₂", "carbon"), _text(RIGHT, bottom + 17, "cost", "end")]
+    ticks = dict.fromkeys(np.linspace(min(costs), max(costs), 5).tolist())
+    parts += [_text(at(cost, 0)[0], bottom + 17, money(cost), "middle") for cost in ticks]
+    line = "L".join("{:.1f} {:.1f}".format(*at(cost, kg)) for _, cost, kg in points)
+    parts.append(f'<path class="intensity" d="M{line}"/>')
+    # Neighbours that would be drawn over each other share a label.
+    for _, alike in groupby(points, lambda point: [round(each / 14) for each in at(*point[1:])]):
+        first, *others = alike
+        parts += _dot(*at(*first[1:]), f"{first[0]} to {others[-1][0]}" if others else first[0], "column")
+    if baseline:
+        parts += _dot(*at(*baseline[1:]), baseline[0], "before", is_labelled_below=True)
+    return _svg(label, bottom + AXIS, parts)
+
+
+def _dot(x: float, y: float, name: str, style: str, *, is_labelled_below: bool = False) -> list[str]:
+    label = _text(x, y + (19 if is_labelled_below else -10), name, "middle", "figure")
+    return [f'<circle class="{style}" cx="{x:.1f}" cy="{y:.1f}" r="5"/>', label]
 
 
 def round_up(value: float, *, whole: bool = False) -> float:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from lowtide.carbon import zone_key
 from lowtide.durations import format_duration
 from lowtide.errors import suggest_one_of
 from lowtide.figures import stamp
-from lowtide.files.carbon import ZoneHistory, read_carbon
+from lowtide.files.carbon import ZoneHistory, read_carbon, read_prices
 from lowtide.files.tables import TableOptions
 from lowtide.files.text import name_of, unreadable
 from lowtide_cli.replay.admission import TraceAdmission
@@ -19,6 +20,7 @@ from lowtide_cli.replay.listing import Listing
 from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.teams import read_teams, team_notes, with_teams
 from lowtide_cli.replay.trace import read_trace
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.teams.model import TeamSpec
 
@@ -36,6 +38,8 @@ class Inputs:
     teams: tuple[TeamSpec, ...]
     carbon: Mapping[str, ZoneHistory]
     """By each cluster's `geolocation`, as that is spelled."""
+    prices: Mapping[str, ZoneHistory]
+    """Of electricity, for the zones of the clusters that pay by it."""
     file_names: tuple[str, ...]
     skipped: Mapping[str, int]
     notes: tuple[str, ...]
@@ -49,6 +53,7 @@ def read_inputs(
     slack_minutes: float | None = None,
     *,
     teams: Path | None = None,
+    prices: Sequence[Path] = (),
 ) -> Inputs:
     specs = read_clusters(clusters)
     team_specs = read_teams(teams, specs) if teams else ()
@@ -60,9 +65,13 @@ def read_inputs(
     unfit = sum(job.home_cluster is None for job in jobs) - sum(not job.home_cluster for job in listing.jobs.values())
     home_notes = [f"Jobs whose home could never run them are taken to have none: {unfit:,}."] if unfit else []
     carbon_notes = _carbon_notes(list(histories.values()), jobs)
-    notes = dict.fromkeys((*listing.notes, *home_notes, *team_notes(listing, team_specs), *carbon_notes))
-    names = tuple(Path(name_of(path)).name for path in (trace, clusters, teams, *carbon) if path)
-    return Inputs(jobs, specs, team_specs, histories, names, listing.skipped, tuple(notes))
+    markets = _prices_of(specs, read_prices(prices, options), name_of(clusters))
+    price_notes = [f"{each.source}: {note}." for each in markets.values() for note in each.notes]
+    if prices and not markets:
+        price_notes.append('--prices is not used, since no cluster has "prices": {"electricity": true}.')
+    notes = dict.fromkeys((*listing.notes, *home_notes, *team_notes(listing, team_specs), *carbon_notes, *price_notes))
+    names = tuple(Path(name_of(path)).name for path in (trace, clusters, teams, *carbon, *prices) if path)
+    return Inputs(jobs, specs, team_specs, histories, markets, names, listing.skipped, tuple(notes))
 
 
 def read_clusters(path: Path) -> tuple[ClusterSpec, ...]:
@@ -85,6 +94,20 @@ def _by_geolocation(
             suggestion = f"{suggest_one_of(zone, histories)}, or add its file with another --carbon"
             raise unreadable(source, place, f"there is no zone {zone!r} in {files}", suggestion, zone)
     return {zone: by_folded[zone.casefold()] for zone in followed}
+
+
+def _prices_of(
+    specs: Sequence[ClusterSpec], histories: Mapping[str, ZoneHistory], source: str
+) -> dict[str, ZoneHistory]:
+    by_key, found = {zone_key(zone): history for zone, history in histories.items()}, {}
+    for site in (Cluster(spec=spec).site for spec in specs if spec.prices and spec.prices.electricity):
+        if zone_key(site.zone) not in by_key:
+            problem = f"nothing gives the price of electricity in zone {site.zone!r}"
+            more = f"{suggest_one_of(site.zone, histories)}, or add its file with another --prices"
+            suggestion = more if histories else "Give a file with --prices"
+            raise unreadable(source, f"cluster {site.cluster}: prices", problem, suggestion, site.zone)
+        found[site.zone] = by_key[zone_key(site.zone)]
+    return found
 
 
 def _check_period(history: ZoneHistory, listing: Listing) -> None:

@@ -14,9 +14,20 @@ from lowtide import __version__
 from lowtide.resources import RESOURCE_UNITS
 from lowtide.sites import PowerFigure
 from lowtide_cli.output import grams
-from lowtide_cli.replay.charts import Period, histogram, zone_chart
+from lowtide_cli.replay import money
+from lowtide_cli.replay.charts import Period, cost_chart, histogram, zone_chart
 from lowtide_cli.replay.results import CLEANEST_NOW, GREEDY, LOWTIDE, RUN_NOW
-from lowtide_cli.replay.summary import MODELLED, TEAM_HEADINGS, WHAT_IF, Replay, outcome_of, percent, saved, wait
+from lowtide_cli.replay.summary import (
+    CARBON_PRICE,
+    MODELLED,
+    TEAM_HEADINGS,
+    WHAT_IF,
+    Replay,
+    outcome_of,
+    percent,
+    saved,
+    wait,
+)
 from lowtide_cli.replay.zones import ZoneView, period_of, zone_views
 from lowtide_hub.clusters.model import Cluster
 
@@ -46,7 +57,7 @@ def as_html(replay: Replay) -> str:
 <main>
 {_headline(replay, zones)}
 {_strategies(replay)}
-{_place_and_time(replay)}
+{_place_and_time(replay)}{_money(replay)}
 {_zones(zones, period)}
 {_delays(replay)}
 {_teams(replay)}
@@ -138,6 +149,33 @@ def _place_and_time(replay: Replay) -> str:
     )
     lead = "Place is what the chosen clusters would have saved with no wait. Time is the rest."
     return _section("Where the saving came from", lead, _table(("Choice", "", "Saved", "Of the baseline"), rows))
+
+
+def _money(replay: Replay) -> str:
+    if not (tables := replay.cost_tables):
+        return ""
+    headings, parts = [heading.replace("CO2", "CO₂") for heading in money.HEADINGS], []
+    for heading, scores in tables.items():
+        if heading == CARBON_PRICE:
+            parts.append(_curve(replay))
+        parts.append(_table((heading, *headings), ([*map(escape, row)] for row in money.cost_rows(scores))))
+    lead = "In the fleet's currency, at the actual prices. A tonne has a negative price where money was saved too."
+    return _section("What it cost in money", lead, "".join(parts))
+
+
+def _curve(replay: Replay) -> str:
+    """Only what is known of every job can be set side by side."""
+    scores = money.by_carbon_price(replay.comparison.curve)
+    points = [
+        (name, x.cost, x.co2_g / 1000) for name, x in scores.items() if x.cost is not None and not x.jobs_without_cost
+    ]
+    if not points:
+        return "<p>No curve is drawn, since the cost of some jobs is unknown.</p>"
+    run_now = replay.comparison.outcomes[RUN_NOW]
+    is_known = run_now.cost is not None and not run_now.jobs_without_cost
+    baseline = (replay.title(RUN_NOW), run_now.cost or 0, run_now.co2_g / 1000) if is_known else None
+    caption = "Carbon against cost. Each point is a replay, and is labelled with its carbon price."
+    return f"<figure><figcaption>{caption}</figcaption>{cost_chart('Carbon against cost', points, baseline)}</figure>"
 
 
 def _zones(zones: Sequence[ZoneView], period: Period) -> str:

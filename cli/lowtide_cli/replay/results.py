@@ -39,6 +39,7 @@ class TraceJob:
     estimated_minutes: float | None = None
     is_runtime_known: bool = True
     """False in a trace with estimates. The cycle then sees only `estimated_minutes`, and None is no estimate."""
+    project: str | None = None
 
     @property
     def demand(self) -> Resources:
@@ -72,6 +73,12 @@ class SettledJob:
     """It would have been on time if it had started at once."""
     parts: Parts = ()
     """When it ran, if it was paused."""
+    project: str | None = None
+    cost: float | None = None
+    """With its egress. None, like `baseline_cost`, where its receipt would have none."""
+    baseline_cost: float | None = None
+    part_costs: tuple[float | None, ...] = (None,)
+    """Of each of its stretches. The first has the egress."""
 
     @property
     def stretches(self) -> Parts:
@@ -109,8 +116,16 @@ class Score(RunTotals):
     """The wait before the start, under the keys p50, p90, p99 and max."""
     marginal: RunTotals | None
     """In a fleet of both kinds, the runs on marginal values. They are in no other total."""
+    cost: float | None
+    """Of the jobs whose cost is known. None, like the next two, if there is none."""
+    baseline_cost: float | None
+    """Of the jobs whose baseline's cost is known too."""
+    saved_cost: float | None
+    jobs_without_cost: int
     teams: dict[str, "Score"]
     """The same for each team's jobs, by name. Empty if no job names a team."""
+    projects: dict[str, "Score"]
+    """Likewise. The jobs that name none are under the empty name."""
 
 
 @dataclass(frozen=True)
@@ -124,3 +139,6 @@ class Comparison:
     signal: Literal["average", "marginal"]
     """What the strategies' main totals rest on."""
     notes: tuple[str, ...]
+    carbon_price: float
+    curve: tuple[tuple[float, Score], ...] = ()
+    """How Lowtide did at each of some carbon prices, the lowest first."""

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Place
 from lowtide.sites import Site
 from lowtide_cli.replay.grids import as_settled
+from lowtide_cli.replay.markets import Markets
 from lowtide_cli.replay.results import RUN_NOW, Parts, RunTotals, Score, SettledJob
 from lowtide_cli.replay.steps import with_baselines
 from lowtide_decision_engine.carbon.curve import Curve, Origin
@@ -22,6 +24,7 @@ from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.receipts.bills import baseline_start, bill_of_one_run, bill_of_parts
+from lowtide_hub.receipts.costs import spans_to_price
 from lowtide_hub.receipts.pricing import price
 from lowtide_hub.teams.model import ADMIN
 
@@ -29,7 +32,10 @@ PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 
 
 class Books:
-    def __init__(self, clusters: Mapping[str, Cluster], actual: Mapping[str, Curve], migration: Migration) -> None:
+    def __init__(
+        self, clusters: Mapping[str, Cluster], actual: Mapping[str, Curve], migration: Migration, markets: Markets
+    ) -> None:
+        self._markets = markets
         self._clusters = clusters
         self._migration = migration
         self._actual = actual
@@ -43,13 +49,20 @@ class Books:
         """Score running at once, and each strategy, which gives its places and its paused jobs' parts by job id."""
         runs: dict[str, list[SettledJob]] = {name: [] for name in (RUN_NOW, *started)}
         for job in with_baselines(jobs):
-            receipts = _Receipts(job, self._clusters, self._actual, self._migration)
+            receipts = _Receipts(job, self._clusters, self._actual, self._migration, self._markets)
             runs[RUN_NOW].append(receipts.run_now())
             for name, places in started.items():
                 place = places[job.id]
                 site = self._clusters[place.cluster].site_for(place.gpu_type)
                 runs[name].append(receipts.run(site, place.start, parts[name].get(job.id, ())))
-        return {name: self._score(name, each, self._by_team(name, each)) for name, each in runs.items()}
+        return {
+            name: replace(
+                self._score(name, each),
+                teams=self._grouped(name, each, attrgetter("team"), ADMIN),
+                projects=self._grouped(name, each, lambda run: run.project or "", ""),
+            )
+            for name, each in runs.items()
+        }
 
     def doubts(self, outcomes: Iterable[Score]) -> Iterator[str]:
         """Which zones lack actual values between the first arrival and the last end."""
@@ -65,15 +78,19 @@ class Books:
                     "No saving is counted on a value that was filled in."
                 )
 
-    def _by_team(self, strategy: str, runs: Sequence[SettledJob]) -> dict[str, Score]:
+    def _grouped(
+        self, strategy: str, runs: Sequence[SettledJob], name_of: Callable[[SettledJob], str], unnamed: str
+    ) -> dict[str, Score]:
         found = defaultdict[str, list[SettledJob]](list)
         for run in runs:
-            found[run.team].append(run)
-        return (
-            {} if found.keys() == {ADMIN} else {team: self._score(strategy, found[team], {}) for team in sorted(found)}
-        )
+            found[name_of(run)].append(run)
+        return {} if found.keys() == {unnamed} else {name: self._score(strategy, found[name]) for name in sorted(found)}
 
-    def _score(self, strategy: str, runs: Sequence[SettledJob], teams: dict[str, Score]) -> Score:
+    def _score(self, strategy: str, runs: Sequence[SettledJob]) -> Score:
+        costs = [run.cost for run in runs if run.cost is not None]
+        pairs = [
+            (run.baseline_cost, run.cost) for run in runs if run.baseline_cost is not None and run.cost is not None
+        ]
         delays = [run.delay_minutes for run in runs] or [0]
         apart = [run for run in runs if run.is_marginal != self.is_marginal]
         return Score(
@@ -84,7 +101,12 @@ class Books:
             late_through_waiting=sum(run.late_through_waiting for run in runs),
             delay_minutes={name: float(np.percentile(delays, percent)) for name, percent in PERCENTILES.items()},
             marginal=_totals(apart) if apart else None,
-            teams=teams,
+            cost=math.fsum(costs) if costs else None,
+            baseline_cost=math.fsum(before for before, _ in pairs) if pairs else None,
+            saved_cost=math.fsum(before - after for before, after in pairs) if pairs else None,
+            jobs_without_cost=len(runs) - len(costs),
+            teams={},
+            projects={},
         )
 
 
@@ -92,8 +114,14 @@ class _Receipts:
     """One job's receipt for any place and start. The strategies share those that are the same."""
 
     def __init__(
-        self, job: Job, clusters: Mapping[str, Cluster], actual: Mapping[str, Curve], migration: Migration
+        self,
+        job: Job,
+        clusters: Mapping[str, Cluster],
+        actual: Mapping[str, Curve],
+        migration: Migration,
+        markets: Markets,
     ) -> None:
+        self._markets = markets
         self._job = job
         self._price_g = migration.price_g
         self._actual = actual
@@ -107,6 +135,7 @@ class _Receipts:
         weighed = self._receipt(self._baseline.sites[0], at)
         line = min((*weighed.baseline, *weighed.passed_over), key=lambda x: (x.kind.is_marginal, x.filled, x.co2_g))
         run = self.run(line.site, at)
+        run = replace(run, baseline_cost=None if run.baseline_cost is None else run.cost)
         return replace(run, baseline_co2_g=None if run.baseline_co2_g is None else run.co2_g, saved_by_place_g=0)
 
     def run(self, site: Site, start: datetime, parts: Parts = ()) -> SettledJob:
@@ -132,6 +161,10 @@ class _Receipts:
             late=late,
             late_through_waiting=late and not job.is_late(baseline_start(job)),
             parts=parts,
+            project=job.spec.project,
+            cost=receipt.cost,
+            baseline_cost=receipt.baseline_cost,
+            part_costs=_part_costs(receipt),
         )
 
     def _receipt(self, site: Site, start: datetime, parts: Parts = ()) -> Receipt:
@@ -143,7 +176,13 @@ class _Receipts:
         for span in bill.spans - self._carbon.keys():
             self._carbon[span] = as_settled(self._actual[span.zone], span.zone, span.start, span.end)
         moves = {each: self._price_g(each.origin, each.target, each.data_gb) for each in bill.moves}
-        return self._receipts.setdefault(key, price(bill, self._carbon, moves))
+        electricity = {span: mean for span in spans_to_price(bill) if (mean := self._markets.settled(span))}
+        return self._receipts.setdefault(key, price(bill, self._carbon, moves, electricity))
+
+
+def _part_costs(receipt: Receipt) -> tuple[float | None, ...]:
+    later = [line.cost for line in receipt.runs[1:]]
+    return None if receipt.cost is None else receipt.cost - sum(filter(None, later)), *later
 
 
 def _totals(runs: Sequence[SettledJob]) -> RunTotals:

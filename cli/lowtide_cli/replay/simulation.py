@@ -11,7 +11,8 @@ from lowtide.files.carbon import ZoneHistory
 from lowtide_cli.replay.estimates import Estimates
 from lowtide_cli.replay.grids import Grids
 from lowtide_cli.replay.hindsight import hindsight_bound_g, why_no_bound
-from lowtide_cli.replay.results import CLEANEST_NOW, GREEDY, LOWTIDE, Comparison, Score, TraceJob
+from lowtide_cli.replay.markets import PUBLISHED_AHEAD, Markets
+from lowtide_cli.replay.results import CLEANEST_NOW, GREEDY, LOWTIDE, RUN_NOW, Comparison, Score, TraceJob
 from lowtide_cli.replay.settling import Books
 from lowtide_cli.replay.strategies import Planning, Strategy
 from lowtide_cli.replay.virtual_hub import as_admitted
@@ -33,6 +34,8 @@ def compare(
     settings: EngineSettings,
     *,
     teams: Sequence[TeamSpec] = (),
+    prices: Mapping[str, ZoneHistory] | None = None,
+    carbon_prices: Collection[float] = (),
     stay_home: bool = False,
     perfect_forecast: bool = False,
     hindsight: bool = False,
@@ -40,22 +43,35 @@ def compare(
     estimates: type[Estimates] = Estimates,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Comparison:
-    """Each job must have an id of its own and fit a cluster. `carbon` is by `geolocation`; `progress` gets 0 to 1."""
+    """Each job must have an id of its own and fit a cluster. `carbon` is by `geolocation`; `progress` gets 0 to 1.
+
+    `prices` are of electricity, by zone. Lowtide is played again at each of `carbon_prices`.
+    """
     prepare()
     rules, fleet = rules_from(settings), {spec.name: Cluster(spec=spec) for spec in clusters}
     followed = {zone: carbon[zone] for spec in clusters if (zone := spec.followed_zone)}
     grids = Grids(followed, settings, perfect_forecast=perfect_forecast)
-    strategies = {name: Strategy(fleet, teams, grids, rules, PLANNING[name], estimates(jobs)) for name in played}
+    markets = Markets(prices or {}, rules.horizon, perfect_forecast=perfect_forecast)
+    points = {
+        each: LOWTIDE if each == rules.carbon_price else f"{LOWTIDE} at {each!r}" for each in sorted(carbon_prices)
+    }
+    terms = {name: (rules, PLANNING[name]) for name in played}
+    terms |= {name: (replace(rules, carbon_price=each), PLANNING[LOWTIDE]) for each, name in points.items()}
+    strategies = {name: Strategy(fleet, teams, grids, markets, *each, estimates(jobs)) for name, each in terms.items()}
     stay_home = stay_home or not rules.migration.allowed
     admitted = [as_admitted(_at_home(job) if stay_home else job) for job in jobs]
     arrivals = sorted(admitted, key=lambda job: job.submitted_at)
     asyncio.run(_play(arrivals, list(strategies.values()), lambda share: progress(share * (0.9 if hindsight else 1))))
 
-    books = Books(fleet, grids.actual, rules.migration)
+    books = Books(fleet, grids.actual, rules.migration, markets)
     parts = {name: each.hub.parts for name, each in strategies.items()}
     outcomes = books.settle(admitted, {name: each.hub.started for name, each in strategies.items()}, parts)
+    curve = tuple((each, outcomes[name]) for each, name in points.items())
+    outcomes = {name: outcomes[name] for name in (RUN_NOW, *played)}
     notes = [*_method_notes(jobs, perfect_forecast), *_home_notes(jobs, stay_home), *_saving_notes(outcomes[LOWTIDE])]
     notes += books.doubts(outcomes.values())
+    if any(spec.prices for spec in clusters):
+        notes += _money_notes(outcomes[LOWTIDE], rules.carbon_price, bool(prices) and not perfect_forecast)
     bound_g = None
     if hindsight:
         if not (why_none := why_no_bound(arrivals, fleet, grids.actual)):
@@ -69,6 +85,8 @@ def compare(
         stay_home=stay_home,
         signal="marginal" if books.is_marginal else "average",
         notes=tuple(notes),
+        carbon_price=rules.carbon_price,
+        curve=curve,
     )
 
 
@@ -131,6 +149,18 @@ def _saving_notes(score: Score) -> Iterator[str]:
             f"Jobs with no saving ({uncounted:,}) are in no saving or baseline: some of their carbon was filled in, "
             "or they crossed between a marginal and an average zone."
         )
+
+
+def _money_notes(score: Score, carbon_price: float, forecasts_prices: bool) -> Iterator[str]:
+    yield (
+        f"Greedy and Lowtide plan to spend at most {carbon_price:,.10g} for a tonne saved (LOWTIDE_CARBON_PRICE), "
+        "unless a deadline needs more. The cleanest cluster and the hindsight bound ignore cost."
+    )
+    if forecasts_prices:
+        ahead = format_duration(PUBLISHED_AHEAD)
+        yield f"Plans see {ahead} of electricity prices ahead, and then the last week's mean for the time of day."
+    if score.jobs_without_cost:
+        yield f"Jobs whose cost is unknown, for lack of a price ({score.jobs_without_cost:,}), are in no sum of money."
 
 
 def _hindsight_note(bound_g: float | None, why_none: str, slot: timedelta) -> str:

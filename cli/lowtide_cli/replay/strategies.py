@@ -1,5 +1,6 @@
 """Each strategy is the production cycle, with all, part or none of the decision engine behind it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
@@ -8,6 +9,7 @@ from lowtide.files.text import unreadable
 from lowtide.messages.planning import PartsPlanned, PlanParts, PlanUpdated, UpdatePlan
 from lowtide_cli.replay.estimates import Estimates
 from lowtide_cli.replay.grids import Grids
+from lowtide_cli.replay.markets import Markets
 from lowtide_cli.replay.virtual_hub import VirtualHub
 from lowtide_decision_engine.carbon.curve import EPOCH
 from lowtide_decision_engine.placement.fleet.rules import Rules
@@ -34,18 +36,19 @@ Planning = Literal["none", "updates", "updates and passes"]
 class VirtualEngine:
     """Answers at once, from the carbon as it looked at the time."""
 
-    def __init__(self, grids: Grids, rules: Rules, *, is_silent: bool) -> None:
+    def __init__(self, grids: Grids, markets: Markets, rules: Rules, *, is_silent: bool) -> None:
         self.planner = FleetPlanner(rules, EPOCH, explains=False)
         self.is_busy = is_silent
-        self._grids = grids
+        self._grids, self._markets = grids, markets
         self._reply: PlanUpdated | None = None
 
     def send(self, update: UpdatePlan) -> None:
-        proposals = self.planner.update(update, self._grids.seen_at(update.now))
+        proposals = self.planner.update(update, self._grids.seen_at(update.now), self._markets.seen_at(update.now))
         self._reply = PlanUpdated(cursor="replay", proposals=tuple(proposals), has_more=self.planner.has_more)
 
     def plan_parts(self, question: PlanParts) -> PartsPlanned:
-        return self.planner.plan_parts(question, self._grids.seen_at(question.now))
+        now = question.now
+        return self.planner.plan_parts(question, self._grids.seen_at(now), self._markets.seen_at(now))
 
     async def reply(self) -> PlanUpdated | None:
         reply, self._reply = self._reply, None
@@ -53,13 +56,14 @@ class VirtualEngine:
 
 
 class Strategy:
-    """With no planning, every hold is released: each job starts at once, on the cleanest cluster that has room."""
+    """With no planning, each job starts at once, on the cleanest cluster with room, at any cost."""
 
     def __init__(
         self,
         clusters: Mapping[str, Cluster],
         teams: Sequence[TeamSpec],
         grids: Grids,
+        markets: Markets,
         rules: Rules,
         planning: Planning,
         estimates: Estimates,
@@ -69,8 +73,9 @@ class Strategy:
         self.hub = VirtualHub(
             clusters, teams, grids, lambda: self._now, is_released=planning == "none", estimates=estimates
         )
-        self._engine = VirtualEngine(grids, rules, is_silent=planning == "none")
-        gate_rules = GateRules(rules.slot, rules.margin, timedelta(), rules.wait_percent_per_hour)
+        self._engine = VirtualEngine(grids, markets, rules, is_silent=planning == "none")
+        carbon_price = math.inf if planning == "none" else rules.carbon_price
+        gate_rules = GateRules(rules.slot, rules.margin, timedelta(), rules.wait_percent_per_hour, carbon_price)
         self._cycle = Cycle(self.hub, self._engine, gate_rules, lambda: self._now)
         self._reviews: Reviews | None = None
 

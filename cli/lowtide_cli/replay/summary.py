@@ -8,12 +8,14 @@ from datetime import UTC, timedelta
 
 from lowtide.durations import format_duration
 from lowtide_cli.output import NOTHING, grams, print_table, say
+from lowtide_cli.replay import money
 from lowtide_cli.replay.inputs import Inputs
 from lowtide_cli.replay.results import CLEANEST_NOW, GREEDY, LOWTIDE, RUN_NOW, Comparison, RunTotals, Score
 
 TITLES = {RUN_NOW: "Run now, at home", CLEANEST_NOW: "Cleanest cluster, now", GREEDY: "Greedy", LOWTIDE: "Lowtide"}
 WHAT_IF = "What-if with a perfect forecast"
 MODELLED = "Energy is modelled from each job's CPUs, GPUs and runtime, not metered."
+CARBON_PRICE = "Carbon price"
 TEAM_HEADINGS = ("Team", "Weight", "Jobs", "CO2", "Saved", "Saving", "Delay p50", "p90", "Max", "Late")
 
 
@@ -60,6 +62,21 @@ class Replay:
                 yield [f"{team}, in marginal zones", NOTHING, NOTHING, *figures, *[NOTHING] * 4]
 
     @property
+    def has_prices(self) -> bool:
+        return any(spec.prices for spec in self.inputs.clusters)
+
+    @property
+    def cost_tables(self) -> dict[str, dict[str, Score]]:
+        """What cost is shown beside carbon for, by the heading of its names."""
+        tables = {
+            "Strategy": {self.title(name): each for name, each in self.comparison.outcomes.items()},
+            "Team": self.lowtide.teams,
+            "Project": {name or "(no project)": each for name, each in self.lowtide.projects.items()},
+            CARBON_PRICE: money.by_carbon_price(self.comparison.curve),
+        }
+        return {heading: scores for heading, scores in tables.items() if scores and self.has_prices}
+
+    @property
     def bound_percent(self) -> float | None:
         """The most that any plan could have saved."""
         bound_g, baseline_g = self.comparison.hindsight_bound_g, self.comparison.outcomes[RUN_NOW].co2_g
@@ -80,18 +97,24 @@ def as_json(replay: Replay) -> dict[str, object]:
         "what_if": replay.is_what_if,
         "energy": "modelled",
         "strategies": {name: _figures_with_teams(outcome) for name, outcome in comparison.outcomes.items()},
+        "carbon_price": comparison.carbon_price,
+        "curve": [{"carbon_price": each, **_figures(score)} for each, score in comparison.curve],
         "notes": list(replay.notes),
     }
 
 
 def _figures(outcome: Score) -> dict[str, object]:
-    figures = {name: value for name, value in vars(outcome).items() if name not in ("strategy", "runs", "teams")}
+    apart = "strategy", "runs", "teams", "projects"
+    figures = {name: value for name, value in vars(outcome).items() if name not in apart}
     return figures | {"marginal": outcome.marginal and asdict(outcome.marginal)}
 
 
 def _figures_with_teams(outcome: Score) -> dict[str, object]:
-    teams = {team: {"jobs": len(score.runs), **_figures(score)} for team, score in outcome.teams.items()}
-    return _figures(outcome) | {"teams": teams}
+    teams, projects = (
+        {name: {"jobs": len(score.runs), **_figures(score)} for name, score in scores.items()}
+        for scores in (outcome.teams, outcome.projects)
+    )
+    return _figures(outcome) | {"teams": teams, "projects": projects}
 
 
 def as_schedule(replay: Replay) -> str:
@@ -100,12 +123,14 @@ def as_schedule(replay: Replay) -> str:
     writer = csv.writer(text, lineterminator="\n")
     has_types = any(run.gpu_type for run in replay.lowtide.runs)
     has_parts = any(job.pausable for job in replay.inputs.jobs)
-    writer.writerow(("job_id", "cluster", "start", *["gpu_type"] * has_types, *["minutes"] * has_parts))
+    more = *["gpu_type"] * has_types, *["cost"] * replay.has_prices, *["minutes"] * has_parts
+    writer.writerow(("job_id", "cluster", "start", *more))
     for run in replay.lowtide.runs:
-        for start, end in run.stretches:
+        for (start, end), cost in zip(run.stretches, run.part_costs, strict=True):
             at, minutes = start.astimezone(UTC).isoformat().replace("+00:00", "Z"), (end - start).total_seconds() / 60
+            costs = ["" if cost is None else f"{cost:z.12g}"] * replay.has_prices
             writer.writerow(
-                (run.job_id, run.cluster, at, *[run.gpu_type] * has_types, *[f"{minutes:.14g}"] * has_parts)
+                (run.job_id, run.cluster, at, *[run.gpu_type] * has_types, *costs, *[f"{minutes:.14g}"] * has_parts)
             )
     return text.getvalue()
 
@@ -118,6 +143,9 @@ def show(replay: Replay) -> None:
     if lowtide.teams:
         say(f"\nEach team with {replay.title(LOWTIDE)}:")
         print_table([heading.upper() for heading in TEAM_HEADINGS], replay.team_rows)
+    for heading, scores in replay.cost_tables.items():
+        say(f"\nCarbon and cost, by {heading.lower()}:")
+        print_table([each.upper() for each in (heading, *money.HEADINGS)], money.cost_rows(scores))
     late = f"with {lowtide.late:,} of {len(lowtide.runs):,} jobs late"
     late += f", {lowtide.late_through_waiting:,} of them through waiting" * bool(lowtide.late)
     say(f"\n{replay.title(LOWTIDE)} {outcome_of(lowtide)}{' in average zones' * bool(lowtide.marginal)}, {late}.")

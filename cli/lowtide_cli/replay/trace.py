@@ -46,7 +46,7 @@ _UNITS["estimated_minutes"] = _MINUTES
 _UNITS["cpu"] = {"v?cpus?|v?cores?|count": 1, "m|millicores?": 1e-3}
 _OPTIONAL = {"deadline_minutes": (), "gpu": ("gpus",), "home_cluster": (), "team": (), "priority": ()}
 _OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": (), "pausable": (), "after": ()}
-_OPTIONAL |= {"series": (), "estimated_minutes": ()}
+_OPTIONAL |= {"project": (), "series": (), "estimated_minutes": ()}
 _IS_TRUE = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _NAME_IN_LIST = re.compile(r"[^\s,;|\[\]'\"]+")
 
@@ -118,7 +118,7 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
     priorities, data = ([0.0 if math.isnan(n) else n for n in numbers(field)] for field in ("priority", "data_gb"))
     amounts = map(numbers, ("runtime_minutes", "deadline_minutes", "cpu", "mem_gb", "gpu"))
     pausable = [_IS_TRUE.get(cell.lower()) for cell in texts("pausable")]
-    series, estimates = texts("series"), numbers("estimated_minutes")
+    series, projects, estimates = texts("series"), texts("project"), numbers("estimated_minutes")
     after, jobs = list(map(_names_in, texts("after"))), {}
     has_steps = any(after)
     for row, (at, runtime, deadline, cpu, mem_gb, gpu) in enumerate(zip(submitted, *amounts, strict=True)):
@@ -144,6 +144,7 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
             affinity_clusters=_names_in(affinities[row]),
             data_gb=data[row],
             series=series[row] or None,
+            project=projects[row] or None,
             estimated_minutes=None if math.isnan(estimates[row]) else estimates[row],
             is_runtime_known="estimated_minutes" not in columns,
             gpu_type=_names_in(gpu_types[row].lower()),

@@ -39,6 +39,7 @@ def as_admitted(job: TraceJob) -> Job:
     spec = Work(
         job_id=job.job_id,
         team=job.team or ADMIN,
+        project=job.project,
         pod_sets=(PodSet(job.demand),),
         runs_as=AsCommand(kind="command", image=None),
         runtime_minutes=job.runtime_minutes,

@@ -15,7 +15,7 @@ from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
-from lowtide_hub.ensembles.comparing import watts_per_node
+from lowtide_hub.ensembles.comparing import costs_per_node_hour, watts_per_node
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import FleetSnapshot
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
@@ -89,6 +89,8 @@ class FleetSnapshots:
             closed=closed,
             watts_per_node=watts_per_node(sites, footprints, series),
             carbon=series,
+            cost_per_node_hour=costs_per_node_hour(sites, footprints),
+            carbon_price=self._hub.settings.carbon_price,
             margin=self._hub.settings.margin,
             is_released=bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), now)),
         )

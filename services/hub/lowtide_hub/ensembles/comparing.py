@@ -1,6 +1,7 @@
 """Which of an ensemble's members can be compared on carbon, and at what watts."""
 
 from collections.abc import Mapping
+from math import nan
 from statistics import fmean
 
 from lowtide.carbon import UNKNOWN_INTENSITY, Series
@@ -13,6 +14,12 @@ def is_average(series: Series | None) -> bool:
     if series is None or series.kind.is_marginal:
         return False
     return bool(series.kind.signal) or series.filled != ((0, len(series.values)),)
+
+
+def costs_per_node_hour(sites: Mapping[str, Site], footprints: Mapping[str, Resources]) -> dict[str, float]:
+    """At list prices, for the members whose clusters have prices. NaN is unknown, as electricity's is here."""
+    rates = {name: site.prices.per_hour(footprints[name]) for name, site in sites.items() if site.prices}
+    return {name: nan if rate is None else rate for name, rate in rates.items()}
 
 
 def watts_per_node(

@@ -7,9 +7,10 @@ the present is among them. This is worked out afresh at each check.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from math import ceil, sqrt
+from math import ceil, inf, isclose, isnan, nan, sqrt
 
 from lowtide.carbon import Series
+from lowtide.carbon_price import is_worth
 from lowtide.figures import stamp
 from lowtide_hub.ensembles.comparing import is_average
 from lowtide_hub.ensembles.rules import Member, Pace, Queue, Work
@@ -34,6 +35,8 @@ class MemberOutlook:
     watts_per_node: float
     carbon: Series | None
     turnaround: Runtime
+    cost_per_node_hour: float | None = None
+    """None if its cluster has no prices, and NaN if they do not tell."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class Timing:
         return WAIT_SHARE * (self.end_by - self.submitted_at).total_seconds() - self.waited_seconds
 
 
-def set_pace(queue: Queue, work: Sequence[Work], outlooks: Mapping[str, MemberOutlook], timing: Timing) -> Paces:
+def set_pace(
+    queue: Queue, work: Sequence[Work], outlooks: Mapping[str, MemberOutlook], timing: Timing, carbon_price: float = inf
+) -> Paces:
     """Each member's pace, and why."""
     unneeded: tuple[Pace, str] = (
         ("free", "") if timing.left_seconds > 0 else ("hurry", "The deadline leaves no more time")
@@ -65,7 +70,7 @@ def set_pace(queue: Queue, work: Sequence[Work], outlooks: Mapping[str, MemberOu
     for names in _sharing_work(work):
         members = {member.name: member for member in queue.members if member.name in names}
         theirs = [each for each in work if names >= each.group.on.keys()]
-        paces |= _paces(Backlog(theirs, queue, members, turnarounds), outlooks, timing)
+        paces |= _paces(Backlog(theirs, queue, members, turnarounds), outlooks, timing, carbon_price)
     return paces
 
 
@@ -78,7 +83,7 @@ def _sharing_work(work: Sequence[Work]) -> list[frozenset[str]]:
     return parts
 
 
-def _paces(backlog: Backlog, outlooks: Mapping[str, MemberOutlook], timing: Timing) -> Paces:
+def _paces(backlog: Backlog, outlooks: Mapping[str, MemberOutlook], timing: Timing, carbon_price: float) -> Paces:
     if not (load := backlog.estimate()):
         return {}
     certain = timing.left_seconds - backlog.worst_case_seconds()
@@ -90,13 +95,18 @@ def _paces(backlog: Backlog, outlooks: Mapping[str, MemberOutlook], timing: Timi
     if slack <= 0:
         why = "Too little is known of its runtimes to wait" if is_guess else "No more waiting is safe"
         return dict.fromkeys(load.shares, ("wide", why))
-    return _by_carbon(load, backlog.members, outlooks, timing.now, load.full_seconds + slack)
+    return _by_carbon(load, backlog.members, outlooks, timing.now, load.full_seconds + slack, carbon_price)
 
 
 def _by_carbon(
-    load: Load, members: Mapping[str, Member], outlooks: Mapping[str, MemberOutlook], now: datetime, left_seconds: float
+    load: Load,
+    members: Mapping[str, Member],
+    outlooks: Mapping[str, MemberOutlook],
+    now: datetime,
+    left_seconds: float,
+    carbon_price: float,
 ) -> Paces:
-    """Launch all of the load within `left_seconds`, where and when it emits least."""
+    """Launch all of the load within `left_seconds`, where and when it emits least within the carbon price."""
     carbon = {name: series for name in load.shares if (series := outlooks[name].carbon) and series.end > now}
     if carbon.keys() != load.shares.keys():
         return dict.fromkeys(load.shares, ("wide", "No forecast is to be had"))
@@ -119,11 +129,15 @@ def _by_carbon(
         error = ERROR_AT_A_DAY * sqrt(min(index * slot, ERROR_GROWS_FOR) / timedelta(days=1))
         return float(f"{grams * (1 + error - LEAST_GAIN * stays_wide):.4g}"), index
 
+    nodes = {name: members[name].limit / share.wide for name, share in load.shares.items()}
+    dear = _too_dear(intensity, nodes, outlooks, carbon_price)
+
+    def rank(choice: tuple[str, int]) -> tuple[object, ...]:
+        """Dear hours get only what the deadline needs. So do marginal ones, which cannot be weighed against average."""
+        return dear.get(choice, -1), not is_average(carbon[choice[0]]), grams_for_the_same_work(choice)
+
     first_wide: dict[str, int] = {}
-    # Marginal values cannot be weighed against average ones, so those members get only what the deadline needs.
-    for name, index in sorted(
-        intensity, key=lambda each: (not is_average(carbon[each[0]]), grams_for_the_same_work(each))
-    ):
+    for name, index in sorted(intensity, key=rank):
         done = slot.total_seconds() * (load.shares[name].wide - load.shares[name].narrow)
         if to_do <= (done / 2 if first_wide else 0):  # to the nearest slot, as the next check makes up for the rest
             break
@@ -140,4 +154,35 @@ def _by_carbon(
             return "narrow", f"The deadline can be met without widening here, at {here}"
         return "narrow", f"It is {here} now, and {intensity[name, index]:.0f} g/kWh at {stamp(now + index * slot)}"
 
-    return {name: verdict(name) for name in load.shares}
+    too_dear: tuple[Pace, str] = "narrow", "Widening here now is not known to be within the carbon price"
+    needed: tuple[Pace, str] = "wide", f"The deadline cannot be met within the carbon price. {load}"
+    paces = {name: verdict(name) for name in load.shares}
+    return paces | {name: needed if paces[name][0] == "wide" else too_dear for name in paces if (name, 0) in dear}
+
+
+def _too_dear(
+    intensity: Mapping[tuple[str, int], float],
+    nodes: Mapping[str, float],
+    outlooks: Mapping[str, MemberOutlook],
+    carbon_price: float,
+) -> dict[tuple[str, int], int]:
+    """The members and slots that are not within the carbon price, against the same work on the cleanest member now.
+
+    Each has its turn among them: at an unknown price, the sooner the better. `nodes` do the same work on each member.
+    """
+    rates = {name: outlooks[name].cost_per_node_hour for name in nodes}
+    if carbon_price == inf or all(rate is None for rate in rates.values()):
+        return {}
+    grams = {at: each * outlooks[at[0]].watts_per_node / 1000 * nodes[at[0]] for at, each in intensity.items()}
+    costs = {name: (nan if rate is None else rate) * nodes[name] for name, rate in rates.items()}
+    home = min(nodes, key=lambda name: (not is_average(outlooks[name].carbon), grams[name, 0]))
+
+    def extra(name: str) -> float:
+        is_unpriced = rates[name] is None and rates[home] is None
+        return 0 if is_unpriced or isclose(costs[name], costs[home]) else costs[name] - costs[home]
+
+    return {
+        (name, index): index if isnan(extra(name)) else 0
+        for name, index in intensity
+        if (name, index) != (home, 0) and not is_worth(extra(name), grams[home, 0] - grams[name, index], carbon_price)
+    }

@@ -1,5 +1,6 @@
 """Members' sizes, held to their clusters' room and their team's quota."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -29,6 +30,9 @@ class FleetSnapshot:
     watts_per_node: Mapping[str, float] = field(default_factory=dict)
     carbon: Mapping[str, Series] = field(default_factory=dict)
     """From now to the deadline. Like the watts, by member."""
+    cost_per_node_hour: Mapping[str, float] = field(default_factory=dict)
+    """Of the members whose clusters have prices. NaN is unknown."""
+    carbon_price: float = math.inf
     started_at: Mapping[str, datetime] = field(default_factory=dict)
     """Of the tasks that run, by job id. Each is later by as long as the task has been paused."""
     margin: timedelta = timedelta()

@@ -102,14 +102,18 @@ class _Draft:
             carbon, watts = fleet.carbon.get(name), fleet.watts_per_node.get(name, 0)
             grams = spot_carbon(watts, now, now + timedelta(hours=1), carbon and carbon.mean(now, now)).co2_g
             sizing.amend(name, limit=sizing.limit(name), note=sizing.why_capped(name), co2_g_per_node_hour=grams)
-            outlooks[name] = MemberOutlook(watts, carbon, sizing.members[name].turnaround)
+            outlooks[name] = MemberOutlook(
+                watts, carbon, sizing.members[name].turnaround, fleet.cost_per_node_hour.get(name)
+            )
         if self._ensemble.deadline and fleet.is_released:
             for name in crew.members:
                 sizing.amend(name, pace="hurry", pace_reason="Every hold is released")
         elif deadline := self._ensemble.deadline:
             queue, end_by = self._queue(crew), deadline - fleet.margin - 2 * timedelta(seconds=crew.check_seconds)
             timing = Timing(fleet.now, self._ensemble.submitted_at, end_by, self._waited_seconds + crew.check_seconds)
-            for name, (pace, why) in set_pace(queue, algorithm.work_left(queue), outlooks, timing).items():
+            for name, (pace, why) in set_pace(
+                queue, algorithm.work_left(queue), outlooks, timing, fleet.carbon_price
+            ).items():
                 sizing.amend(name, pace=pace, pace_reason=why)
 
     def _ask(self, crew: Crew, algorithm: Algorithm[Any], *, is_check: bool) -> Crew:

@@ -193,15 +193,10 @@ class _Turn:
         may_book = self._may_book(job)
         if not may_book and not (is_due and (self._has_room(job) or (self._may_say_more and not job.blocked))):
             return False
-        found, too_dear = choices(job, self._fleet, anywhere=is_unplanned or not job.place), ""
-        if (
-            found
-            and self._has_prices
-            and not (found := within_carbon_price(job, found, self._fleet, mode, self._rules))
-        ):
-            if is_due:
-                self._say(job, "Waiting, because no cluster that can take it is known to be within the carbon price.")
-            return False
+        found, too_dear = (
+            self._worth_their_cost(job, choices(job, self._fleet, anywhere=is_unplanned or not job.place)),
+            "",
+        )
         if budget := self._budgets.get(job.terms.team or ""):
             found, too_dear = affordable(job, found, budget, self._fleet)
         if too_dear and not found:
@@ -222,6 +217,9 @@ class _Turn:
             self._book(job, first.cluster.name, first.demand, min(starts))
             self._bookings += 1
         return False
+
+    def _worth_their_cost(self, job: QueuedJob, among: list[Option]) -> list[Option]:
+        return within_carbon_price(job, among, self._fleet, self._mode, self._rules) if self._has_prices else among
 
     def _within_quota(self, job: QueuedJob, among: list[Option], *, is_due: bool) -> list[Option]:
         """A job that its quota holds keeps no cluster's room from other teams. The first such keeps the quota's."""
@@ -299,6 +297,8 @@ class _Turn:
             needs = {name: each.demand[name] for each, free in lacking for name in free}
             has = ", ".join(dict.fromkeys(f"{each.cluster.name} has {_listed(free)}" for each, free in lacking))
             return f"Waiting for room: it needs {_listed(needs)}; {has} free."
+        if self._has_prices and self._mode.engine_lost_at and choices(job, self._fleet, anywhere=True):
+            return "Waiting, because no cluster that can take it is known to be within the carbon price."
         if job.terms.data_gb and (data_on := job.terms.data_on) and data_on not in eligibility.usable:
             why = eligibility.ruled_out.get(data_on, "it is no longer open to the job")
             return f"Waiting for {data_on}, which has its data and cannot take it now: {why.rstrip('.')}."

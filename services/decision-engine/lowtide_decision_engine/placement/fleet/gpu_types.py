@@ -51,7 +51,7 @@ def _choose(fleet: Fleet, queue: Sequence[Entry]) -> tuple[int, dict[Entry, Entr
 
 
 def _merit(fleet: Fleet, entry: Entry, spot: Spot | None) -> tuple[float, ...]:
-    """The lowest is best: by the carbon price, the wait for room, whether its carbon can be compared, and that carbon."""
+    """The lowest is best: by the carbon price, the wait for room, whether its carbon compares, and that carbon."""
     if not spot:
         return (np.inf,)
     standing = (spot.slot > entry.may_wait_until, entry.is_dear(spot)) if entry.limit else (False, False)

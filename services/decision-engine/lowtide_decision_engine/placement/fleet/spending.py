@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lowtide.carbon_price import GRAMS_PER_TONNE, baseline_clusters, cleanest_of, egress_cost, is_worth
+from lowtide.carbon_price import GRAMS_PER_TONNE, baseline_clusters, cleanest_of, costed_beside, egress_cost, is_worth
 from lowtide.messages.planning import Offer, WaitingJob
 from lowtide.prices import spot_cost
 from lowtide.resources import Resources
@@ -42,8 +42,8 @@ class Spending:
         """None if neither its baseline nor any of its clusters has prices. Like jobs share one."""
         since = job.baseline_at or max(job.arrival[0], job.not_before.timestamp() if job.not_before else 0)
         since, homes = min(since or math.inf, earliest.timestamp()), baseline_clusters(job)
-        key = job.demand, runtime, since, earliest, homes, job.clusters, gpu_type, job.data_on, job.data_gb
-        if (key := (*key, job.gpu_choices)) not in self._limits:
+        places = homes, job.clusters, gpu_type, job.gpu_choices, job.data_on, job.data_gb
+        if (key := (job.demand, runtime, since, earliest, bool(job.deadline), places)) not in self._limits:
             if len(self._limits) >= MOST_KEPT:
                 self._limits.clear()
             self._limits[key] = self._limit(job, gpu_type, datetime.fromtimestamp(since, UTC), earliest, runtime)
@@ -175,6 +175,8 @@ class Limit:
         if region == baseline.region and site.prices and not site.prices.electricity:
             return np.zeros(len(starts))
         since = np.array([baseline.start.timestamp()])
-        before = spending.costs(baseline.region, baseline.site, demand, since, self.seconds, baseline_watts)
+        before = spending.costs(
+            baseline.region, costed_beside(baseline.site, site), demand, since, self.seconds, baseline_watts
+        )
         extra = spending.costs(region, site, demand, starts, self.seconds, watts) + egress - before
         return np.where(np.abs(extra) <= 1e-9 * np.abs(before), 0, extra)

@@ -3,7 +3,7 @@
 import math
 
 from lowtide.carbon_price import GRAMS_PER_TONNE
-from lowtide.figures import grams, stamp
+from lowtide.figures import grams, money, stamp
 from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
 from lowtide_decision_engine.placement.fleet.spending import Limit
 from lowtide_decision_engine.placement.planner.model import Spot
@@ -32,11 +32,7 @@ def _figures(limit: Limit, spot: Spot) -> str:
     against = f"its baseline ({baseline.site.cluster} at {stamp(baseline.start)})"
     if math.isnan(extra):
         return f"its extra cost over {against} is unknown, since a price is missing"
-    more = f"it costs {_amount(extra)} more than {against}"
+    more = f"it costs {money(extra)} more than {against}"
     if not saved_g > 0:
         return f"{more} and {'is not known to save' if math.isnan(saved_g) else 'saves no'} carbon"
-    return f"{more} to save {grams(saved_g)}, which is {_amount(extra / saved_g * GRAMS_PER_TONNE)} per tonne"
-
-
-def _amount(money: float) -> str:
-    return f"{money:,.0f}" if money >= 1000 else f"{money:.2f}" if money >= 1 else f"{money:.3g}"
+    return f"{more} to save {grams(saved_g)}, which is {money(extra / saved_g * GRAMS_PER_TONNE)} per tonne"
