@@ -77,10 +77,12 @@ def simulate(
     *,
     node_start: timedelta = timedelta(),
     room_for: int | None = None,
+    **money: Any,
 ) -> Outcome:
     """`seconds` is how long each task of each group really takes. No task fails.
 
     A task waits until `node_start` after its member last grew. Each cluster has `room_for` nodes, or all that it needs.
+    `money` goes into each `FleetSnapshot`.
     """
     ensemble, runs, history, narrowings = admitted(body, now), list[Run](), list[Entry](), 0
     room = {m.spec.cluster: m.footprint.times(room_for or m.spec.largest_size) for m in ensemble.members.values()}
@@ -96,7 +98,9 @@ def simulate(
         carbon = {name: forecast(name, now) for name in ensemble.members} if forecast else {}
         started_at = {run.job_id: run.start for run in live if run.start <= now}
         free = {m.spec.cluster: room[m.spec.cluster] - m.footprint.times(m.size) for m in ensemble.members.values()}
-        fleet = FleetSnapshot(now, free, watts_per_node=watts, carbon=carbon, started_at=started_at, margin=margin)
+        fleet = FleetSnapshot(
+            now, free, watts_per_node=watts, carbon=carbon, started_at=started_at, margin=margin, **money
+        )
         step = take_step(count_results(ensemble, results, now), fleet, BUILT_IN)
         for name, before in ensemble.members.items():
             narrowings += before.pace in ("wide", "hurry") and step.ensemble.members[name].pace == "narrow"

@@ -82,6 +82,7 @@ class FleetSnapshots:
         series = {name: found for name, each in places.items() if (found := _carbon_of(each, carbon, now))}
         footprints = {name: each.footprint for name, each in ensemble.members.items()}
         sites = {name: each.site_for(ensemble.members[name].spec.gpu_type) for name, each in places.items()}
+        home = (template.team and template.team.home_cluster) or ensemble.spec.home_cluster
         return FleetSnapshot(
             now=now,
             room=await _room(self._hub, connection, ensemble, {each.name: each for each in places.values()}, now),
@@ -91,6 +92,7 @@ class FleetSnapshots:
             carbon=series,
             cost_per_node_hour=costs_per_node_hour(sites, footprints),
             carbon_price=self._hub.settings.carbon_price,
+            home_member=next((name for name, each in places.items() if each.name == home), None),
             margin=self._hub.settings.margin,
             is_released=bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), now)),
         )

@@ -37,6 +37,7 @@ class MemberOutlook:
     turnaround: Runtime
     cost_per_node_hour: float | None = None
     """None if its cluster has no prices, and NaN if they do not tell."""
+    is_home: bool = False
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ def _too_dear(
     outlooks: Mapping[str, MemberOutlook],
     carbon_price: float,
 ) -> dict[tuple[str, int], int]:
-    """The members and slots that are not within the carbon price, against the same work on the cleanest member now.
+    """The members and slots not within the carbon price, against the same work now at home or on the cleanest.
 
     Each has its turn among them: at an unknown price, the sooner the better. `nodes` do the same work on each member.
     """
@@ -175,7 +176,9 @@ def _too_dear(
         return {}
     grams = {at: each * outlooks[at[0]].watts_per_node / 1000 * nodes[at[0]] for at, each in intensity.items()}
     costs = {name: (nan if rate is None else rate) * nodes[name] for name, rate in rates.items()}
-    home = min(nodes, key=lambda name: (not is_average(outlooks[name].carbon), grams[name, 0]))
+    home = min(
+        nodes, key=lambda name: (not outlooks[name].is_home, not is_average(outlooks[name].carbon), grams[name, 0])
+    )
 
     def extra(name: str) -> float:
         is_unpriced = rates[name] is None and rates[home] is None

@@ -33,6 +33,8 @@ class FleetSnapshot:
     cost_per_node_hour: Mapping[str, float] = field(default_factory=dict)
     """Of the members whose clusters have prices. NaN is unknown."""
     carbon_price: float = math.inf
+    home_member: str | None = None
+    """One on the cluster where it would have run without Lowtide."""
     started_at: Mapping[str, datetime] = field(default_factory=dict)
     """Of the tasks that run, by job id. Each is later by as long as the task has been paused."""
     margin: timedelta = timedelta()

@@ -103,7 +103,11 @@ class _Draft:
             grams = spot_carbon(watts, now, now + timedelta(hours=1), carbon and carbon.mean(now, now)).co2_g
             sizing.amend(name, limit=sizing.limit(name), note=sizing.why_capped(name), co2_g_per_node_hour=grams)
             outlooks[name] = MemberOutlook(
-                watts, carbon, sizing.members[name].turnaround, fleet.cost_per_node_hour.get(name)
+                watts,
+                carbon,
+                sizing.members[name].turnaround,
+                fleet.cost_per_node_hour.get(name),
+                name == fleet.home_member,
             )
         if self._ensemble.deadline and fleet.is_released:
             for name in crew.members:

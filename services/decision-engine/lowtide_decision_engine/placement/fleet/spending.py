@@ -36,6 +36,10 @@ class Spending:
     rules: Rules
     _limits: dict[Hashable, "Limit | None"] = field(default_factory=dict)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """For the solver's process, without the limits that another thread may be adding to."""
+        return Spending, (self.offers, self.curves, self.prices, self.grid, self.origin, self.rules)
+
     def limit_for(
         self, job: WaitingJob, gpu_type: str | None, earliest: datetime, runtime: timedelta
     ) -> "Limit | None":
