@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from lowtide_cli.commands.report import app
-from lowtide_hub.reports.tables import CUT_SHORT, as_csv
+from lowtide_hub.reports.tables import CUT_SHORT, Export, as_csv
 from tests.cli.test_help import HEAVY
 from tests.compatibility.keep_format import FORMATS
 
@@ -81,9 +81,13 @@ def test_an_edited_cell_is_named(verify, at, edits, fault):
 def test_an_export_that_lost_or_gained_rows_or_was_cut_anywhere_does_not_hold(verify):
     header, *rows = export().splitlines(keepends=True)
     whole = "".join(rows).rstrip()
-    cuts = [whole[:length] for length in range(1, len(whole), 7)]
+    cuts = [whole[:length] for length in range(0, len(whole), 7)]
     for kept in (rows[:3], rows[3:], rows[::-1], rows + rows, [*rows[:3], as_csv([[CUT_SHORT]])], whole[:-1], *cuts):
         assert verify(header + "".join(kept)).exit_code == 1, kept
+
+
+def test_the_export_of_a_period_with_no_jobs_holds_unless_its_header_is_cut(verify):
+    assert [verify(text).exit_code for text in (Export().end(), Export().end()[:-9])] == [0, 2]
 
 
 @pytest.mark.parametrize(("delimiter", "point", "encoding"), [(";", ",", "utf-8-sig"), ("\t", ".", "utf-16")])

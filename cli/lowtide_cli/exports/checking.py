@@ -59,8 +59,10 @@ def check_export(reader: ExportReader) -> Findings:
             findings.note(f"{_place(row)}: {fault}.")
             is_sound = False
     end_receipt()
-    if numbering and receipt and not numbering.has_ended:
-        findings.note(f"line {receipt[-1].line}: the last row is missing, so the export is cut short.")
+    if numbering and not numbering.has_ended and (receipt or "rows" in reader.columns):
+        findings.note(
+            f"line {receipt[-1].line if receipt else 1}: the last row is missing, so the export is cut short."
+        )
     return findings
 
 

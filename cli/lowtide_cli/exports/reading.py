@@ -79,6 +79,8 @@ class ExportReader:
         self._header_line, header, self._delimiter, self.columns = _find_header(file)
         if missing := [name for name in NEEDED if name not in self.columns]:
             raise NotAnExport(f"has no column {', '.join(missing)}. Use the file as `lowtide report --runs` wrote it")
+        if not header.endswith("\n"):
+            raise NotAnExport("is cut short in its header. Fetch it again with `lowtide report --runs`")
         self.was_saved_again = not header.startswith(_AS_ISSUED)
         """Then its numbers may have been rounded."""
 

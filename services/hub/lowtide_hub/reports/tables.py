@@ -61,7 +61,8 @@ class Export:
         return as_csv(rows)
 
     def end(self) -> str:
-        return as_csv([(*self._held[:-1], self._rows) if self._rows else self._held])
+        """An empty export has no column `rows`, which tells it from one that was cut after its header."""
+        return as_csv([(*self._held[:-1], self._rows) if self._rows else self._held[:-1]])
 
 
 def _negated(line: tuple[object, ...]) -> Iterator[object]:
