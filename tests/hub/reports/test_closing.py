@@ -10,14 +10,15 @@ import pytest
 
 from lowtide import __version__
 from lowtide.store.database import open_database
+from lowtide_cli.backup.database import ServiceStore, back_up, restore
 from lowtide_cli.exports.checking import check_export
 from lowtide_cli.exports.reading import ExportReader
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.reports.months import bounds_of
-from lowtide_hub.store import carbon_days, closed_months, job_writes, jobs, postings, retention
+from lowtide_hub.store import MIGRATIONS, carbon_days, closed_months, job_writes, jobs, postings, retention
 from tests.hub.conftest import TOKEN, Hub, on_postgresql, on_sqlite, refused
 from tests.hub.costs.priced import migrated, ran
-from tests.hub.makers import after, ended
+from tests.hub.makers import NOON, after, ended
 from tests.hub.reports.books import billed, moved_back, of_every_kind, started, store, with_every_doubt
 from tests.hub.reports.test_reports import command
 
@@ -99,6 +100,34 @@ async def test_a_closed_month_is_the_same_bytes_after_a_revision_and_after_reten
         await retention.forget_old(database, hub.now, hub.now, 0)
     assert (await files_of(hub, "2030-01"), await report_of(hub, "2030-01", "by=user")) == (issued, by_user)
     assert await close(hub) == closed | {"already_closed": True}
+
+
+@on_sqlite
+async def test_carbon_that_its_source_revises_leaves_the_closed_month_as_it_was(hub):
+    await hub.submit()
+    order, hub.now = await hub.order(), after(60)
+    await hub.report(order, "ended", started_at=NOON, ended_at=hub.now, outcome="succeeded")
+    co2_g = (await hub.record_once(lambda record: record["receipt"]))["receipt"]["co2_g"]
+    hub.now = bounds_of("2030-02")[0]
+    await close(hub)
+    issued, hub.engine.intensity = await files_of(hub, "2030-01"), 3 * hub.engine.intensity
+    await hub.record_once(lambda record: record["receipt"]["co2_g"] > co2_g)
+    assert await files_of(hub, "2030-01") == issued
+    assert (await report_of(hub, "2030-02"))["total"]["co2_g"] == pytest.approx(2 * co2_g)
+
+
+@on_postgresql
+async def test_a_backup_restored_on_another_store_has_the_same_bytes_and_adjustments(hub, january, tmp_path):
+    await close(hub)
+    await revise(hub, "worse", january["retried"])
+    stores, file = [ServiceStore("hub", MIGRATIONS)], tmp_path / "backup.zip"
+    await back_up(hub.settings, stores, file, hub.now)
+    elsewhere = hub.settings.model_copy(update={"data_dir": tmp_path / "new", "database_url": None})
+    await restore(elsewhere, stores, file, replace=False)
+    async with Hub(elsewhere).started() as restored:
+        assert await files_of(restored, "2030-01") == await files_of(hub, "2030-01")
+        [adjustment] = (await report_of(restored, "2030-02"))["adjustments"]
+    assert adjustment["co2_g"] == pytest.approx(january["retried"].co2_g - january["worse"].co2_g)
 
 
 @on_sqlite

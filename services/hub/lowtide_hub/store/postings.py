@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Text, and_, exists, func, or_, select, type_coerce, union
+from sqlalchemy import ColumnElement, Row, Text, and_, func, select, type_coerce
 
 from lowtide.store.database import Database
 from lowtide_hub.reports.model import Receipted
@@ -102,20 +102,14 @@ async def _adjustments(
     database: Database, drafts: Sequence[str], month: str, team: str | None, at: datetime
 ) -> AsyncIterator[list[Posting]]:
     """What has changed in a closed month since it was last posted. A job whose version is the same is not read."""
-    start, end = bounds_of(month)
-    is_in_month = and_(_HAS_RECEIPT, *Scope(team, start, end).conditions(jobs.c.team, jobs.c.ended_at))
+    is_in_month = and_(_HAS_RECEIPT, *Scope(team, *bounds_of(month)).conditions(jobs.c.team, jobs.c.ended_at))
     is_posted = and_(postings.c.ended_in == month, postings.c.draft.in_(drafts))
-    is_its_own = postings.c.number == jobs.c.number
-    changed = select(jobs.c.number).where(
-        is_in_month, ~exists().where(is_posted, is_its_own, postings.c.version == jobs.c.version)
-    )
-    gone = select(postings.c.number).where(
-        is_posted,
-        *([postings.c.team == team] if team else []),
-        exists().where(is_its_own, or_(~_HAS_RECEIPT, jobs.c.ended_at < start, jobs.c.ended_at >= end)),
-    )
+    # Not a join, which a database whose statistics lack this month may plan as a loop within a loop.
+    of_today = select(jobs.c.number).where(is_in_month)
+    of_then = select(postings.c.number).where(is_posted, *([postings.c.team == team] if team else []))
+    changed = of_today.add_columns(jobs.c.version).except_(of_then.add_columns(postings.c.version))
     async with database.read() as connection:
-        numbers = sorted(await connection.scalars(union(changed, gone)))
+        numbers = sorted({*await connection.scalars(changed), *await connection.scalars(of_then.except_(of_today))})
     for first in range(0, len(numbers), BATCH // 2):
         these = numbers[first : first + BATCH // 2]
         async with database.read() as connection:
