@@ -76,4 +76,6 @@ def _on_forecasts(closed: "Json") -> str:
     said = f"Receipts that still rested on forecasts: {closed['forecast_receipts']:,} of {closed['receipts']:,}."
     if (share := closed["actual_share"]) not in (None, 1):
         said += f" The carbon of {100 * (1 - share):.3g}% of the energy was not yet settled."
+    if closed["awaiting_meters"]:
+        said += f" Receipts whose meters were still to be read: {closed['awaiting_meters']:,}."
     return said

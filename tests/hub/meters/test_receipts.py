@@ -22,6 +22,8 @@ from rigs.waiting import eventually
 from tests.hub.conftest import FakeEngine, Hub, on_sqlite, refused
 from tests.hub.makers import NOON, after, cluster_body
 from tests.hub.meters.exporter import all_pods
+from tests.hub.reports.books import MIDNIGHT
+from tests.hub.reports.test_closing import close, files_of, verified
 from tests.hub.test_adopted import adopt, sight
 
 
@@ -83,6 +85,19 @@ async def settled(hub, job_id="a", at=150):
 
 async def change(hub, **patch):
     return (await hub.call("PATCH", "clusters/gb", patch)).raise_for_status().json()
+
+
+async def test_meters_that_are_read_after_the_close_adjust_the_next_month(hub, prometheus_url):
+    await change(hub, pue=1.5, prices={"electricity": True}, prometheus_url=f"http://{LOOPBACK}:{free_port()}")
+    await run(hub, pod("train.v1-abcde"), submitted=0)
+    hub.now = after(MIDNIGHT)
+    assert (await close(hub))["awaiting_meters"] == 1
+    await change(hub, prometheus_url=prometheus_url)
+    receipt = await settled(hub, at=MIDNIGHT + 400)
+    january, february = [verified((await files_of(hub, month))[0]) for month in ("2030-01", "2030-02")]
+    assert (january["energy_kwh"], february["energy_kwh"]) == pytest.approx((0.18, 0.12), abs=1e-3)
+    for name in ("co2_g", "saved_g", "cost"):
+        assert january[name] + february[name] == pytest.approx(receipt[name])
 
 
 async def test_a_metered_receipt_recomputes_by_hand_from_the_export(hub):

@@ -62,7 +62,7 @@ class MonthActions:
         database, scope = self._hub.database, Scope(None, *bounds_of(draft.month))
         summing, export = Summing(USUAL_SPLIT, "month", scope.since), Export()
         digest, parts = hashlib.sha256(), count()
-        posted = receipts = forecast_receipts = 0
+        posted = receipts = forecast_receipts = awaiting_meters = 0
         async for batch in postings.batches(database, closed, scope):
             began = time.monotonic()
             summing.add(batch)
@@ -74,6 +74,7 @@ class MonthActions:
             standing = [each.job.receipt for each in batch if not each.reverses]
             receipts += len(standing)
             forecast_receipts += sum("forecast" in (each.basis, each.cost_basis) for each in standing)
+            awaiting_meters += sum(each.awaits_meters for each in standing)
             await asyncio.sleep(REST_RATIO * (time.monotonic() - began))
         digest.update(part := export.end().encode())
         close = Close(month=draft.month, closed_at=self._hub.clock(), version=__version__, sha256=digest.hexdigest())
@@ -87,6 +88,7 @@ class MonthActions:
             **dict(close),
             receipts=receipts,
             forecast_receipts=forecast_receipts,
+            awaiting_meters=awaiting_meters,
             actual_share=report.total.actual_share,
             method=report.statements,
         )

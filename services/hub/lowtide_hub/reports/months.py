@@ -51,6 +51,7 @@ class ClosedMonth(Close):
     forecast_receipts: int | None = Field(
         None, description="Those of them that rested on a forecast of carbon or prices"
     )
+    awaiting_meters: int | None = Field(None, description="Those of them whose meters were still to be read")
     actual_share: float | None = Field(None, description="Of the energy, that on receipts settled on actual values")
     method: dict[str, str] | None = Field(None, description="Its report's statements")
 
