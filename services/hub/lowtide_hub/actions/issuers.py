@@ -25,6 +25,8 @@ KEPT_IN_AN_OUTAGE = timedelta(hours=1)
 BETWEEN_FETCHES = timedelta(seconds=10)
 ANSWER_SECONDS = 5.0
 LARGEST_ANSWER = 1 << 20
+_ACCEPT = "application/json, application/jwk-set+json"
+"""Kubernetes gives its keys only as the second."""
 
 Json = dict[str, Any]
 
@@ -73,7 +75,7 @@ class IssuerClient:
         self, url: str, *, form: Mapping[str, str] | None = None, authorization: str | None = None
     ) -> tuple[int, Json]:
         """The status and the JSON object of an answer. No redirect is followed."""
-        headers = {"Accept": "application/json"} | ({"Authorization": authorization} if authorization else {})
+        headers = {"Accept": _ACCEPT} | ({"Authorization": authorization} if authorization else {})
         data = bytearray()
         try:
             async with (

@@ -26,11 +26,15 @@ class People:
         name, issuer = self._workloads[token.issuer]
         return workload(name, await issuer.verify(token, issuer.spec.audience))
 
+    def in_session(self, person: Person) -> Person:
+        """The person whom a session holds, if their provider is still the hub's."""
+        if person.issuer != self._hub.settings.oidc_issuer:
+            raise NotSignedIn("This login is from a provider that the hub no longer trusts.")
+        return person
+
     async def rights(self, person: Person) -> Rights:
         """Read for each request, so that a change to a team takes effect at once on every replica."""
         settings = self._hub.settings
-        if person.issuer != settings.oidc_issuer and person.issuer not in self._workloads:
-            raise NotSignedIn("This login is from a provider that the hub no longer trusts.")
         async with self._hub.database.read() as connection:
             teams = await catalog.TEAMS.load_all(connection)
         return rights_of(person, teams.values(), settings.oidc_admin_groups, settings.oidc_auditor_groups)

@@ -45,17 +45,17 @@ class Guard(HTTPBearer):
         elif token.startswith(PREFIXES) and (session := await self._sessions.find(token)):
             request.state.team = await self._admit(request, session.person) if session.person else session.team
         elif is_jwt(token):
-            with as_unauthorized():
-                request.state.team = await self._admit(request, await self._people.holder_of(token))
+            request.state.team = await self._admit(request, token)
         elif token and (team := await self._teams.holder_of(token)):
             request.state.team = team
         else:
             raise HTTPException(*UNAUTHORIZED)
 
-    async def _admit(self, request: HTTPConnection, person: Person) -> TeamSpec | None:
-        """The team that a person acts for. This is the one place that keeps an auditor to reading."""
+    async def _admit(self, request: HTTPConnection, shown: Person | str) -> TeamSpec | None:
+        """The team that a session's person or a JWT's holder acts for. Only here is an auditor kept to reading."""
         with as_unauthorized():
-            rights = request.scope["rights"] = await self._people.rights(person)
+            person = await self._people.holder_of(shown) if isinstance(shown, str) else self._people.in_session(shown)
+        rights = request.scope["rights"] = await self._people.rights(person)
         chosen, named = request.headers.get(TEAM_HEADER), request.query_params.get("team")
         return rights.team_for(chosen, named, is_reading=request.scope["method"] in ("GET", "HEAD"))
 
