@@ -117,6 +117,12 @@ async def test_a_token_that_writes_a_persons_name_is_reported_apart_from_them(hu
     assert "User Verified" in (await hub.call("GET", "report?by=user&format=html")).text
 
 
+async def test_the_audit_log_names_the_person_and_an_auditor_reads_it(hub, issuer):
+    await hub.call("POST", "teams", {"name": "red", "groups": ["reds"]}, issuer.jwt("ada", "admins"))
+    [entry] = (await hub.call("GET", "audit?action=team", token=issuer.jwt("eve", "auditors"))).json()["entries"]
+    assert (entry["actor"], entry["after"]["groups"]) == (ADA, ["reds"])
+
+
 def test_no_preparer_changes_who_is_verified():
     def forge(spec, _submission):
         return spec.model_copy(update={"user": "bob", "user_verified": True})
