@@ -13,7 +13,7 @@ from sqlalchemy import Text, column, literal, table, text
 from lowtide.store.database import open_database
 from lowtide.store.migrate import migrate
 from lowtide_hub.bootstrap import MIGRATIONS
-from lowtide_hub.store import jobs, schema
+from lowtide_hub.store import job_rows, schema
 from rigs.waiting import eventually
 from tests.hub.conftest import TOKEN, Hub, on_sqlite, refused
 from tests.hub.ensembles.simulation import body, group, member
@@ -355,7 +355,7 @@ async def test_a_database_from_before_ensembles_upgrades_with_its_jobs(hub_setti
             names = (await connection.execute(text("SELECT * FROM jobs"))).keys()
             old = table("jobs", *(column(name, schema.jobs.c[name].type) for name in names))
             for each in (running(job("live")), ended(running(job("done")), NOON)):
-                row = {name: value for name, value in jobs._columns(each).items() if name in old.c}
+                row = {name: value for name, value in job_rows.columns(each).items() if name in old.c}
                 row |= {"job_id": each.id, "version": 1, "document": literal(flat_document(each), Text)}
                 await connection.execute(old.insert().values(row))
     async with Hub(hub_settings).started() as hub:
