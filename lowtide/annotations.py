@@ -88,3 +88,8 @@ def pods_and_waves(parallelism: int | None, completions: int | None) -> tuple[in
 
 def _fault(key: str, text: str, message: str, suggestion: str) -> Fault:
     return Fault.of("annotation", f"metadata.annotations[{key[:80]}]", message, suggestion, value=text[:200])
+
+
+def has_provisional_receipt(found: Mapping[str, str]) -> bool:
+    """Whether the receipt that the operator wrote still waits for actual carbon, or for its meters."""
+    return any(word in found.get(RECEIPT, "") for word in ('"forecast"', '"awaits_meters"'))

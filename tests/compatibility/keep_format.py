@@ -10,7 +10,10 @@ from tempfile import TemporaryDirectory
 from lowtide.messages.runs import CheckFit, Fit
 from lowtide.messages.traffic import RequestsServed
 from lowtide.service.passes import make_pass
+from lowtide.store.database import open_database
 from lowtide_decision_engine import schema as engine_schema
+from lowtide_hub.meters.measured import Measured
+from lowtide_hub.store import measured_watts
 from lowtide_hub.store import schema as hub_schema
 from rigs.carbon_services import carbon_services
 from rigs.postgres import Postgres
@@ -75,6 +78,7 @@ async def keep(store: Store, folder: Path) -> None:
             await _add_undelivered_warning(site.hub, store)
             await _add_ensemble_and_host(site.hub)
             await _add_traffic(site)
+            await _add_measured_watts(site.hub)
             await close_a_month(site.hub)
             await eventually(lambda: store.rows("hub", "SELECT job_id FROM receipt_days"))
             await eventually(lambda: store.rows("hub", "SELECT name FROM recent_use"))
@@ -92,6 +96,11 @@ async def keep(store: Store, folder: Path) -> None:
     await store.dump(folder)
     known = {"at": KEPT_AT.isoformat(), "team_token": token, "rows": counts, "served": ledger, "replies": replies}
     (folder / f"{store.kind}.json").write_text(json.dumps(known, indent=1, ensure_ascii=False) + "\n")
+
+
+async def _add_measured_watts(hub):
+    async with open_database(hub.settings, "hub") as database, database.write() as connection:
+        await measured_watts.learn(connection, [Measured("red", "metered", "gb", "", 12.5, 0)], hub.now)
 
 
 def _without_summaries(reply):

@@ -64,6 +64,13 @@ def test_a_job_moves_only_if_a_tonne_saved_costs_no_more_than_the_carbon_price(d
     assert where(quote(offers, an_hour(due=due), carbon_price=carbon_price)) == (cluster, 0)
 
 
+def test_a_job_that_was_measured_to_draw_less_saves_less_for_its_money():
+    offers = offer("a", 500, prices=listed(0.04)), offer("b", 100, prices=listed(0.043))
+
+    found = [quote(offers, an_hour(watts_ratio=0.5), carbon_price=each).place.cluster for each in (499, 500)]
+    assert found == ["a", "b"]
+
+
 @pytest.mark.parametrize("due", [None, 300])
 def test_the_reason_gives_the_figures_of_what_was_ruled_out(due):
     found = quote([offer("a", 500, prices=listed(0.04)), offer("b", 100, prices=listed(0.043))], an_hour(due=due))

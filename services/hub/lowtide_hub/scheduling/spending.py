@@ -65,4 +65,4 @@ def _saved_g(job: QueuedJob, site: Site, home: Candidate, fleet: FleetState) -> 
     ):
         return math.nan
     rate = home.site.on_gpus_of(site).watts_beside(site, demand) * home.intensity - site.watts(demand) * there.intensity
-    return kilowatt_hours(rate, job.runtime.total_seconds())
+    return kilowatt_hours(rate * job.terms.watts_ratio, job.runtime.total_seconds())

@@ -119,8 +119,7 @@ class AnnotatedJob(BatchJob):
 
     @property
     def has_provisional_receipt(self) -> bool:
-        receipt = self.metadata.annotations.get(annotations.RECEIPT, "")
-        return '"forecast"' in receipt or '"awaits_meters"' in receipt
+        return annotations.has_provisional_receipt(self.metadata.annotations)
 
     @property
     def plan(self) -> HoldPlan:

@@ -122,7 +122,7 @@ class Workload:
 
     @property
     def has_provisional_receipt(self) -> bool:
-        return '"forecast"' in self.metadata.annotations.get(annotations.RECEIPT, "")
+        return annotations.has_provisional_receipt(self.metadata.annotations)
 
     @property
     def runtime(self) -> timedelta:

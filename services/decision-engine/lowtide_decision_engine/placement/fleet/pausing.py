@@ -101,7 +101,7 @@ def _is_worth_its_cost(
     if not spending or not site.prices:
         return True
     demand, slot_seconds = entry.waiting.demand, fleet.timeline.slot.total_seconds()
-    watts = site.watts(demand)
+    watts = site.watts(demand) * entry.waiting.watts_ratio
 
     def cost_and_grams(parts: Sequence[tuple[float, float]]) -> Floats:
         totals = np.zeros(2)

@@ -47,7 +47,9 @@ class Spending:
         since = job.baseline_at or max(job.arrival[0], job.not_before.timestamp() if job.not_before else 0)
         since, homes = min(since or math.inf, earliest.timestamp()), baseline_clusters(job)
         places = homes, job.clusters, gpu_type, job.gpu_choices, job.data_on, job.data_gb
-        if (key := (job.demand, runtime, since, earliest, bool(job.deadline), places)) not in self._limits:
+        if (
+            key := (job.demand, job.watts_ratio, runtime, since, earliest, bool(job.deadline), places)
+        ) not in self._limits:
             if len(self._limits) >= MOST_KEPT:
                 self._limits.clear()
             self._limits[key] = self._limit(job, gpu_type, datetime.fromtimestamp(since, UTC), earliest, runtime)
@@ -156,8 +158,8 @@ class Limit:
         extra_cost, saved_g = np.full((2, len(spending.offers), len(slots)), np.nan)
         for region in self.regions if slots else ():
             site = spending.offers[region].site_for(self.gpu_type)
-            watts = site.watts(self.job.demand)
-            baseline_watts = baseline.site.on_gpus_of(site).watts_beside(site, self.job.demand)
+            watts = site.watts(self.job.demand) * self.job.watts_ratio
+            baseline_watts = baseline.site.on_gpus_of(site).watts_beside(site, self.job.demand) * self.job.watts_ratio
             extra_cost[region] = self._extra_cost(region, site, starts, watts, baseline_watts)
             if spending.curves[region].kind.is_marginal == spending.curves[baseline.region].kind.is_marginal:
                 rates = baseline_watts * baseline.intensity - watts * spending.intensities(region, starts, self.seconds)
