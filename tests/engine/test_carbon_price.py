@@ -163,6 +163,17 @@ def test_a_job_leaves_a_dear_plan_for_room_that_comes_free_at_home():
     assert where(planner.explain("j")) == ("a", 0)
 
 
+def test_freed_room_is_not_left_idle_behind_jobs_for_which_it_is_too_dear():
+    planner, cheap = planner_for(), offer("a", 500, busy=[(0, 600)], prices=listed(0.04))
+    jobs = [*(an_hour(str(n), priority=1) for n in range(70)), an_hour(home="b", clusters=("b",))]
+    planner.update(update([cheap, offer("b", 100, busy=[(0, 600)], prices=listed(1))], jobs), {})
+    assert where(planner.explain("j")) == ("b", 10)
+
+    planner.update(update([cheap, offer("b", 100, prices=listed(1))]), {})
+
+    assert where(planner.explain("j")) == ("b", 0)
+
+
 @pytest.mark.parametrize(("later", "first_hour"), [(50, 1), (500, 0)])
 def test_a_running_job_pauses_only_if_the_later_hours_are_worth_their_price(later, first_hour):
     rest = an_hour(due=300, clusters=("a",), checkpoint_seconds=1)

@@ -31,10 +31,21 @@ def place_pending(work: Replanning) -> None:
 
 
 def fill(work: Replanning, region: int) -> bool:
-    """Start the jobs that are better off in room that is free there now. Returns whether more may be."""
+    """Start the jobs that are better off in room that is free there now. Returns whether more may be.
+
+    It may be too dear for those at the head of the queue, so those that are planned there then get a turn of their own.
+    """
+    backlog = work.backlog
+    has_more = _fill_from(work, region, backlog.is_used)
+    return has_more or bool(
+        backlog.fleet.spending and _fill_from(work, region, backlog.is_used & (backlog.region == region))
+    )
+
+
+def _fill_from(work: Replanning, region: int, among: Mask) -> bool:
     backlog, fleet = work.backlog, work.backlog.fleet
     room = fleet.model.capacity[:, region, 0]
-    could_start = backlog.is_used & ~backlog.is_pending & ~backlog.is_denied
+    could_start = among & ~backlog.is_pending & ~backlog.is_denied
     for name, demands, amount in zip(fleet.resources, backlog.demand.T, room.tolist(), strict=True):
         could_start &= (demands <= amount + TOLERANCE) | (name.startswith(GPU_TYPE) and backlog.has_choice)
     if not could_start.any():
