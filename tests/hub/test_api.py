@@ -7,7 +7,7 @@ from lowtide.resources import Resources
 from rigs.waiting import eventually
 from tests.hub.makers import NOON, after, cluster_body
 
-OPEN_ROUTES = {"/healthz", "/readyz", "/metrics"}
+OPEN_ROUTES = {"/healthz", "/readyz", "/metrics", "/hub/sign-on"}
 
 
 def phase_is(phase):
@@ -18,10 +18,10 @@ def gate(record):
     return record["spec"]["dispatching_gates"][0]
 
 
-async def test_every_route_but_health_needs_the_token(hub):
+async def test_every_route_but_health_and_sign_on_needs_the_token(hub):
     paths = (await hub.http.get("/openapi.json")).json()["paths"]
     for path, methods in paths.items():
-        for method in methods:
+        for method in () if path.startswith("/hub/sign-on/") else methods:  # test_access.py has those
             response = await hub.http.request(method, path, headers={"Authorization": "Bearer wrong"})
             assert response.status_code == (200 if path in OPEN_ROUTES else 401), (method, path)
     assert len(paths) > len(OPEN_ROUTES)
