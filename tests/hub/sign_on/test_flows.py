@@ -69,6 +69,18 @@ async def test_user_info_fills_in_groups_only_for_the_same_person(hub, issuer):
         assert (await hub.call("POST", "sign-on/device/finish", {"device_code": "code"})).status_code == expected
 
 
+async def test_an_email_is_verified_only_by_the_answer_that_gave_it(hub, issuer):
+    issuer.discovery["userinfo_endpoint"] = f"{issuer.url}/me"
+    own, typed = "bob@example.com", "ada@example.com"
+    for in_token, in_user_info, expected in (
+        ({"email": typed, "email_verified": None}, {"email": own, "email_verified": True}, own),
+        ({"email": None, "email_verified": True}, {"email": typed, "email_verified": False}, "bob"),
+    ):
+        issuer.answers["/token"] = {"id_token": issuer.jwt("bob", "admins", **in_token), "access_token": "opaque"}
+        issuer.answers["/me"] = {"sub": "bob", **in_user_info}
+        assert (await hub.call("POST", "sign-on/device/finish", {"device_code": "code"})).json()["user"] == expected
+
+
 async def test_a_login_outlasts_an_outage_but_not_twelve_hours_or_its_provider(hub_settings, issuer, tmp_path):
     async with Hub(hub_settings).started() as hub:
         session = (await log_in(hub, issuer, "ada", "admins")).json()["token"]

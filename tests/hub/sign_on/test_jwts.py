@@ -58,6 +58,16 @@ async def test_a_wrong_issuer_audience_key_algorithm_or_time_is_refused_with_the
         assert unknown.asked == []
 
 
+async def test_another_clients_jwt_is_taken_only_for_an_audience_that_the_admin_set(issuer, tmp_path):
+    tokens = [
+        issuer.jwt("ada", "admins", aud=["wiki", "lowtide"], **client)
+        for client in ({"azp": "lowtide"}, {"azp": "wiki"}, {"client_id": "wiki"})
+    ]
+    for audience, expected in ((None, [200, 401, 401]), ("lowtide", [200, 200, 200])):
+        async with Hub(trusting(issuer.url, data_dir=tmp_path, oidc_audience=audience)).started() as hub:
+            assert [await status(hub, each) for each in tokens] == expected
+
+
 async def test_a_new_key_is_followed_at_a_bounded_rate_and_a_withdrawn_one_stops_working(hub, issuer):
     old = issuer.jwt("ada", "admins")
     assert [await status(hub, old) for _ in range(3)] == [200] * 3

@@ -123,6 +123,22 @@ async def test_the_audit_log_names_the_person_and_an_auditor_reads_it(hub, issue
     assert (entry["actor"], entry["after"]["groups"]) == (ADA, ["reds"])
 
 
+async def test_a_teams_person_is_logged_by_name_and_reads_only_that_teams_changes(hub, issuer):
+    await hub.add_team("red", groups=["reds"])
+    blue, hub.engine.start = await hub.add_team("blue"), after(60)
+    ada = (await log_in(hub, issuer, "ada", "reds")).json()["token"]
+    for job_id, token in (("a", ada), ("b", blue)):
+        (await hub.submit_as(token, job_id, deadline_minutes=600)).raise_for_status()
+        (await hub.call("DELETE", f"appwrappers/{job_id}", token=token)).raise_for_status()
+
+    async def actors(token, query=""):
+        reply = await hub.call("GET", f"audit?action=job{query}", token=token)
+        return [each["actor"] for each in reply.json()["entries"]]
+
+    assert await actors(ada) == await actors(ada, "&team=blue") == [ADA]
+    assert await actors(issuer.jwt("eve", "auditors")) == ["blue", ADA]
+
+
 def test_no_preparer_changes_who_is_verified():
     def forge(spec, _submission):
         return spec.model_copy(update={"user": "bob", "user_verified": True})
@@ -133,5 +149,5 @@ def test_no_preparer_changes_who_is_verified():
 
 
 def test_a_person_is_never_logged_under_a_teams_name_or_the_admins():
-    names = [Person(issuer="i", name=name, groups=()).actor for name in (ADA, "ci:main", "admin")]
-    assert names == [ADA, "ci:main", "user:admin"]
+    names = [Person(issuer="i", name=name, groups=()).actor for name in (ADA, "ci:main", "admin", "user:admin")]
+    assert names == [ADA, "ci:main", "user:admin", "user:user:admin"]

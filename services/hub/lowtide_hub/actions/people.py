@@ -2,7 +2,7 @@
 
 from lowtide_hub.actions.issuers import IssuerClient
 from lowtide_hub.context import Context
-from lowtide_hub.sign_on.jwts import NotSignedIn, UncheckedJwt
+from lowtide_hub.sign_on.jwts import NotSignedIn, UncheckedJwt, is_for_another_client
 from lowtide_hub.sign_on.people import Naming, Person, workload
 from lowtide_hub.sign_on.roles import Rights, rights_of
 from lowtide_hub.store import catalog
@@ -20,7 +20,11 @@ class People:
     async def holder_of(self, text: str) -> Person:
         token = UncheckedJwt.read(text)
         if self.provider and token.issuer == self.provider.spec.issuer:
-            return self.naming.person(await self.provider.verify(token, self.provider.spec.audience))
+            claims = await self.provider.verify(token, self.provider.spec.audience)
+            settings = self._hub.settings
+            if not settings.oidc_audience and is_for_another_client(claims, settings.oidc_client_id):
+                raise NotSignedIn("The JWT was issued to another client. To take those, set LOWTIDE_OIDC_AUDIENCE.")
+            return self.naming.person(claims)
         if token.issuer not in self._workloads:
             raise NotSignedIn("The JWT's issuer is not one that this hub trusts.")
         name, issuer = self._workloads[token.issuer]

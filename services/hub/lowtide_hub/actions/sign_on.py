@@ -14,8 +14,8 @@ from lowtide.values import Value
 from lowtide_hub.actions.issuers import IssuerClient, Json
 from lowtide_hub.settings import HubSettings
 from lowtide_hub.sign_on.issuers import ProtectedUrl
-from lowtide_hub.sign_on.jwts import Claims, NotSignedIn, UncheckedJwt
-from lowtide_hub.sign_on.people import Naming, Person
+from lowtide_hub.sign_on.jwts import Claims, NotSignedIn, UncheckedJwt, is_for_another_client
+from lowtide_hub.sign_on.people import Naming, Person, filled_in
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 MOST_AT_ONCE = 32
@@ -93,10 +93,10 @@ class SignOnFlows:
         if not isinstance(id_token := answer.get("id_token"), str):
             raise self._provider.failure("gave no ID token")
         claims = await self._provider.verify(UncheckedJwt.read(id_token), client_id)
-        if claims.get("azp", client_id) != client_id or (nonce and claims.get("nonce") != nonce):
+        if is_for_another_client(claims, client_id) or (nonce and claims.get("nonce") != nonce):
             raise NotSignedIn("The ID token was made for another sign-in.")
         if self._naming.lacks_any(claims):
-            claims = {**await self._user_info(answer.get("access_token"), claims["sub"]), **claims}
+            claims = filled_in(claims, await self._user_info(answer.get("access_token"), claims["sub"]))
         return self._naming.person(claims)
 
     async def _user_info(self, access_token: object, subject: str) -> Claims:

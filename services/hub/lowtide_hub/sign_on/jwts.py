@@ -46,6 +46,11 @@ def is_jwt(token: str) -> bool:
     return token.startswith("ey") and token.count(".") == 2
 
 
+def is_for_another_client(claims: Claims, client_id: str) -> bool:
+    """Whether another client asked for it. A provider may list this one among its audiences all the same."""
+    return any(claims.get(name, client_id) != client_id for name in ("azp", "client_id"))
+
+
 @dataclass(frozen=True)
 class UncheckedJwt:
     """A JWT of which nothing is believed yet. `issuer` only chooses among the configured ones."""

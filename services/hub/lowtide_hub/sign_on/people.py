@@ -19,8 +19,9 @@ class Person(Value):
 
     @property
     def actor(self) -> str:
-        """Their name, marked where it could be taken for a team's or the admin's."""
-        return self.name if "@" in self.name or ":" in self.name else f"user:{self.name}"
+        """Their name, marked where it could be taken for a team's, the admin's or another marked one."""
+        is_distinct = ("@" in self.name or ":" in self.name) and not self.name.startswith("user:")
+        return self.name if is_distinct else f"user:{self.name}"
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,17 @@ class Naming:
 
     def _stated_name(self, claims: Claims) -> object:
         """Anyone can type another's address into a profile, so an email counts only once it is verified."""
-        if self.user_claim == "email" and claims.get("email_verified") not in (True, "true"):
-            return None
-        return claims.get(self.user_claim)
+        return _verified_email(claims) if self.user_claim == "email" else claims.get(self.user_claim)
+
+
+def filled_in(claims: Claims, user_info: Claims) -> Claims:
+    """An ID token's claims, with those that only the user info has. Each of the two vouches only for its own email."""
+    email = _verified_email(claims) or _verified_email(user_info)
+    return {**user_info, **claims, "email": email, "email_verified": email is not None}
+
+
+def _verified_email(claims: Claims) -> object:
+    return claims.get("email") if claims.get("email_verified") in (True, "true") else None
 
 
 def workload(issuer_name: str, claims: Claims) -> Person:
