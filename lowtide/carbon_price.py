@@ -36,6 +36,11 @@ def costed_beside(baseline: Site, site: Site) -> Site:
     return baseline.model_copy(update={"prices": baseline.prices.model_copy(update={"gpu_hour": theirs})})
 
 
+def priced_part(demand: Resources, *clusters: Site) -> Resources:
+    """What is costed to compare these clusters. Where none has `prices`, that is only GPUs, at their types' prices."""
+    return demand if any(each.prices for each in clusters) else Resources(gpu=demand.gpu)
+
+
 def egress_cost(origin: Site | None, target: Site, data_gb: float) -> float:
     """Of running away from one's data. NaN if the origin has no price for that."""
     if not data_gb or not origin or origin.cluster == target.cluster:

@@ -43,6 +43,10 @@ class Offer(Value):
     reserved: Resources = Resources()
     """Its ensembles' nodes, which `capacity` leaves out."""
 
+    @property
+    def has_prices(self) -> bool:
+        return any(site.prices for site in (self.site, *self.gpu_sites.values()))
+
     def site_for(self, gpu_type: str | None) -> Site:
         return self.gpu_sites.get(gpu_type, self.site) if gpu_type else self.site
 

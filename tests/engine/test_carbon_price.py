@@ -8,6 +8,7 @@ import pytest
 
 from lowtide.messages.planning import PlanParts, QuoteJob, StartedJob
 from lowtide.prices import Prices
+from lowtide.resources import Resources
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.placement.fleet.solving import solve
 from lowtide_decision_engine.placement.incremental.planner import FleetPlanner
@@ -62,6 +63,23 @@ def test_a_job_moves_only_if_a_tonne_saved_costs_no_more_than_the_carbon_price(d
     offers = offer("a", 500, prices=listed(0.04)), offer("b", 100, prices=listed(0.043))
 
     assert where(quote(offers, an_hour(due=due), carbon_price=carbon_price)) == (cluster, 0)
+
+
+@pytest.mark.parametrize(("price_hour", "cluster"), [(3, "b"), (3.005, "b"), (4, "a"), (None, "a")])
+def test_the_price_of_a_type_of_gpu_counts_where_clusters_have_no_other(price_hour, cluster):
+    def with_gpus(plain, gpu_hour):
+        site = plain.site.with_gpus("t4", 70, is_assumed=False)
+        site = site.model_copy(update={"prices": gpu_hour and Prices(gpu_hour=gpu_hour)})
+        return plain.model_copy(
+            update={"gpu_sites": {"t4": site}, "capacity": plain.capacity + gpu.with_gpu_type("t4")}
+        )
+
+    gpu = Resources(gpu=1)
+    offers = with_gpus(offer("a", 500), 3), with_gpus(offer("b", 100), price_hour)
+    waiting = an_hour(clusters=("a", "b"), gpu_choices=(("t4", ("a", "b")),))
+
+    assert where(quote(offers, replace(waiting, demand=waiting.demand + gpu))) == (cluster, 0)
+    assert where(quote(offers, an_hour())) == ("b", 0)
 
 
 def test_a_job_that_was_measured_to_draw_less_saves_less_for_its_money():

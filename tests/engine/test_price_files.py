@@ -64,3 +64,23 @@ async def test_prices_shift_with_the_carbon_and_follow_their_file_unless_it_turn
         write(path, "datetime,DE", *rows)
         await files.reload()
         assert ((await mean(files, 48, 49)).per_mwh, changed) == (300, ["DE"])
+
+
+async def test_an_hours_digest_changes_only_with_its_own_prices(tmp_path):
+    path, changed = write(tmp_path / "prices.csv", "datetime,DE", "10", "20"), []
+    files = PriceFiles(EngineSettings(prices=(path,)), DAY.date(), changed.append)
+    request = ReadPrices(days=(Span(zone="de", start=DAY, end=DAY + timedelta(days=1)),))
+    [before] = (await files.read(request)).digests
+    write(path, "datetime,DE", "10", "25", "", "30")
+    await files.reload()
+    [after] = (await files.read(request)).digests
+    assert [hour for hour in range(24) if before[hour] != after[hour]] == [1, 3]
+
+
+async def test_a_forecast_that_turns_out_exact_becomes_actual(tmp_path):
+    path = write(tmp_path / "prices.csv", "datetime,zone,price,forecast", "DE,10,10", "DE,,20")
+    files = PriceFiles(EngineSettings(prices=(path,)), DAY.date(), lambda zone: None)
+    assert not (await mean(files, 1, 2)).is_actual
+    write(path, "datetime,zone,price,forecast", "DE,10,10", "DE,20,20")
+    await files.reload()
+    assert (await mean(files, 1, 2)).is_actual

@@ -3,6 +3,7 @@
 import pytest
 
 from lowtide.figures import money
+from lowtide.messages.prices import MeanPrice
 from lowtide_cli.output import receipt_line
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.receipts.bills import bill_behind
@@ -118,9 +119,28 @@ def test_a_type_with_no_price_of_its_own_takes_the_clusters_or_is_named():
 @pytest.mark.parametrize("done", [ran("cheap", "dear", data_gb=50), ran("owned", None), migrated(data_gb=10)])
 def test_a_receipt_holds_all_that_its_money_rests_on(done):
     bill = bill_behind(done.receipt, done.spec.demand)
-    assert (price(bill, {}), spans_to_price(bill)) == (done.receipt, set())
+    assert price(bill, {}) == done.receipt
 
 
 def test_a_small_amount_never_reads_as_free():
     shown = [money(each) for each in (1234.5, 0.3, -0.0192, 4.567e-7, -1e-17)]
     assert shown == ["1,234.50", "0.30", "-0.0192", "0.000000457", "0.00"]
+
+
+@pytest.mark.parametrize(
+    ("differs", "cost"),
+    [({}, 0.024), ({"is_actual": False}, 0.0192), ({"is_shifted": True}, 0.0192), ({"per_mwh": 80 + 1e-8}, 0.0192)],
+)
+def test_only_a_correction_revises_an_actual_price(differs, cost):
+    done = ran("owned", "owned")
+    bill, said = bill_behind(done.receipt, done.spec.demand), MeanPrice(**{"per_mwh": 100, "is_actual": True} | differs)
+    assert price(bill, {}, {}, dict.fromkeys(spans_to_price(bill), said)).cost == cost
+
+
+def test_a_types_price_alone_leaves_the_cost_unknown_and_names_what_is_missing():
+    fleet = fleet_of(cluster("x", carbon_intensity=1, gpus={"t4": {"count": 1, "watts": 70, "price_hour": 3}}))
+    done = ran("x", "x", fleet, on_gpus="t4", gpu=1)
+    assert (costs(done), done.receipt.notes) == (
+        (None, None),
+        ("Its cost is unknown: x has no cpu_hour or mem_gb_hour.",),
+    )

@@ -2,14 +2,19 @@
 
 from datetime import timedelta
 
+import pytest
+
 from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
 from lowtide.store.database import open_database
+from lowtide_decision_engine.prices.files import PriceFiles
+from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.actions.receipts import GIVE_UP_AFTER
-from lowtide_hub.store import jobs
+from lowtide_hub.store import carbon_days, jobs
 from rigs.waiting import eventually
 from tests.hub.conftest import on_sqlite, refused
 from tests.hub.costs.priced import CHEAP, DEAR, OWNED
 from tests.hub.makers import NOON, after, cluster_body
+from tests.hub.reports.test_closing import close, files_of, verified
 from tests.hub.test_adopted import adopt, run_to_its_end
 from tests.hub.test_ensembles import EAGER, end, group, once, start, tasks
 
@@ -82,7 +87,7 @@ async def test_electricity_is_settled_until_its_price_is_actual(hub):
     assert (receipt["basis"], receipt["cost"]) == ("actual", None)
 
     async def read(request):
-        return PricesRead(prices=[said] * len(request.spans))
+        return PricesRead(prices=[said] * len(request.spans), digests=[[str(said)] * 24] * len(request.days))
 
     said = MeanPrice(per_mwh=100, is_actual=False)
     await hub.bus.serve(ReadPrices, read)
@@ -108,3 +113,35 @@ async def test_a_price_that_never_comes_is_given_up_on(hub):
         assert not await is_settled()
         hub.now += GIVE_UP_AFTER + timedelta(days=1)
         await eventually(is_settled)
+
+
+async def test_a_price_that_is_late_and_then_corrected_adjusts_the_month_after_a_close(hub, tmp_path):
+    async def publish(per_mwh, cost):
+        path.write_text(f"datetime,GB\n{NOON:%FT%TZ},{per_mwh}\n{after(60):%FT%TZ},1\n")
+        await files.reload()
+        hub.now += timedelta(hours=7)
+        await hub.record_once(lambda record: record["receipt"]["cost"] == cost)
+
+    async def is_checked():
+        async with open_database(hub.settings, "hub") as database, database.read() as connection:
+            return not await carbon_days.unchecked(connection, 1)
+
+    (path := tmp_path / "prices.csv").write_text(f"datetime,GB\n{after(-120):%FT%TZ},1\n{after(-60):%FT%TZ},1\n")
+    files = PriceFiles(EngineSettings(prices=(path,)), NOON.date(), lambda zone: None)
+    await hub.bus.serve(ReadPrices, files.read)
+    await set_prices(hub, OWNED)
+    await hub.submit()
+    await finish(hub, await hub.order())
+    hub.now += timedelta(days=1)
+    await close(hub)
+    issued = await files_of(hub, "2030-01")
+    assert "cost" not in verified(issued[0])
+
+    for per_mwh, cost in ((1000, 0.12), (-50, -0.006)):
+        await publish(per_mwh, cost)
+        await eventually(is_checked)
+        february = verified((await files_of(hub, "2030-02"))[0])
+        assert (february["cost"], february["jobs_without_cost"], february["jobs"]) == (pytest.approx(cost), -1, 0)
+        assert (await hub.get("report"))["total"]["cost"] == cost
+    assert await files_of(hub, "2030-01") == issued
+    assert "again on revised values" in (await hub.get("appwrappers/a/events"))["events"][-1]["message"]

@@ -64,7 +64,7 @@ def all_pods():
     made.kepler("still", lambda at: 7)
     made.kepler("brief", steady, [START + 7])
     made.kepler("not-a-number", lambda at: float("nan"))
-    for pod in ("gpu", "one-of-two-gpus", "gpu-by-both", "early-gpu"):
+    for pod in ("gpu", "one-of-two-gpus", "gpu-by-both", "early-gpu", "only-gpus"):
         made.dcgm(pod, 200)
     for pod in ("mig", "mig-by-kepler"):
         made.dcgm(pod, 200, GPU_I_ID="3")

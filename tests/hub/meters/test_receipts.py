@@ -50,8 +50,9 @@ class HalfHours(FakeEngine):
         return CarbonRead(series=[self._series(span.zone) for span in request.spans])
 
     async def prices(self, request):
+        digests = [[str(hash(tuple(self.values)))] * 24 for _ in request.days]
         means = (self._series(span.zone).mean(span.start, span.end) for span in request.spans)
-        return PricesRead(prices=[MeanPrice(per_mwh=each, is_actual=True) for each in means])
+        return PricesRead(prices=[MeanPrice(per_mwh=each, is_actual=True) for each in means], digests=digests)
 
 
 @pytest.fixture
@@ -139,6 +140,42 @@ async def test_metering_alone_makes_no_saving_and_a_revision_keeps_the_energy(hu
 
 
 @on_sqlite
+async def test_a_corrected_price_meets_the_metered_energy_of_its_own_interval(hub):
+    await change(hub, carbon_intensity=100, prices={"electricity": True})
+    await run(hub, pod("train.v1-abcde"), submitted=0)
+    receipt = await settled(hub)
+    hub.engine.values[1], hub.engine.values[3] = 900, 700
+    revised = (await hub.record_once(lambda record: record["receipt"]["cost"] != receipt["cost"]))["receipt"]
+    expected = (0.05 * 0.2 + 0.15 * 0.7, 0.05 * 0.4 + 0.15 * 0.9)
+    assert (revised["cost"], revised["baseline_cost"]) == pytest.approx(expected, rel=3e-3)
+    assert verified((await files_of(hub, "2030-01"))[0])["cost"] == pytest.approx(revised["cost"])
+
+
+@on_sqlite
+async def test_a_job_that_was_retried_or_paused_is_metered_in_each_part_and_not_between(hub):
+    first, second = pod("first-half", end=80), pod("second-half", start=100)
+    hub.now = after(60)
+    for name in ("retried", "paused"):
+        (await hub.submit(name, home_cluster="gb", retries=1)).raise_for_status()
+    retried, paused, hub.now = await hub.order("retried"), await hub.order("paused"), after(80)
+    await hub.report(retried, "ended", outcome="failed", started_at=first.start, ended_at=first.end, pods=[first])
+    await hub.record_once(lambda record: record["status"]["attempts"][0]["ended_at"], "retried")
+    hub.now = after(100)
+    retried, hub.now = await hub.order("retried", 2), after(120)
+    end = {"outcome": "succeeded", "ended_at": second.end}
+    await hub.report(retried, "ended", started_at=second.start, pods=[second], **end)
+    ran = [(each.start, each.end) for each in (first, second)]
+    await hub.report(paused, "ended", started_at=first.start, ran=ran, pods=[first, second], **end)
+    for name in ("retried", "paused"):
+        await hub.record_once(lambda record: record["receipt"], name)
+    for name in ("retried", "paused"):
+        receipt = await settled(hub, name)
+        # 20 minutes at 20 W and 200 g/kWh, then 20 at 60 W and 100. Unbroken, half of the second would be at 200.
+        expected = {"energy_kwh": 0.08 / 3, "co2_g": 10 / 3, "baseline_co2_g": 13 / 3}
+        assert {figure: receipt[figure] for figure in expected} == pytest.approx(expected, rel=0.01), name
+
+
+@on_sqlite
 async def test_each_joule_of_a_jobs_pods_counts_once(hub):
     cases = {
         "in-turn": ([pod("first-half", end=90), pod("second-half", start=90)], 0, 40),
@@ -165,6 +202,7 @@ async def test_a_receipt_stays_modelled_and_says_why_where_the_meters_fall_short
         "one-unknown": ([pod("first-half", end=90)], 0, "not every Pod"),
         "no-pods": ([], 0, "no Pod of its run"),
         "only-cpus": ([pod("steady")], 1, "for its GPUs"),
+        "only-gpus": ([pod("only-gpus")], 1, "no samples from Kepler for the Pod only-gpus"),
         "one-of-two-gpus": ([pod("one-of-two-gpus")], 2, "for some of its GPUs"),
         "mig": ([pod("mig")], 1, "only a share of a GPU"),
     }

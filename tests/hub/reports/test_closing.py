@@ -291,3 +291,21 @@ async def test_the_command_closes_a_month_and_verifies_its_export(hub, january, 
         await report("--month", "2030-01", "--runs", "--out", tmp_path / "runs.csv")
         assert (await report("verify", tmp_path / "runs.csv", "--sha256", sha256)).code == 0
         assert (await report("--team", "red", "close", "2030-02")).code == 2
+
+
+@on_sqlite
+async def test_a_cost_that_is_corrected_to_unknown_is_not_summed_as_zero(hub):
+    await store(hub, [ran("cheap", "dear")])
+    hub.now = bounds_of("2030-03")[0]
+    await close(hub)
+    await revise(hub, "a", ran("bare", "dear").receipt)
+    whole, february = (await hub.get("report"))["total"], (await report_of(hub, "2030-02"))["total"]
+    assert (whole["cost"], whole["saved_cost"], whole["jobs_without_cost"]) == (None, None, 1)
+    assert february["cost"] == -0.32
+
+
+@on_sqlite
+async def test_a_close_that_is_repeated_meanwhile_waits_for_the_first(hub, january):
+    closes = await asyncio.gather(close(hub), close(hub))
+    assert sorted(each.pop("already_closed") for each in closes) == [False, True]
+    assert (closes[0], await count(hub, "postings")) == (closes[1], 4)

@@ -11,7 +11,7 @@ from tests.hub.conftest import refused
 from tests.hub.gpus.makers import MIXED, PRODUCT, PRODUCTS, manifest, node, survey_of
 
 STATED = {"watt_cpu": 5, "pue": 1}
-A100, T4 = {"a100": {"count": 2, "watts": 400, "price_hour": 3.1}}, {"t4": {"count": 4, "watts": 70}}
+A100, T4 = {"a100": {"count": 2, "watts": 400}}, {"t4": {"count": 4, "watts": 70}}
 
 
 async def surveyed(fleet, name, survey):
@@ -89,13 +89,14 @@ async def test_a_t4_that_was_found_on_a_node_is_charged_its_typical_watts_all_th
 
 
 async def test_a_clusters_gpus_can_be_read_sent_back_patched_and_removed(fleet):
-    record = await fleet.cluster("gb", 100, gpus=A100)
+    priced = {"a100": A100["a100"] | {"price_hour": 3.1}}
+    record = await fleet.cluster("gb", 100, gpus=priced)
 
     again = (await fleet.call("PUT", "clusters/gb", record)).json()
     patched = (await fleet.call("PATCH", "clusters/gb", {"gpus": {"a100": {"watts": None}} | T4})).json()
     removed = (await fleet.call("PATCH", "clusters/gb", {"gpus": {"a100": None}})).json()
 
-    assert record["gpus"] == again["gpus"] == A100
+    assert record["gpus"] == again["gpus"] == priced
     typical = {"count": 2, "available": 2, "watts": 400, "watts_assumed": True, "price_hour": 3.1}
     assert (patched["gpu_types"]["a100"], patched["gpu_available"]) == (typical, 6)
     assert list(removed["gpu_types"]) == ["t4"]

@@ -1,11 +1,14 @@
 """The files of `LOWTIDE_PRICES`. What they hold of the future is all that is known of it."""
 
 import asyncio
+import hashlib
+import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +42,7 @@ class PriceFiles:
         """By `zone_key`. A zone keeps its object until its prices change."""
 
     async def read(self, request: ReadPrices) -> PricesRead:
-        return PricesRead(prices=tuple(map(self._mean, request.spans)))
+        return PricesRead(prices=tuple(map(self._mean, request.spans)), digests=tuple(map(self._digests, request.days)))
 
     async def reload(self) -> None:
         """Read the files that have changed. A bad one keeps its last good contents, and holds up no other."""
@@ -73,7 +76,20 @@ class PriceFiles:
             return None
         first, stop = (span.start - curve.start) // curve.step, -((curve.start - span.end) // curve.step)
         is_forecast = self._histories[zone].is_forecast[max(0, first) : max(first + 1, stop)].any()
-        return MeanPrice(per_mwh=per_mwh, is_actual=not is_forecast)
+        return MeanPrice(per_mwh=per_mwh, is_actual=not is_forecast, is_shifted=bool(self._shift))
+
+    def _digests(self, day: Span) -> tuple[str, ...]:
+        """Of each hour's known values, so that rows which are added for other hours change nothing."""
+        if not (history := self._histories.get(zone_key(day.zone))):
+            return ("",) * 24
+        edges = [max(0, (day.start + timedelta(hours=hour) - history.start) / history.step) for hour in range(25)]
+        digests = []
+        for begin, end in pairwise(edges):
+            steps = slice(math.floor(begin), math.ceil(end))
+            values = zip(history.values[steps].tolist(), history.is_forecast[steps].tolist(), strict=True)
+            known = [each for each in values if not math.isnan(each[0])]
+            digests.append(hashlib.blake2b(repr(known).encode(), digest_size=8).hexdigest() if known else "")
+        return tuple(digests)
 
     def _read(self, path: Path) -> list[ZoneHistory]:
         histories = read_prices([path], self._settings.table_options).values()
@@ -90,7 +106,8 @@ class PriceFiles:
 def _are_the_same(one: ZoneHistory, other: ZoneHistory | None) -> bool:
     if not other or (one.start, one.step) != (other.start, other.step):
         return False
-    return np.array_equal(one.values, other.values, equal_nan=True)
+    is_as_sure = np.array_equal(one.is_forecast, other.is_forecast)
+    return is_as_sure and np.array_equal(one.values, other.values, equal_nan=True)
 
 
 @asynccontextmanager

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from lowtide.carbon import Series
+from lowtide.carbon_price import priced_part
 from lowtide.errors import Unavailable
 from lowtide.messages.planning import counted_in, hold
 from lowtide.resources import Resources
@@ -82,6 +83,8 @@ class FleetSnapshots:
         series = {name: found for name, each in places.items() if (found := _carbon_of(each, carbon, now))}
         footprints = {name: each.footprint for name, each in ensemble.members.items()}
         sites = {name: each.site_for(ensemble.members[name].spec.gpu_type) for name, each in places.items()}
+        clusters = [each.site for each in places.values()]
+        paid_for = {name: priced_part(each, *clusters) for name, each in footprints.items()}
         home = (template.team and template.team.home_cluster) or ensemble.spec.home_cluster
         return FleetSnapshot(
             now=now,
@@ -90,7 +93,7 @@ class FleetSnapshots:
             closed=closed,
             watts_per_node=watts_per_node(sites, footprints, series),
             carbon=series,
-            cost_per_node_hour=costs_per_node_hour(sites, footprints),
+            cost_per_node_hour=costs_per_node_hour(sites, paid_for),
             carbon_price=self._hub.settings.carbon_price,
             home_member=next((name for name, each in places.items() if each.name == home), None),
             margin=self._hub.settings.margin,

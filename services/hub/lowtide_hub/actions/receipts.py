@@ -95,7 +95,7 @@ class ReceiptSettler:
             await self._hub.save([change for change in changes if change.events])
 
     async def price_again(
-        self, ended: Sequence[Job], also: Collection[Span] = ()
+        self, ended: Sequence[Job], also: Collection[Span] = (), *, needs_prices: bool = False
     ) -> tuple[list[Change], dict[Span, Series]]:
         """Their receipts on today's values, and those values, with `also` read in the same call."""
         bills, now = _bills(ended), self._hub.clock()
@@ -105,7 +105,9 @@ class ReceiptSettler:
         moves = await self._carbon.price_moves(
             {move for _, bill in bills for move in bill.unpriced_moves}, SETTLE_SECONDS
         )
-        electricity = await electricity_for((bill for _, bill in bills), self._hub, SETTLE_SECONDS)
+        electricity = await electricity_for(
+            (bill for _, bill in bills), self._hub, SETTLE_SECONDS, must_answer=needs_prices
+        )
         return [self._settled(job, price(bill, carbon, moves, electricity), now) for job, bill in bills], carbon
 
     def _settled(self, job: Job, receipt: Receipt, now: datetime) -> Change:
@@ -121,9 +123,9 @@ class ReceiptSettler:
         is_no_news = is_same_carbon and (awaits_prices(receipt) or not is_same_energy)
         if receipt.basis == "forecast" or receipt is job.receipt or is_no_news:
             return change
-        how = (
-            "again on revised" if job.receipt and job.receipt.basis == "actual" and not is_same_carbon else "on actual"
-        )
+        was_actual = job.receipt and job.receipt.basis == "actual"
+        is_revised = job.receipt and was_actual and not (is_same_carbon and awaits_prices(job.receipt))
+        how = "again on revised" if is_revised else "on actual"
         against = "" if receipt.baseline_co2_g is None else f", against a baseline of {receipt.baseline_co2_g:.4g} g"
         cost = "" if receipt.cost is None or receipt.cost_basis != "actual" else f" It cost {money(receipt.cost)}."
         return change.move(ReceiptSettled, now, f"Settled {how} values: {receipt.co2_g:.4g} g{against}.{cost}")

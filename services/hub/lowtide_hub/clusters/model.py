@@ -11,6 +11,7 @@ from lowtide.figures import stamp
 from lowtide.kueue import QueueState, without_queues
 from lowtide.messages.runs import Access, Survey
 from lowtide.pods import GpuSelector, Placement, is_whole_nvidia, without_others
+from lowtide.prices import Prices
 from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
@@ -153,8 +154,8 @@ class Cluster(Value):
         if not gpu_type:
             return site
         stated, price = (each.watts, each.price_hour) if (each := self.spec.gpus.get(gpu_type)) else (None, None)
-        if price is not None and site.prices and not site.prices.electricity:
-            site = site.model_copy(update={"prices": site.prices.model_copy(update={"gpu_hour": price})})
+        if price is not None and not (prices := site.prices or Prices()).electricity:
+            site = site.model_copy(update={"prices": prices.model_copy(update={"gpu_hour": price})})
         return site.with_gpus(gpu_type, stated or typical_watts(gpu_type) or site.watt_gpu, is_assumed=not stated)
 
     @property

@@ -171,6 +171,10 @@ class ClusterSpec(Input):
         return self.model_copy(update={"assumed": tuple(name for name in self.assumed if name not in stated)})
 
     @property
+    def has_prices(self) -> bool:
+        return bool(self.prices) or any(each.price_hour is not None for each in self.gpus.values())
+
+    @property
     def followed_zone(self) -> str | None:
         """The zone whose carbon applies, unless the value is fixed."""
         return self.geolocation if self.carbon_intensity is None else None

@@ -11,6 +11,8 @@ from lowtide.values import Value
 from lowtide_hub.jobs.receipt import Line, Receipt
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+PRICES_OF = "prices of "
+"""Before a zone's key, it names that zone's prices of electricity, which are watched as its carbon is."""
 
 
 class Digest(Value):
@@ -46,18 +48,25 @@ def whole_day(zone: str, start: datetime) -> Span:
     return Span(zone=zone, start=start, end=start + DAY)
 
 
-def revisable_lines(receipt: Receipt) -> list[Line]:
-    """All but those at a fixed intensity or on the demo's grid, which never change."""
+def is_of_prices(day: Span) -> bool:
+    return day.zone.startswith(PRICES_OF)
+
+
+def revisable_lines(receipt: Receipt) -> list[tuple[str, Line]]:
+    """Each with the zone that may revise it. A fixed intensity, the demo's grid and list prices never change."""
     lines = (*receipt.runs, *receipt.baseline, *receipt.passed_over)
-    return [line for line in lines if line.site.carbon_intensity is None and line.source != "synthetic"]
+    return [
+        *((zone_key(x.site.zone), x) for x in lines if x.site.carbon_intensity is None and x.source != "synthetic"),
+        *((PRICES_OF + zone_key(x.site.zone), x) for x in lines if x.site.prices and x.site.prices.electricity),
+    ]
 
 
 def days_behind(receipt: Receipt) -> list[DayPart]:
     hours: dict[Span, list[int]] = {}
-    for line in revisable_lines(receipt):
+    for zone, line in revisable_lines(receipt):
         day = line.start.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
         while day <= line.end:
             ends = max(0, (line.start - day) // HOUR), min(23, (line.end - day) // HOUR)
-            hours.setdefault(whole_day(zone_key(line.site.zone), day), []).extend(ends)
+            hours.setdefault(whole_day(zone, day), []).extend(ends)
             day += DAY
     return [DayPart(day, min(each), max(each)) for day, each in hours.items()]

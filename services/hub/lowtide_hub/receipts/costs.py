@@ -14,14 +14,15 @@ from lowtide_hub.receipts.bills import Bill
 from lowtide_hub.receipts.profiles import pieces_of, weighted
 
 _DIGITS = 15
+_NOISE_MWH = 1e-6
 
 
 def spans_to_price(bill: Bill) -> set[Span]:
-    """Those whose price of electricity must be read. An actual one is read only once."""
+    """Those whose price of electricity must be read."""
     return {
         piece.span
         for each in (*bill.runs, *bill.homes)
-        if _pays_for_energy(each.site) and not (each.before and each.before.price_basis == "actual")
+        if _pays_for_energy(each.site)
         for piece, _ in (pieces_of(each, bill) if each in bill.homes else [(each, 1)])
     }
 
@@ -74,7 +75,7 @@ def _pays_for_energy(site: Site) -> bool:
 
 
 def _newest_prices(bill: Bill, electricity: Mapping[Span, MeanPrice]) -> dict[Span, MeanPrice]:
-    """An actual price that a line already has stays. So does its forecast, while nothing newer can be read."""
+    """A price that a line already has stays while none can be read, and an actual one until it is corrected."""
     known = dict(electricity)
     for home in bill.homes if bill.is_metered else ():
         known.pop(home.span, None)  # another job's may have been read, which is weighted by time
@@ -82,13 +83,19 @@ def _newest_prices(bill: Bill, electricity: Mapping[Span, MeanPrice]) -> dict[Sp
         if all(piece.span in electricity for piece, _ in pieces):
             per_mwh = weighted([(electricity[piece.span].per_mwh, weight) for piece, weight in pieces])
             is_actual = all(electricity[piece.span].is_actual for piece, _ in pieces)
-            known[home.span] = MeanPrice(per_mwh=per_mwh, is_actual=is_actual)
+            is_shifted = electricity[pieces[0][0].span].is_shifted
+            known[home.span] = MeanPrice(per_mwh=per_mwh, is_actual=is_actual, is_shifted=is_shifted)
     for each in (*bill.runs, *bill.homes):
         if (line := each.before) and line.price_mwh is not None:
             is_actual = line.price_basis == "actual"
-            if is_actual or each.span not in known:
+            if each.span not in known or (is_actual and not _corrects(known[each.span], line.price_mwh, line)):
                 known[each.span] = MeanPrice(per_mwh=line.price_mwh, is_actual=is_actual)
     return known
+
+
+def _corrects(new: MeanPrice, per_mwh: float, line: Line) -> bool:
+    """A forecast is no correction of an actual price. Nor is another day's price, or float noise."""
+    return new.is_actual and not (new.is_shifted or line.shifted_days) and abs(new.per_mwh - per_mwh) > _NOISE_MWH
 
 
 def _costed(line: Line, demand: Resources, known: Mapping[Span, MeanPrice], beside: Sequence[Line] = ()) -> Line:

@@ -31,6 +31,11 @@ class MoneySum:
             self._baseline_cost += share * receipt.baseline_cost
 
     @property
+    def jobs_in(self) -> dict[str, int]:
+        """How many each sum has."""
+        return {"cost": self._with_cost, "baseline_cost": self._with_saving, "saved_cost": self._with_saving}
+
+    @property
     def figures(self) -> dict[str, float | None]:
         return {
             "cost": _if_any(self._with_cost, self._cost),

@@ -20,12 +20,12 @@ class _Sum:
         self._jobs = self._jobs_without_saving = 0
         self._energy_kwh = self._actual_kwh = self._metered_kwh = 0.0
         self._grams = dict.fromkeys(_GRAMS, 0.0)
-        self._money = MoneySum()
+        self.money = MoneySum()
 
     def count(self, receipt: Receipt) -> None:
         self._jobs += 1
         self._jobs_without_saving += receipt.saved_g is None
-        self._money.count(receipt)
+        self.money.count(receipt)
 
     def add(self, receipt: Receipt, run: Line, share: float) -> None:
         """Add one run, with its share of the job's baseline and moves, to the figures of the run's own kind."""
@@ -35,7 +35,7 @@ class _Sum:
         self._metered_kwh += run.energy_kwh * (run.energy_basis == "metered")
         self._grams[f"{kind}co2_g"] += run.co2_g
         self._grams["move_g"] += receipt.move_g * share
-        self._money.add(receipt, run, share)
+        self.money.add(receipt, run, share)
         if receipt.saved_g is not None and receipt.baseline_co2_g is not None:
             for part in ("", "assumed_" if receipt.baseline_assumed else "stated_"):
                 self._grams[f"{kind}{part}baseline_co2_g"] += receipt.baseline_co2_g * share
@@ -60,7 +60,7 @@ class _Sum:
             actual_share=round(self._actual_kwh / self._energy_kwh, 6) if self._energy_kwh else None,
             metered_share=round(self._metered_kwh / self._energy_kwh, 6) if self._energy_kwh else None,
             **{name: round(value, _DIGITS) + 0.0 for name, value in self._grams.items()},
-        ).model_copy(update=self._money.figures)
+        ).model_copy(update=self.money.figures)
 
 
 class _Net:
@@ -87,6 +87,9 @@ class _Net:
             return added
         every, own = self._reversed
         net = {name: _less(added[name], taken) for name, taken in every.figures}
+        for name, jobs in self._added.money.jobs_in.items():
+            if jobs == own.money.jobs_in[name] == every.money.jobs_in[name]:
+                net[name] = None  # all that was known is taken back, and what is left was not free
         return net | self._added.shares_without(own)
 
 
@@ -114,8 +117,9 @@ class Summing:
                 wholes += self._adjustments[month].sums_for(posting, reverses_its_own=False)
             counted = set(wholes)
             seconds = [(line.end - line.start).total_seconds() for line in receipt.runs]
+            in_all = sum(seconds)
             for line, lasted in zip(receipt.runs, seconds, strict=True):
-                share = lasted / sum(seconds) if any(seconds) else 1 / len(seconds)
+                share = lasted / in_all if in_all else 1 / len(seconds)
                 labels |= {"cluster": line.site.cluster, "zone": line.site.zone}
                 row = self._rows[tuple(labels[name] for name in self._by)].sums_for(posting, reverses_its_own=in_row)
                 counted.update(row)

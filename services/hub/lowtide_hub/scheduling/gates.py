@@ -150,7 +150,7 @@ class _Turn:
 
     @cached_property
     def _has_prices(self) -> bool:
-        return math.isfinite(self._rules.carbon_price) and any(x.spec.prices for x in self._fleet.clusters.values())
+        return math.isfinite(self._rules.carbon_price) and any(x.spec.has_prices for x in self._fleet.clusters.values())
 
     @property
     def _may_say_more(self) -> bool:

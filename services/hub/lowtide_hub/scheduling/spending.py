@@ -5,7 +5,15 @@ It knows list prices and each zone's last intensity. Only the engine knows what 
 
 import math
 
-from lowtide.carbon_price import GRAMS_PER_TONNE, baseline_clusters, cleanest_of, costed_beside, egress_cost, is_worth
+from lowtide.carbon_price import (
+    GRAMS_PER_TONNE,
+    baseline_clusters,
+    cleanest_of,
+    costed_beside,
+    egress_cost,
+    is_worth,
+    priced_part,
+)
 from lowtide.prices import spot_cost
 from lowtide.sites import Candidate, Site, kilowatt_hours
 from lowtide_hub.scheduling.choices import FleetState, Option, candidate_of
@@ -42,14 +50,16 @@ def _extra_cost(job: QueuedJob, site: Site, home: Site, fleet: FleetState) -> fl
     """NaN is unknown."""
     terms, hours = job.terms, job.runtime.total_seconds() / 3600
     origin = fleet.clusters[terms.data_on].site if terms.data_on and terms.data_on in fleet.clusters else None
-    egress = egress_cost(origin, site, terms.data_gb)
     if site.cluster == home.cluster:
         return 0
-    if not site.prices and not home.prices:
-        return egress if origin and origin.prices else 0
+    clusters = fleet.clusters[site.cluster].site, home
+    demand, has_prices = priced_part(terms.demand, *clusters), any(x and x.prices for x in (*clusters, origin))
+    egress = egress_cost(origin, site, terms.data_gb) if has_prices else 0
     types = [name for name, clusters in job.job_class.eligibility.gpu_choices if home.cluster in clusters]
     home = fleet.clusters[home.cluster].site_for(site.gpu_type if site.gpu_type in types else next(iter(types), None))
-    there, before = (spot_cost(each.prices, terms.demand, hours, 0, None) for each in (site, costed_beside(home, site)))
+    if not site.prices and not home.prices:
+        return egress
+    there, before = (spot_cost(each.prices, demand, hours, 0, None) for each in (site, costed_beside(home, site)))
     if there is None or before is None:
         return math.nan
     return 0 if math.isclose(there + egress, before) else there + egress - before

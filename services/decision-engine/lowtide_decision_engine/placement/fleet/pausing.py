@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from lowtide.budgets import Budget
-from lowtide.carbon_price import is_worth
+from lowtide.carbon_price import is_worth, priced_part
 from lowtide.messages.planning import MOST_PAUSES, Part, StartedJob
 from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE
@@ -101,14 +101,14 @@ def _is_worth_its_cost(
     if not spending or not site.prices:
         return True
     demand, slot_seconds = entry.waiting.demand, fleet.timeline.slot.total_seconds()
-    watts = site.watts(demand) * entry.waiting.watts_ratio
+    watts, paid_for = site.watts(demand) * entry.waiting.watts_ratio, priced_part(demand, fleet.offers[region].site)
 
     def cost_and_grams(parts: Sequence[tuple[float, float]]) -> Floats:
         totals = np.zeros(2)
         for start, end in parts:
             at = np.array([fleet.timeline.origin.timestamp() + start * slot_seconds])
             seconds = (end - start) * slot_seconds
-            totals[0] += spending.costs(region, site, demand, at, seconds, watts).item()
+            totals[0] += spending.costs(region, site, paid_for, at, seconds, watts).item()
             totals[1] += spending.intensities(region, at, seconds).item() * kilowatt_hours(watts, seconds)
         return totals
 

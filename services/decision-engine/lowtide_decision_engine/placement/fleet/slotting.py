@@ -258,7 +258,7 @@ def _grid(intensity: Floats, rules: Rules, curves: Sequence[Curve], origin: date
 def with_prices(fleet: Fleet, prices: Mapping[str, PriceCurve]) -> Fleet:
     """The fleet under the carbon price, if any cluster has prices. `prices` are of electricity, by `zone_key`."""
     sites = [offer.site for offer in fleet.offers]
-    if math.isinf(fleet.rules.carbon_price) or not any(site.prices for site in sites):
+    if math.isinf(fleet.rules.carbon_price) or not any(offer.has_prices for offer in fleet.offers):
         return replace(fleet, spending=None) if fleet.spending else fleet
     curves = [prices.get(zone_key(site.zone)) if site.prices and site.prices.electricity else None for site in sites]
     spending = Spending(fleet.offers, fleet.curves, curves, fleet.model.grid, fleet.timeline.origin, fleet.rules)

@@ -9,7 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lowtide.carbon_price import GRAMS_PER_TONNE, baseline_clusters, cleanest_of, costed_beside, egress_cost, is_worth
+from lowtide.carbon_price import (
+    GRAMS_PER_TONNE,
+    baseline_clusters,
+    cleanest_of,
+    costed_beside,
+    egress_cost,
+    is_worth,
+    priced_part,
+)
 from lowtide.messages.planning import Offer, WaitingJob
 from lowtide.prices import spot_cost
 from lowtide.resources import Resources
@@ -79,7 +87,8 @@ class Spending:
         regions = {offer.site.cluster: region for region, offer in enumerate(self.offers)}
         usable = [regions[name] for name in job.clusters if name in regions]
         homes = [regions[name] for name in baseline_clusters(job) if name in regions] or usable
-        if not any(self.offers[region].site.prices for region in (*usable, *homes)):
+        offers = (self.offers[region] for region in (*usable, *homes))
+        if not any(offer.has_prices if job.gpu_choices else offer.site.prices for offer in offers):
             return None
         candidates = [self._candidate(region, job, gpu_type, since, runtime) for region in homes]
         best = cleanest_of(candidates, job.demand) if len(homes) > 1 else 0
@@ -174,10 +183,13 @@ class Limit:
 
     def _extra_cost(self, region: int, site: Site, starts: Floats, watts: float, baseline_watts: float) -> Floats:
         """It is 0 where neither has prices, and at another hour of the same list prices, even if they lack one."""
-        spending, baseline, demand = self.spending, self.baseline, self.job.demand
-        egress = egress_cost(self.data_on, site, self.job.data_gb)
+        spending, baseline = self.spending, self.baseline
+        clusters = spending.offers[region].site, spending.offers[baseline.region].site
+        demand = priced_part(self.job.demand, *clusters)
+        has_prices = any(each and each.prices for each in (*clusters, self.data_on))
+        egress = egress_cost(self.data_on, site, self.job.data_gb) if has_prices else 0.0
         if not site.prices and not baseline.site.prices:
-            return np.full(len(starts), egress if self.data_on and self.data_on.prices else 0.0)
+            return np.full(len(starts), egress)
         if region == baseline.region and site.prices and not site.prices.electricity:
             return np.zeros(len(starts))
         since = np.array([baseline.start.timestamp()])
