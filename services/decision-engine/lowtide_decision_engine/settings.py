@@ -10,7 +10,6 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, ValidationInfo,
 from pydantic_settings import NoDecode
 
 from lowtide.errors import Refusal
-from lowtide.files.tables import TableOptions
 from lowtide.settings import MIB, PREFIX, Settings
 from lowtide.values import Amount
 
@@ -116,10 +115,6 @@ class EngineSettings(Settings):
         if isinstance(given, str) and not os.path.isfile(given):  # noqa: PTH113 (`Path` raises on a long list of names)
             return [part.strip() for part in re.split("[,:]", given) if part.strip()]
         return [given] if isinstance(given, str | Path) else given or ()
-
-    @property
-    def table_options(self) -> TableOptions:
-        return TableOptions(self.carbon_date_order, self.carbon_decimal, self.carbon_timezone, f"{PREFIX}CARBON_")
 
     @property
     def longest_zero_run(self) -> timedelta:

@@ -23,6 +23,7 @@ from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.carbon.file_figures import as_written_at, figures_of
 from lowtide_decision_engine.carbon.losses import Losses
 from lowtide_decision_engine.carbon.sources import Unserved
+from lowtide_decision_engine.carbon.table_options import table_options
 from lowtide_decision_engine.metrics import Metrics
 from lowtide_decision_engine.settings import EngineSettings
 
@@ -139,7 +140,7 @@ class CarbonFiles:
     def _read(self, path: Path, version: Version | None) -> _File:
         """`version` was taken first, so a write during the reading cannot make a forecast pass for an actual."""
         written_at = datetime.fromtimestamp(version.modified, UTC) if version else utc_now()
-        histories = read_carbon([path], self._settings.table_options).values()
+        histories = read_carbon([path], table_options(self._settings)).values()
         return _File(written_at, {zone_key(each.zone): as_written_at(each, written_at) for each in histories})
 
     def _combine(self, files: dict[Path, _File]) -> tuple[dict[str, ZoneHistory], dict[str, Curve]]:

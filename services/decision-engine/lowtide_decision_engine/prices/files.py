@@ -22,6 +22,7 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
 from lowtide.service.loops import Loop, looping
 from lowtide_decision_engine.carbon.files import WATCH_SECONDS, version_of
+from lowtide_decision_engine.carbon.table_options import table_options
 from lowtide_decision_engine.prices.curve import PriceCurve
 from lowtide_decision_engine.settings import EngineSettings
 
@@ -92,7 +93,7 @@ class PriceFiles:
         return tuple(digests)
 
     def _read(self, path: Path) -> list[ZoneHistory]:
-        histories = read_prices([path], self._settings.table_options).values()
+        histories = read_prices([path], table_options(self._settings)).values()
         return [replace(each, start=each.start + self._shift) for each in histories]
 
     @staticmethod
