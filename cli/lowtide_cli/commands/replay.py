@@ -151,7 +151,7 @@ def _carbon_prices(text: str, inputs: "Inputs") -> list[float]:
     if not 0 < len(found) <= MOST_CARBON_PRICES or not all(0 <= each < math.inf for each in found):
         problem = f"{text[:60]!r} is not a list of up to {MOST_CARBON_PRICES} prices of 0 or more"
         raise unreadable("", "--carbon-prices", problem, "Write it as in 0,50,100,500")
-    if not any(spec.prices for spec in inputs.clusters):
+    if not any(spec.has_prices for spec in inputs.clusters):
         raise unreadable("", "--carbon-prices", "no cluster has prices", "Give the clusters `prices` in their file")
     return sorted(found)
 

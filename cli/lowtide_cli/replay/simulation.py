@@ -70,7 +70,7 @@ def compare(
     outcomes = {name: outcomes[name] for name in (RUN_NOW, *played)}
     notes = [*_method_notes(jobs, perfect_forecast), *_home_notes(jobs, stay_home), *_saving_notes(outcomes[LOWTIDE])]
     notes += books.doubts(outcomes.values())
-    if any(spec.prices for spec in clusters):
+    if any(spec.has_prices for spec in clusters):
         notes += _money_notes(outcomes[LOWTIDE], rules.carbon_price, bool(prices) and not perfect_forecast)
     bound_g = None
     if hindsight:
