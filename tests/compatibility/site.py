@@ -11,7 +11,7 @@ from tests.engine.engines import engine
 from tests.engine.traffic.routed import IdleSolver
 from tests.hub.conftest import TOKEN, Hub
 from tests.hub.makers import NOON
-from tests.hub.reports.books import moved_back, of_every_kind, store
+from tests.hub.reports.books import billed, moved_back, of_every_kind, store
 
 _DECEMBER = "from=2029-12-01T00:00:00Z&to=2030-01-01T00:00:00Z"
 CLOSED_PATHS = tuple(f"/hub/report?{_DECEMBER}&format={form}" for form in ("json", "csv", "html"))
@@ -30,8 +30,12 @@ class Site:
 
 
 async def close_a_month(hub):
-    """December, with two jobs. A third is learned of too late, and so is an adjustment in January."""
-    retried, moved, _, late, _ = (moved_back(each, days=40, prefix="december-") for each in of_every_kind())
+    """December, with two jobs. A third is learned of too late, and so is an adjustment in January.
+
+    Their carbon is from another source than the site's engine, which would otherwise revise it.
+    """
+    finished = (billed(each, source="archive", team=each.spec.team) for each in of_every_kind())
+    retried, moved, _, late, _ = (moved_back(each, days=40, prefix="december-") for each in finished)
     await store(hub, [retried, moved])
     (await hub.call("POST", "report/months/2029-12/close")).raise_for_status()
     await store(hub, [late])

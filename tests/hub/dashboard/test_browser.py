@@ -111,7 +111,8 @@ async def test_a_team_sees_its_own_and_no_page_of_the_admin(tab):
     await add_waiting(tab.hub, "ours", team="red")
     await add_waiting(tab.hub, "theirs", team="blue")
     await tab.sign_in(red)
-    await expect(tab.page.locator("nav a")).to_have_text(["Fleet", "Jobs", "Ensembles", "Reports", "Teams", "Submit"])
+    pages = ["Fleet", "Jobs", "Ensembles", "Reports", "Teams", "Audit", "Submit"]
+    await expect(tab.page.locator("nav a")).to_have_text(pages)
     for path, own, other in (("", "ours", "theirs"), ("jobs", "ours", "theirs"), ("teams", "red", "blue")):
         await tab.go(path, own)
         await expect(tab.main).not_to_contain_text(other)

@@ -146,7 +146,8 @@ async def test_a_move_has_a_line_and_is_taken_off_the_saving(fleet):
     await fleet.cluster("coal", 800, cpu=64, **STATED)
     job = {"cpu": 40, "home_cluster": "coal", "data_gb": 500}
     quote, receipt = await fleet.quote(**job), await fleet.run(**job)
-    assert receipt["moves"] == [{"origin": "coal", "target": "hydro", "data_gb": 500, "co2_g": 100}]
+    move = {"origin": "coal", "target": "hydro", "data_gb": 500, "co2_g": 100, "egress_gb": None, "cost": None}
+    assert receipt["moves"] == [move]
     for each in (quote, receipt):
         assert (each["baseline_co2_g"], each["move_g"], each["saved_g"]) == (800, 100, 640)
 

@@ -14,7 +14,7 @@ from lowtide.bus.packets import Malformed, Packet, unpack
 from tests.compatibility.schemas import message_kinds
 from tests.system.fuzz.damage import damaged_bytes, damaged_text, fuzzed
 
-SCALARS = {"date-time": "2030-01-31T18:00:00Z", "string": "1", "integer": 1, "number": 1.0, "boolean": True}
+SCALARS = {"date-time": "2030-01-31T18:00:00Z", "string": "1", "integer": 1, "number": 1.0, "boolean": False}
 
 
 def filled_in(schema, definitions):
