@@ -60,6 +60,17 @@ async def test_each_admission_is_an_attempt_and_a_repeated_report_changes_nothin
 
 
 @on_sqlite
+async def test_a_cancelled_workload_is_charged_until_its_pods_had_stopped(hub):
+    await submit(hub, is_held=False)
+    await sight(hub, "a", **LET_GO, admissions=[admission(1, 0)])
+    hub.now = after(12)
+    await hub.call("DELETE", "appwrappers/a")
+    stopped = admission(1, 0, evicted=10, ran=[[stamp(NOON), stamp(after(11))]])
+    record = await sight(hub, "a", **LET_GO, admissions=[stopped])
+    assert (record["status"]["phase"], minutes_of(record["receipt"]["runs"])) == ("Cancelled", [("12:00", "12:11")])
+
+
+@on_sqlite
 async def test_a_wait_in_kueues_own_queue_is_no_saving(hub):
     hub.engine.start = after(300)
     await submit(hub)

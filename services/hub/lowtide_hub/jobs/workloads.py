@@ -104,7 +104,7 @@ class _CatchUp:
 
     def _evict(self, admission: Admission, at: datetime) -> None:
         if self._job.state is State.STOPPING:
-            self._observe(progress="ended", outcome="stopped", ended_at=at)
+            self._observe(progress="ended", outcome="stopped", ended_at=max((at, *(end for _, end in admission.ran))))
             return
         attempt, cluster = self._job.attempts[-1], self._job.cluster
         why = (admission.message or admission.reason or "no reason was given").rstrip(".")
