@@ -64,7 +64,7 @@ def test_every_request_body_has_an_example_that_is_accepted():
                 (method, path): operation["requestBody"]["content"]["application/json"]["example"]
                 for path, methods in fleet.http.get(f"{fleet.url(service)}/openapi.json").json()["paths"].items()
                 for method, operation in methods.items()
-                if "requestBody" in operation
+                if "requestBody" in operation and not path.startswith("/hub/sign-on/")  # those need a provider
             }
             for methods, stem, name in routes:
                 for index, method in enumerate(methods.split()):

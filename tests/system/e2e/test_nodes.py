@@ -93,9 +93,8 @@ def test_a_pod_is_counted_as_the_api_server_makes_it(start, plane, kube_namespac
     runtime = {"handler": "kata", "overhead": {"podFixed": {"cpu": "500m"}}, "scheduling": scheduling}
     NodeV1Api(plane.api).create_runtime_class({"metadata": {"name": name}} | runtime)
 
-    answer = quote(hub, {})
-    assert answer["estimated_co2_g"] == pytest.approx(96)
-    assert "the LimitRange big" in answer["notes"][0]
+    until(lambda: "the LimitRange big" in quote(hub, {})["notes"][0], what="the cluster to say how large the Pod is")
+    assert quote(hub, {})["estimated_co2_g"] == pytest.approx(96)
 
     job_id = submit(hub, {"runtimeClassName": name})
     pod = bound_pod(hub, plane, kube_namespace, job_id)
