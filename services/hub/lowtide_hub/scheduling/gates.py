@@ -193,10 +193,8 @@ class _Turn:
         may_book = self._may_book(job)
         if not may_book and not (is_due and (self._has_room(job) or (self._may_say_more and not job.blocked))):
             return False
-        found, too_dear = (
-            self._worth_their_cost(job, choices(job, self._fleet, anywhere=is_unplanned or not job.place)),
-            "",
-        )
+        among = choices(job, self._fleet, anywhere=is_unplanned or not job.place)
+        found, too_dear = self._worth_their_cost(job, among), ""
         if budget := self._budgets.get(job.terms.team or ""):
             found, too_dear = affordable(job, found, budget, self._fleet)
         if too_dear and not found:
