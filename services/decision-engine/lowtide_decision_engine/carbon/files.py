@@ -145,7 +145,8 @@ class CarbonFiles:
 
     def _combine(self, files: dict[Path, _File]) -> tuple[dict[str, ZoneHistory], dict[str, Curve]]:
         """Each zone's history from all its files, and its curve with the date `carbon_from` moved to today."""
-        histories, as_today = _merged(files.values()), self._settings.carbon_from
+        histories = merged_by_zone(each.zones.values() for each in files.values())
+        as_today = self._settings.carbon_from
         shift = _shift(histories.values(), as_today, self._today) if as_today else timedelta()
         histories = {zone: replace(each, start=each.start + shift) for zone, each in histories.items()}
         curves = {}
@@ -157,11 +158,12 @@ class CarbonFiles:
         return histories, curves
 
 
-def _merged(files: Iterable[_File]) -> dict[str, ZoneHistory]:
+def merged_by_zone(files: Iterable[Iterable[ZoneHistory]]) -> dict[str, ZoneHistory]:
+    """Each zone's one history from all these files, by `zone_key`."""
     parts = defaultdict[str, list[ZoneHistory]](list)
-    for file in files:
-        for zone, history in file.zones.items():
-            parts[zone].append(history)
+    for histories in files:
+        for history in histories:
+            parts[zone_key(history.zone)].append(history)
     return {zone: merge(each, MOST_UNKNOWN_CELLS // len(parts)) for zone, each in parts.items()}
 
 

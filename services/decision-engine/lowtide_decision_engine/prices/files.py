@@ -3,8 +3,7 @@
 import asyncio
 import hashlib
 import math
-from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import date, timedelta
@@ -17,11 +16,10 @@ import structlog
 from lowtide.carbon import zone_key
 from lowtide.errors import Refusal
 from lowtide.files.carbon import ZoneHistory, read_prices
-from lowtide.files.carbon.history import MOST_UNKNOWN_CELLS, merge
 from lowtide.messages.carbon import Span
 from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
 from lowtide.service.loops import Loop, looping
-from lowtide_decision_engine.carbon.files import WATCH_SECONDS, version_of
+from lowtide_decision_engine.carbon.files import WATCH_SECONDS, merged_by_zone, version_of
 from lowtide_decision_engine.carbon.table_options import table_options
 from lowtide_decision_engine.prices.curve import PriceCurve
 from lowtide_decision_engine.settings import EngineSettings
@@ -38,7 +36,7 @@ class PriceFiles:
         self._shift = today - settings.carbon_from if settings.carbon_from else timedelta()
         self._versions = {path: version_of(path) for path in settings.prices}
         self._files = {path: self._read(path) for path in settings.prices}
-        self._histories = self._combine(self._files)
+        self._histories = merged_by_zone(self._files.values())
         self.curves = {zone: PriceCurve(x.start, x.step, x.values) for zone, x in self._histories.items()}
         """By `zone_key`. A zone keeps its object until its prices change."""
 
@@ -56,7 +54,7 @@ class PriceFiles:
             except Refusal as refusal:
                 log.warning("a price file has turned bad, so its last good contents are in use", reason=str(refusal))
         try:
-            histories = await asyncio.to_thread(self._combine, self._files)
+            histories = await asyncio.to_thread(merged_by_zone, self._files.values())
         except Refusal as refusal:
             log.warning("the price files do not agree, so the last good prices are in use", reason=str(refusal))
             return
@@ -95,13 +93,6 @@ class PriceFiles:
     def _read(self, path: Path) -> list[ZoneHistory]:
         histories = read_prices([path], table_options(self._settings)).values()
         return [replace(each, start=each.start + self._shift) for each in histories]
-
-    @staticmethod
-    def _combine(files: Mapping[Path, list[ZoneHistory]]) -> dict[str, ZoneHistory]:
-        parts = defaultdict[str, list[ZoneHistory]](list)
-        for history in (each for histories in files.values() for each in histories):
-            parts[zone_key(history.zone)].append(history)
-        return {zone: merge(each, MOST_UNKNOWN_CELLS // len(parts)) for zone, each in parts.items()}
 
 
 def _are_the_same(one: ZoneHistory, other: ZoneHistory | None) -> bool:
