@@ -30,7 +30,7 @@ def cleanest_of(candidates: Sequence[Candidate], demand: Resources) -> int:
 def costed_beside(baseline: Site, site: Site) -> Site:
     """The baseline's site as a receipt costs it: GPUs that may be another model cost no more than the other's."""
     ours, theirs = (each.prices.gpu_hour if each.prices else None for each in (baseline, site))
-    is_one_model = baseline.gpu_type == site.gpu_type and (site.gpu_type or site.cluster == baseline.cluster)
+    is_one_model = not baseline.may_have_other_gpus(site)
     if is_one_model or not baseline.prices or ours is None or theirs is None or ours <= theirs:
         return baseline
     return baseline.model_copy(update={"prices": baseline.prices.model_copy(update={"gpu_hour": theirs})})

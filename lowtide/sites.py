@@ -61,6 +61,10 @@ class Site(Value):
             return self.with_gpus(other.gpu_type, other.watt_gpu, is_assumed="watt_gpu" in other.assumed)
         return self if self.gpu_type else self.with_watt_gpu(other.watt_gpu)
 
+    def may_have_other_gpus(self, other: "Site") -> bool:
+        """Whether their GPUs may be of different models. Those of no named type are alike only on one cluster."""
+        return self.gpu_type != other.gpu_type or (not self.gpu_type and self.cluster != other.cluster)
+
     def with_watt_gpu(self, watt_gpu: float) -> "Site":
         return self if watt_gpu == self.watt_gpu else self.model_copy(update={"watt_gpu": watt_gpu})
 

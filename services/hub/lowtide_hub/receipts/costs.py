@@ -109,15 +109,11 @@ def _costed(line: Line, demand: Resources, known: Mapping[Span, MeanPrice], besi
             price_mwh = round(mean.per_mwh, 9)
             figures = {"price_mwh": price_mwh, "price_basis": "actual" if mean.is_actual else "forecast"}
     elif demand.gpu and prices.gpu_hour is not None:
-        theirs = (run.gpu_hour for run in beside if _may_be_other_gpus(run.site, line.site))
+        theirs = (run.gpu_hour for run in beside if run.site.may_have_other_gpus(line.site))
         gpu_hour = min([prices.gpu_hour, *(each for each in theirs if each is not None)])
         prices, figures = prices.model_copy(update={"gpu_hour": gpu_hour}), {"gpu_hour": gpu_hour}
     cost = spot_cost(prices, demand, (line.end - line.start).total_seconds() / 3600, line.energy_kwh, price_mwh)
     return line.model_copy(update=figures | {"cost": _whole([cost])})
-
-
-def _may_be_other_gpus(site: Site, other: Site) -> bool:
-    return site.gpu_type != other.gpu_type or (not site.gpu_type and site.cluster != other.cluster)
 
 
 def _with_egress(move: MoveLine, egress_gb: float | None) -> MoveLine:
@@ -139,7 +135,7 @@ def _why_not_comparable(runs: Sequence[Line], baseline: Line, demand: Resources,
     for run in runs:
         if not run.site.prices or _pays_for_energy(run.site) == _pays_for_energy(baseline.site):
             continue
-        if demand.gpu and _may_be_other_gpus(run.site, baseline.site):
+        if demand.gpu and run.site.may_have_other_gpus(baseline.site):
             return f"the GPUs of {baseline.site.cluster} may be another model, and are paid for in another way"
         # A baseline has the run's watts where either's are a guess.
         sites = (run.site,) if _pays_for_energy(run.site) else (baseline.site, run.site)
