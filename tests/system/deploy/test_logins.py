@@ -256,7 +256,7 @@ async def test_a_namespace_gets_its_own_schedules_and_is_heard_only_about_itself
             routed = Routed(fleet, None, search, [stack.enter_context(closing(Target())).url])
             await asyncio.to_thread(routed.start)
             await eventually(lambda: routed.metric("router", "router_schedule_valid_seconds"))
-            assert routed.ask().status == 200
+            assert (await asyncio.to_thread(routed.ask)).status == 200  # the consumer may need the next schedule
             await eventually(has_served)
         assert (await served(), set(heard)) == ([1, 0], {search})
         assert (await http.get("/readyz")).is_success
