@@ -66,6 +66,10 @@ class Queues:
     def queue(self, lane: Lane) -> str:
         return f"{self.exchange}.queue.{self.label(lane)}"
 
+    def under_way(self, precision: int) -> str:
+        """The queue whose depth is the number of calls that a flavour's target has, for an autoscaler to read."""
+        return f"{self.exchange}.under-way.{flavour_name(precision)}"
+
 
 class Delivery(Protocol):
     """Exactly one of its methods is called."""
