@@ -1,10 +1,12 @@
 """What the operator decides, with no cluster."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import yaml
 
+from lowtide_consumer.targets import parse_targets
 from lowtide_decision_engine.traffic.config import Scheduler, TrafficConfig
 from lowtide_hub.ensembles.spec import EnsembleSpec
 from lowtide_operator.drift import holds, is_ours, may_adopt, sealed
@@ -12,6 +14,8 @@ from lowtide_operator.ensembles.resource import Ensemble
 from lowtide_operator.kinds import OURS
 from lowtide_operator.traffic.ceilings import LIFT, Lift, in_force, why_lifted
 from lowtide_operator.traffic.discovery import discover
+from lowtide_operator.traffic.mesh import ROUTING, choose_routing, mesh_condition
+from lowtide_operator.traffic.naming import ROUTED_SERVICE
 from lowtide_operator.traffic.objects import Platform, objects_for
 from lowtide_operator.traffic.resources import Deployment, Service, TrafficSchedule
 from lowtide_operator.traffic.workloads import Image
@@ -32,10 +36,28 @@ def discovered(schedules, services, flavours):
     return discover(*([stored(model, each) for each in manifests] for model, manifests in kinds))
 
 
-def objects(plan, flavours, name="shop"):
+def objects(plan, flavours, name="shop", scheduled=(), routing="NoSidecar"):
     [routed] = discovered([plan], [service(name)], flavours)["plan"]
-    made = objects_for(routed, in_force(routed.schedule, {}), PLATFORM, broker_url=None)
+    made = objects_for(replace(routed, routing=routing), in_force(routed.schedule, {}), PLATFORM, None, scheduled)
     return {f"{each['kind']}/{each['metadata']['name']}": each["spec"] for each in made}
+
+
+def queues_of(scaled):
+    names = (each["metadata"]["queueName"] for each in scaled["triggers"] if each["type"] == "rabbitmq")
+    return {name.removeprefix("ns.shop.") for name in names}
+
+
+def targets_of(made):
+    [consumer] = made["Deployment/shop-consumer"]["template"]["spec"]["containers"]
+    return parse_targets([word for word in consumer["command"] if "http://" in word])
+
+
+def consumer_pod(*others, first=(), phase="Running", of="shop"):
+    spec = {"containers": [{"name": name} for name in ("consumer", *others)], "initContainers": list(first)}
+    return {"metadata": {"labels": {ROUTED_SERVICE: of}}, "spec": spec, "status": {"phase": phase}}
+
+
+BARE, INJECTED = consumer_pod(), consumer_pod("istio-proxy")
 
 
 def crd_spec(name):
@@ -90,6 +112,72 @@ def test_a_cpu_trigger_is_set_only_where_every_container_asks_for_cpu():
     assert "cpu" not in [each["type"] for each in made["ScaledObject/shop-precision-100"]["triggers"]]
     [router] = made["Deployment/shop-router"]["template"]["spec"]["containers"]
     assert router["resources"] == {"limits": {"memory": "1Gi"}, "requests": {"cpu": "100m"}}
+
+
+@pytest.mark.parametrize("routing", ["NoSidecar", "Istio"])
+def test_every_waiting_call_wakes_the_consumer_and_only_the_flavour_that_will_serve_it(routing):
+    present, scheduled = (80, 50, 30), (90, 80, 60, 50, 10)
+    made = objects(schedule(), [flavour(each) for each in present], scheduled=scheduled, routing=routing)
+    wanted = {each: {f"under-way.precision-{each}"} for each in present}
+    wanted[80].add("queue.urgent")
+    for asked in {100, *present, *scheduled}:
+        wanted[targets_of(made).choose(asked)[0]].add(f"queue.precision-{asked}")
+    assert {each: queues_of(made[f"ScaledObject/shop-precision-{each}"]) for each in present} == wanted
+    consumer = made["ScaledObject/shop-consumer"]
+    assert queues_of(consumer) == set().union(*wanted.values())
+    assert len({each["name"] for each in consumer["triggers"]}) == len(consumer["triggers"])
+
+
+def test_what_may_be_at_zero_is_polled_often_and_needs_prometheus_only_for_a_stated_rate():
+    none = {"minReplicaCount": 0}
+    rated = {"autoscaling": none | {"requestsPerSecond": 9}}
+    made = objects(schedule(router={"autoscaling": none}, consumer=rated, target={"autoscaling": none}), [flavour(100)])
+    scaled = [made[f"ScaledObject/shop-{part}"] for part in ("router", "consumer", "precision-100")]
+    assert [(each["minReplicaCount"], each.get("pollingInterval")) for each in scaled] == [(1, None), (0, 2), (0, 2)]
+    assert ["prometheus" in {t["type"] for t in each["triggers"]} for each in scaled] == [True, True, False]
+
+
+def test_carbon_leaves_waiting_calls_one_replica_where_the_minimum_is_none():
+    none = {"autoscaling": {"minReplicaCount": 0}}
+    plan = stored(TrafficSchedule, schedule(consumer=none, target=none))
+    assert in_force(plan, {"consumer": 0, "target": 0}) == {"router": 8, "consumer": 1, "target": 1}
+
+
+@pytest.mark.parametrize(
+    ("last", "pods", "wanted"),
+    [
+        (None, [], "NoSidecar"),
+        (None, [INJECTED], "Istio"),
+        ("NoSidecar", [INJECTED, BARE], "NoSidecar"),
+        ("NoSidecar", [consumer_pod(first=[{"name": "istio-proxy", "restartPolicy": "Always"}])], "Istio"),
+        ("NoSidecar", [consumer_pod("logs", first=[{"name": "istio-proxy"}])], "NoSidecar"),
+        ("NoSidecar", [consumer_pod("istio-proxy", of="cart")], "NoSidecar"),
+        ("Istio", [], "Istio"),
+        ("Istio", [INJECTED, consumer_pod(phase="Failed"), consumer_pod(of="cart")], "Istio"),
+        ("Istio", [INJECTED, BARE], "SidecarLost"),
+        ("SidecarLost", [INJECTED], "SidecarLost"),
+        ("Disabled", [INJECTED], "Istio"),
+    ],
+)
+def test_istio_routes_once_every_consumer_has_a_sidecar_and_never_after_one_came_without(last, pods, wanted):
+    [routed] = discovered([schedule()], [service()], [flavour(100)])["plan"]
+    consumer = {"metadata": {"labels": {ROUTING: last} if last else {}}}
+    assert choose_routing(routed, consumer, pods, has_istio=True, has_routes=True) == wanted
+    assert mesh_condition([replace(routed, routing=each) for each in ("Istio", wanted)]).reason == wanted
+
+
+@pytest.mark.parametrize(("use_istio", "has_routes", "wanted"), [(False, True, "Disabled"), (True, False, "NoSidecar")])
+def test_a_sidecar_is_not_used_against_the_schedule_or_without_its_routes(use_istio, has_routes, wanted):
+    [routed] = discovered([schedule(useIstio=use_istio)], [service()], [flavour(100)])["plan"]
+    assert choose_routing(routed, None, [INJECTED], has_istio=True, has_routes=has_routes) == wanted
+
+
+def test_a_consumer_that_expects_a_sidecar_and_has_none_reaches_no_flavour():
+    made = objects(schedule(), [flavour(100), flavour(50)], routing="Istio")
+    [name] = {targets_of(made).choose(each)[1].host.partition(".")[0] for each in (100, 50)}
+    assert name in made["VirtualService/shop-flavours"]["hosts"]
+    templates = [each["template"] for each in (*made.values(), flavour(100)["spec"]) if "template" in each]
+    assert not any(made[f"Service/{name}"]["selector"].items() <= t["metadata"]["labels"].items() for t in templates)
 
 
 def test_long_names_leave_room_for_kedas_prefix_and_stay_apart():

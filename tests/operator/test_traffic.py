@@ -1,5 +1,6 @@
 """The operator as a real process, on a real API server. KEDA's and Istio's kinds are there, but no controllers."""
 
+import re
 import signal
 
 import pytest
@@ -12,11 +13,12 @@ from tests.operator.site import KINDS
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("with_add_ons")]
 
 WORKLOADS = {f"{kind}/shop-{part}" for kind in ("Deployment", "Service") for part in ("router", "consumer")}
-MESH = {"DestinationRule/shop-flavours", "VirtualService/shop-flavours"}
+MESH = {f"{kind}/shop-flavours" for kind in ("DestinationRule", "VirtualService", "Service")}
 FLAVOUR_SERVICES = {f"Service/shop-precision-{each}" for each in PRECISIONS}
 EVERYTHING = {
     *WORKLOADS,
     *MESH,
+    *FLAVOUR_SERVICES,
     *(f"ScaledObject/shop-{part}" for part in ("router", "consumer", *(f"precision-{each}" for each in PRECISIONS))),
     "TriggerAuthentication/shop-broker",
     "ServiceMonitor/shop-metrics",
@@ -29,7 +31,7 @@ def test_a_labelled_service_gets_every_object_and_its_ceilings_follow_the_grid(s
     new_namespace().apply(flavour(70))
     kubectl.open_shop()
     site.start(carbon=100)
-    kubectl.await_reasons(Ready="Reconciled", CeilingsLifted="FollowingCarbon", MeshRouting="Istio", Autoscaling="KEDA")
+    kubectl.await_reasons(Ready="Reconciled", CeilingsLifted="FollowingCarbon", Autoscaling="KEDA")
     made, status = kubectl.made(), kubectl.status()
     assert made.keys() == EVERYTHING
     assert {each["metadata"]["ownerReferences"][0]["name"] for each in made.values()} == {"plan"}
@@ -40,7 +42,7 @@ def test_a_labelled_service_gets_every_object_and_its_ceilings_follow_the_grid(s
     assert routes[1]["match"] == [{"headers": {"x-carbonrouter": {"exact": "50"}}}]
     assert routes[1]["route"][0]["destination"]["subset"] == "precision-50"
     triggers = made["ScaledObject/shop-precision-50"]["spec"]["triggers"]
-    assert [each["type"] for each in triggers] == ["rabbitmq", "cpu", "prometheus"]
+    assert [each["type"] for each in triggers] == ["rabbitmq", "rabbitmq", "cpu", "prometheus"]
     assert triggers[0]["metadata"]["queueName"] == f"{kubectl.namespace}.shop.queue.precision-50"
     assert "amqp://" not in str(made)
     assert kubectl.ceilings() == FULL
@@ -70,6 +72,33 @@ def test_routers_consumers_and_keda_use_the_namespaces_login_and_follow_a_new_on
 
     kubectl.patch("Secret", "lowtide-broker", {"stringData": {"url": "amqp://own:login@broker.invalid/own"}})
     until(lambda: all(now != then for now, then in zip(pods(), before, strict=True)))
+
+
+def test_consumers_use_istio_only_while_each_of_their_pods_has_its_sidecar(site, kubectl, operator_plane):
+    def hosts():
+        [consumer] = kubectl.get("Deployment", "shop-consumer")["spec"]["template"]["spec"]["containers"]
+        return set(re.findall(r"=http://([^.]+)", str(consumer["command"])))
+
+    def add_pod(name, *containers):
+        labels = kubectl.get("Deployment", "shop-consumer")["spec"]["template"]["metadata"]["labels"]
+        spec = {"containers": [{"name": each, "image": each} for each in containers]}
+        pod = {"metadata": {"name": name, "labels": labels}, "spec": spec}
+        operator_plane.core.create_namespaced_pod(kubectl.namespace, pod)
+
+    site.start(resync_seconds=3600, evaluate_seconds=3600)
+    kubectl.open_shop()
+    kubectl.await_reasons(Ready="Reconciled", MeshRouting="NoSidecar")
+    assert hosts() == {f"shop-precision-{each}" for each in PRECISIONS}
+
+    kubectl.patch("Deployment", "shop-consumer", {"spec": {"replicas": 0}})  # no injector runs here
+    add_pod("injected", "consumer", "istio-proxy")
+    kubectl.await_reasons(MeshRouting="Istio")
+    assert hosts() == {"shop-flavours"}
+
+    add_pod("missed", "consumer")
+    kubectl.await_reasons(MeshRouting="SidecarLost")
+    assert hosts() == {f"shop-precision-{each}" for each in PRECISIONS}
+    assert kubectl.made().keys() == EVERYTHING
 
 
 def test_the_ceilings_lift_once_the_engine_is_silent_past_the_schedules_end(site, kubectl):
@@ -104,8 +133,8 @@ def test_watches_alone_build_repair_and_remove_everything(site, kubectl):
     assert kubectl.get("ScaledObject", "shop-consumer")["spec"]["pollingInterval"] == 7
 
     kubectl.patch("Deployment", "shop-30", {"metadata": {"labels": {"carbonstat.precision": None}}})
-    until(lambda: kubectl.made().keys() == EVERYTHING - {"ScaledObject/shop-precision-30"})
-    assert "precision-30" not in str([each["spec"] for each in kubectl.made().values()])
+    until(lambda: kubectl.made().keys() == EVERYTHING - {"ScaledObject/shop-precision-30", "Service/shop-precision-30"})
+    until(lambda: "precision-30" not in str([each["spec"] for each in kubectl.made().values()]))
     assert len(site.call("decision-engine", "GET", f"/config/{kubectl.namespace}/shop")["flavours"]) == 2
     for remove in (
         lambda: kubectl.patch("Service", "shop", {"metadata": {"labels": {"carbonrouter/enabled": None}}}),

@@ -42,6 +42,7 @@ from lowtide_operator.rest import Rest
 from lowtide_operator.settings import OperatorSettings
 from lowtide_operator.traffic.discovery import ENABLED, PRECISION
 from lowtide_operator.traffic.engine import EngineClient
+from lowtide_operator.traffic.mesh import CONSUMER_PODS
 from lowtide_operator.traffic.reconciler import TrafficReconciler
 
 REST_SECONDS = 0.25
@@ -108,6 +109,7 @@ async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[Fas
             watch(TRAFFIC_SCHEDULE, on_change=traffic.nudge),
             watch(SERVICE, labels=ENABLED, on_change=traffic.nudge),
             watch(DEPLOYMENT, labels=PRECISION, on_change=traffic.nudge),
+            watch(POD, labels=CONSUMER_PODS, on_change=traffic.nudge),
             *(watch(kind, labels=OUR_SELECTOR, on_change=traffic.nudge) for kind in MANAGED),
             watch(ENSEMBLE, on_change=ensembles.nudge),
             *kueue.informers,

@@ -79,6 +79,7 @@ rules:
     resourceNames: [lowtide-operator]
     verbs: [get, create, patch]
   # An adopted Job is charged for the time in which its Pods ran. A Pod may also own a Workload.
+  # A consumer's Pods show whether it has Istio's sidecar.
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch]

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from lowtide.kube.kinds import Manifest
 from lowtide.messages.traffic import FULL_PRECISION, flavour_name
@@ -13,6 +14,9 @@ ENABLED = "carbonrouter/enabled"
 PARENT = "carbonrouter/parent-service"
 PRECISION = "carbonstat.precision"
 EMISSIONS = "carbonstat.emissions"
+
+Routing = Literal["Istio", "NoSidecar", "SidecarLost", "Disabled", "NotInstalled"]
+"""That consumers call through Istio, or why they call each flavour's Service."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Routed:
     """Why some Deployments were passed over."""
     alias: str = ""
     """Its name in the engine and on the broker, where another cluster's service has its own."""
+    routing: Routing = "NoSidecar"
 
     @property
     def name(self) -> str:

@@ -3,19 +3,22 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from lowtide.clock import Clock
 from lowtide.errors import Conflict, Unavailable
-from lowtide.kube.kinds import DEPLOYMENT, SERVICE, Kind, Manifest
+from lowtide.kube.kinds import DEPLOYMENT, POD, SERVICE, Kind, Manifest
 from lowtide_operator import kinds
 from lowtide_operator.client import KubeClient
 from lowtide_operator.failures import FailureLog
 from lowtide_operator.settings import OperatorSettings
 from lowtide_operator.traffic.discovery import ENABLED, PRECISION, Routed, discover
 from lowtide_operator.traffic.engine import EngineClient, Owned
+from lowtide_operator.traffic.mesh import CONSUMER_PODS, choose_routing
 from lowtide_operator.traffic.naming import name_of
 from lowtide_operator.traffic.objects import Platform, objects_for
 from lowtide_operator.traffic.resources import Deployment, Service, TrafficSchedule
+from lowtide_operator.traffic.routing import MESH
 from lowtide_operator.traffic.status import ServiceState, status_of
 from lowtide_operator.traffic.workloads import Image
 
@@ -43,6 +46,7 @@ class TrafficReconciler:
             (k, o["metadata"]["namespace"], o["metadata"]["name"]): o for k, found in ours.items() for o in found or ()
         }
         platform = self._platform({kind for kind, found in ours.items() if found is not None})
+        consumers = _by_namespace(await self._kube.list(POD, CONSUMER_PODS) if platform.has_istio else None)
         owned, keys, spared = await self._engine.owned(await self._kube.cluster_uid()), set[str](), set[str]()
 
         async def reconcile_namespace(namespace: str) -> None:
@@ -61,6 +65,7 @@ class TrafficReconciler:
         async def reconcile_schedule(schedule: TrafficSchedule, routed: Sequence[Routed]) -> None:
             name = f"{schedule.namespace}/{schedule.name}"
             with self._failures.contained(name, on_failure=lambda: spared.add(schedule.namespace)):
+                routed = [_with_routing(each, existing, consumers[schedule.namespace], platform) for each in routed]
                 await self._reconcile_one(schedule, routed, existing, platform, owned)
 
         await asyncio.gather(*map(reconcile_namespace, schedules))
@@ -82,7 +87,9 @@ class TrafficReconciler:
             now, failures = self._clock(), []
             states = [ServiceState.of(each, answer, now) for each, answer in answers]
             secret = await self._kube.secret(schedule.namespace, kinds.BROKER_SECRET, kinds.BROKER_KEY)
-            wanted = [each for s in states for each in objects_for(s.routed, s.ceilings, platform, secret)]
+            wanted = [
+                each for s in states for each in objects_for(s.routed, s.ceilings, platform, secret, _scheduled(s))
+            ]
             live = [existing.pop((_KINDS[w["kind"]], schedule.namespace, w["metadata"]["name"]), None) for w in wanted]
             for each, found in zip(wanted, live, strict=True):
                 try:
@@ -102,6 +109,20 @@ class TrafficReconciler:
             prometheus_url=None if prometheus_url == "none" else prometheus_url,
             monitor_labels=settings.monitor_labels,
         )
+
+
+def _with_routing(routed: Routed, existing: Existing, pods: Sequence[Manifest], platform: Platform) -> Routed:
+    def ours(kind: Kind, part: str) -> Manifest | None:
+        return existing.get((kind, routed.schedule.namespace, name_of(routed, part)))
+
+    has_routes = all(ours(kind, MESH) for kind in (SERVICE, kinds.DESTINATION_RULE, kinds.VIRTUAL_SERVICE))
+    consumer = ours(DEPLOYMENT, "consumer")
+    routing = choose_routing(routed, consumer, pods, has_istio=platform.has_istio, has_routes=has_routes)
+    return replace(routed, routing=routing)
+
+
+def _scheduled(state: ServiceState) -> list[int]:
+    return [each.precision for each in state.reading.flavours] if state.reading else []
 
 
 def _as_its_router_has_it(routed: Routed, existing: Existing, cluster_uid: str) -> Routed:

@@ -1,15 +1,26 @@
-"""How a consumer's request reaches the Pods of its flavour: by Istio, or by a Service for each."""
+"""How a consumer's request reaches the Pods of its flavour: by a Service for each, or by Istio."""
 
 from lowtide.calls import FLAVOUR_HEADER
 from lowtide.kube.kinds import SERVICE, Manifest
 from lowtide_operator.kinds import DESTINATION_RULE, VIRTUAL_SERVICE
 from lowtide_operator.traffic.discovery import Flavour, Routed
-from lowtide_operator.traffic.naming import host_of, made, name_of
+from lowtide_operator.traffic.naming import host_of, labels_of, made, name_of
 from lowtide_operator.traffic.resources import Port
 
+MESH = "flavours"
+"""The part of the name that Istio's objects share."""
 
-def by_mesh(routed: Routed, port: Port) -> tuple[list[Manifest], list[str]]:
-    """The objects, and the consumer's targets. A request with no header gets the most precise flavour."""
+
+def flavour_services(routed: Routed, port: Port) -> list[Manifest]:
+    return [_service(routed, each.name, each.pod_selector, port) for each in routed.flavours]
+
+
+def mesh_routes(routed: Routed, port: Port) -> list[Manifest]:
+    """Istio's objects, and the Service by which consumers use them. With no header, the most precise flavour serves.
+
+    That Service selects no Pod, so only a sidecar that has these routes can serve it. A consumer without one is
+    refused, where the user's own Service would hand it any flavour.
+    """
 
     def route(flavour: Flavour) -> Manifest:
         return {"route": [{"destination": {"host": routed.name, "subset": flavour.name}}]}
@@ -22,14 +33,18 @@ def by_mesh(routed: Routed, port: Port) -> tuple[list[Manifest], list[str]]:
     ]
     routes.append({"name": "default"} | route(routed.flavours[0]))
     return [
-        made(DESTINATION_RULE, routed, "flavours", {"host": routed.name, "subsets": subsets}),
-        made(VIRTUAL_SERVICE, routed, "flavours", {"hosts": [routed.name], "http": routes}),
-    ], [f"http://{host_of(routed, routed.name)}:{port.port}"]
+        _service(routed, MESH, labels_of(routed, MESH), port),
+        made(DESTINATION_RULE, routed, MESH, {"host": routed.name, "subsets": subsets}),
+        made(VIRTUAL_SERVICE, routed, MESH, {"hosts": [routed.name, name_of(routed, MESH)], "http": routes}),
+    ]
 
 
-def by_services(routed: Routed, port: Port) -> tuple[list[Manifest], list[str]]:
+def targets(routed: Routed, port: Port) -> list[str]:
+    """The consumer's targets. It is told each flavour in the mesh too, so that it names none that is not there."""
+    parts = {each.precision: MESH if routed.routing == "Istio" else each.name for each in routed.flavours}
+    return [f"{each}=http://{host_of(routed, name_of(routed, part))}:{port.port}" for each, part in parts.items()]
+
+
+def _service(routed: Routed, part: str, selector: dict[str, str], port: Port) -> Manifest:
     ports = [{"name": "http", "port": port.port, "targetPort": port.target_port or port.port, "protocol": "TCP"}]
-    return (
-        [made(SERVICE, routed, each.name, {"selector": each.pod_selector, "ports": ports}) for each in routed.flavours],
-        [f"{f.precision}=http://{host_of(routed, name_of(routed, f.name))}:{port.port}" for f in routed.flavours],
-    )
+    return made(SERVICE, routed, part, {"selector": selector, "ports": ports})

@@ -12,6 +12,7 @@ from lowtide_operator.conditions import Condition, conditions
 from lowtide_operator.kinds import BROKER_KEY, BROKER_SECRET
 from lowtide_operator.traffic.ceilings import Lift, in_force, why_lifted
 from lowtide_operator.traffic.discovery import ENABLED, PARENT, PRECISION, Routed
+from lowtide_operator.traffic.mesh import mesh_condition
 from lowtide_operator.traffic.objects import Platform
 from lowtide_operator.traffic.resources import TrafficSchedule
 
@@ -103,7 +104,8 @@ def status_of(
         ready or Condition("Ready", True, "Reconciled", "Every object is as it should be."),
         *needs,
         *sorted((each.lifted for each in states), key=lambda each: not each.holds)[:1],
-        *_add_ons(schedule, platform),
+        mesh_condition([each.routed for each in states if each.routed.service]),
+        *_add_ons(platform),
     ]
     lift, generation = Lift.of(schedule, now), schedule.metadata.generation
     return {
@@ -148,14 +150,7 @@ def _needs(states: Sequence[ServiceState], has_broker_secret: bool, failures: Se
     yield condition("Applied", "ApplyFailed", failures, "The API server took every object.")
 
 
-def _add_ons(schedule: TrafficSchedule, platform: Platform) -> Iterator[Condition]:
-    if platform.has_istio and schedule.spec.use_istio:
-        yield Condition("MeshRouting", True, "Istio", "Istio routes each request to its flavour.")
-    else:
-        reason, why = (
-            ("Disabled", "spec.useIstio is false") if platform.has_istio else ("NotInstalled", "Istio is not installed")
-        )
-        yield Condition("MeshRouting", False, reason, f"{why}, so each flavour has a Service of its own.")
+def _add_ons(platform: Platform) -> Iterator[Condition]:
     if platform.has_keda:
         yield Condition("Autoscaling", True, "KEDA", "KEDA scales within the ceilings.")
     else:

@@ -7,6 +7,7 @@ from lowtide.kube.kinds import DEPLOYMENT, SERVICE, Manifest
 from lowtide_operator.drift import digest_of
 from lowtide_operator.kinds import BROKER_KEY, BROKER_SECRET, OURS, SERVICE_MONITOR
 from lowtide_operator.traffic.discovery import Routed
+from lowtide_operator.traffic.mesh import ROUTING
 from lowtide_operator.traffic.naming import ROUTED_SERVICE, labels_of, made
 from lowtide_operator.traffic.resources import names_cpu
 
@@ -34,9 +35,11 @@ def consumer(
     routed: Routed, image: Image, broker_url: str | None, targets: Sequence[str], *, is_scaled: bool, in_mesh: bool
 ) -> list[Manifest]:
     flags = ["--port", str(METRICS_PORT), *(word for target in targets for word in ("--target", target))]
-    sidecar = {"sidecar.istio.io/inject": "true"} if in_mesh else {}  # it is what routes the consumer's requests
+    sidecar = {"sidecar.istio.io/inject": "true"} if in_mesh else {}
     ports = {"metrics": (METRICS_PORT, METRICS_PORT)}
-    return _component(routed, "consumer", image, broker_url, flags, ports, sidecar, is_scaled=is_scaled)
+    deployment, service = _component(routed, "consumer", image, broker_url, flags, ports, sidecar, is_scaled=is_scaled)
+    deployment["metadata"]["labels"][ROUTING] = routed.routing
+    return [deployment, service]
 
 
 def monitor(routed: Routed, labels: dict[str, str]) -> Manifest:
