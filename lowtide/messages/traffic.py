@@ -9,6 +9,7 @@ from lowtide.messages import Call, Event
 from lowtide.values import Instant, Value
 
 FULL_PRECISION = 100
+DEFAULT_MOST_REPLICAS = 10
 
 
 def flavour_name(precision: int) -> str:

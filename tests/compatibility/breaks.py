@@ -150,7 +150,12 @@ def _narrowings(was: dict, now: dict, place: Place) -> Iterator[Break]:
     tighter = [
         *(bound for bound in _FLOORS if now.get(bound, -inf) > was.get(bound, -inf)),
         *(bound for bound in _CEILINGS if now.get(bound, inf) < was.get(bound, inf)),
-        *(rule for rule in ("pattern", "format") if rule in now and now[rule] != was.get(rule)),
+        # A pattern that only gains alternatives takes all that it took.
+        *(
+            rule
+            for rule in ("pattern", "format")
+            if rule in now and not f"{now[rule]}|".startswith(f"{was.get(rule)}|")
+        ),
     ]
     found = [f"now has the {rule} {now[rule]}" for rule in tighter]
     found += [f"now has the rule {rule}" for rule in _rules(now) if rule not in _rules(was)]

@@ -34,6 +34,7 @@ def breaks_of(tmp_path, monkeypatch):
         ("ensemble", "rule: self == oldSelf", "rule: self != oldSelf", "Stricter: Ensemble.spec.deadline"),
         ("ensemble", "unknown-fields: true", "unknown-fields: false", "Stricter: Ensemble.spec.algorithm.options"),
         ("ensemble", " phase:", " state:", "Removed: Ensemble.status.phase"),
+        ("trafficschedule", "[pP]", "p", "Stricter: TrafficSchedule.spec.scheduler.throttleIntensityFloor"),
         ("trafficschedule", "default: 1}", "default: 2}", "New default: TrafficSchedule.spec.*.minReplicaCount"),
         ("trafficschedule", "maximum: 10000", "maximum: 10", "Stricter: TrafficSchedule.spec.*.maxReplicaCount"),
     ],
@@ -48,6 +49,7 @@ def test_what_would_stop_a_manifest_or_its_reader_is_a_break(breaks_of, file, ol
         ("ensemble", "shortNames: [ens]", "shortNames: [ens, en]"),
         ("ensemble", "message: cannot be changed", "message: is fixed"),
         ("trafficschedule", "maximum: 10000", "maximum: 20000"),
+        ("trafficschedule", "$'\n", "$|^auto$'\n"),
     ],
 )
 def test_what_a_manifest_can_ignore_is_no_break(breaks_of, file, old, new):

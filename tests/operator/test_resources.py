@@ -25,6 +25,7 @@ def test_a_schedule_takes_numbers_or_strings_and_refuses_bad_values(kubectl):
         ("creditMin", "1"),
         ("validFor", -1),
         ("policy", "greedy"),
+        ("targetError", " 10 "),
     ):
         assert code(scheduler={key: bad}) == 422, (key, bad)
     assert code(target={"autoscaling": {"minReplicaCount": 5, "maxReplicaCount": 2}}) == 422

@@ -13,12 +13,12 @@ from lowtide.files.documents import read_document
 from lowtide.files.tables import TableOptions
 from lowtide.files.text import name_of, unreadable
 from lowtide.messages.traffic import FULL_PRECISION, flavour_name
-from lowtide.parsing import parse
 from lowtide_cli.replay.inputs import ENOUGH_HISTORY, LEAST_KNOWN_SHARE, known_span, unknown_share
 from lowtide_cli.replay.trace import LONGEST
 from lowtide_cli.replay.traffic.demand import Demand, read_demand
 from lowtide_cli.table_options import table_time
 from lowtide_decision_engine.traffic.config import TrafficConfig
+from lowtide_decision_engine.traffic.reading import read_config
 
 STEPS = tuple(timedelta(minutes=minutes) for minutes in (60, 30, 15, 5))
 STEPS_PER_WINDOW = 8
@@ -31,6 +31,7 @@ class TrafficInputs:
     start: datetime
     end: datetime
     demand: Demand
+    config_warnings: Sequence[str] = ()
 
     @property
     def step(self) -> timedelta:
@@ -45,6 +46,7 @@ class TrafficInputs:
     def notes(self) -> Iterator[str]:
         yield from (f"{self.carbon.source}: {note}." for note in self.carbon.notes)
         yield from self.demand.notes
+        yield from self.config_warnings
         if (past := self.start - self.carbon.start) < ENOUGH_HISTORY:
             yield f"The carbon begins only {format_duration(past)} before --from; the built-in forecast needs more."
         if unknown := unknown_share(self.carbon, self.start, self.end):
@@ -69,14 +71,14 @@ def read_traffic_inputs(
         raise unreadable("", "--to", f"{stamp(end)} is not after --from, {stamp(start)}", "Give a later time")
     if end - start > LONGEST:
         raise unreadable("", "--to", f"is over {LONGEST.days} days after --from", "Replay a shorter period")
-    parsed = parse(TrafficConfig, read_document(config), source=name_of(config))
+    parsed, warnings = read_config(read_document(config), name_of(config))
     if not parsed.energies[max(parsed.energies)]:
         message = "the most precise one has a carbonIntensity of 0, so there is nothing to save"
         raise unreadable(name_of(config), "flavours", message, "Give each flavour's energy for a request")
     history = _zone_in(read_carbon(carbon, options), zone)
     _check_period(history, start, end)
     demand = read_demand(requests, options, start, end) if requests else Demand.steady(start, end)
-    return TrafficInputs(parsed, history, start, end, demand)
+    return TrafficInputs(parsed, history, start, end, demand, warnings)
 
 
 def _zone_in(histories: Mapping[str, ZoneHistory], zone: str) -> ZoneHistory:

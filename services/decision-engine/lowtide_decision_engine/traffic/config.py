@@ -1,15 +1,17 @@
 """A routed service's config, in k8s-carbonrouter's spelling."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from lowtide.messages.traffic import FULL_PRECISION
+from lowtide.messages.traffic import DEFAULT_MOST_REPLICAS, FULL_PRECISION
 from lowtide.values import Amount, Count, Input, Positive, Text
 
-Policy = Literal["p100", "credit-greedy", "forecast-aware", "forecast-aware-global"]
+Policy = Literal["p100", "credit-greedy", "forecast-aware", "forecast-aware-global", "round-robin", "random"]
+Component = Literal["router", "consumer", "target"]
+COMPONENTS = get_args(Component)
 
 
 class CamelInput(Input):
@@ -48,15 +50,15 @@ class Scheduler(CamelInput):
     policy: Policy = "forecast-aware"
     valid_for: Annotated[Positive, Field(ge=1, le=86400)] = 60
     carbon_target: Annotated[Text, Field(min_length=1, max_length=253)] = "national"
-    carbon_cache_ttl: Amount = Field(300, alias="carbonCacheTTL")  # unused: the whole engine shares a zone's fetches
     throttle_min: Share = 0.05
     throttle_intensity_floor: Level = 150.0
     throttle_intensity_ceiling: Level = 350.0
     max_queue_seconds: Positive = 5
-    # Unused too, and accepted so that k8s-carbonrouter's configs carry over.
+    # Accepted with a warning, so that k8s-carbonrouter's configs carry over.
+    carbon_cache_ttl: float = Field(300, alias="carbonCacheTTL")
     evaluator: Text | None = None
-    discovery_interval: Amount | None = None
-    carbon_timeout: Amount | None = None
+    discovery_interval: float | None = None
+    carbon_timeout: float | None = None
 
     @model_validator(mode="after")
     def _is_ordered(self) -> Self:
@@ -82,7 +84,18 @@ class Flavour(CamelInput):
 
 class Replicas(CamelInput):
     min_replicas: Count = 1
-    max_replicas: Count
+    max_replicas: Count = Field(DEFAULT_MOST_REPLICAS, description="By default 10, or minReplicas if that is more")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_a_bound(cls, given: object) -> object:
+        """A bound that is left out gives way to the one that is given."""
+        match given:
+            case {"minReplicas": int(least), **others} if not others:
+                return {"minReplicas": least, "maxReplicas": max(least, DEFAULT_MOST_REPLICAS)}
+            case {"maxReplicas": 0, **others} if not others:
+                return {"minReplicas": 0, "maxReplicas": 0}
+        return given
 
     @model_validator(mode="after")
     def _is_ordered(self) -> Self:
@@ -94,7 +107,7 @@ class Replicas(CamelInput):
 class TrafficConfig(CamelInput):
     scheduler: Scheduler = Scheduler()
     flavours: tuple[Flavour, ...] = Field((Flavour(precision=1),), max_length=100)
-    components: dict[Literal["router", "consumer", "target"], Replicas] = {}
+    components: dict[Component, Replicas] = {}
 
     @model_validator(mode="after")
     def _can_keep_its_floor(self) -> Self:

@@ -10,6 +10,7 @@ from lowtide.messages.traffic import TrafficPoint, Weights, flavour_name
 from lowtide.values import Instant, Value
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.traffic import throttle
+from lowtide_decision_engine.traffic.baselines import BASELINES
 from lowtide_decision_engine.traffic.config import TrafficConfig
 from lowtide_decision_engine.traffic.floor import hold_floor, most_error, seconds_afforded
 from lowtide_decision_engine.traffic.ledger import Ledger
@@ -117,7 +118,7 @@ class Advice:
     outlook: Outlook
     band: throttle.Band | None
     intensity_ratio: float
-    error: float
+    mix: Mix
 
 
 def advise(service: RoutedService, curve: Curve, now: datetime) -> Advice:
@@ -126,7 +127,11 @@ def advise(service: RoutedService, curve: Curve, now: datetime) -> Advice:
     band = throttle.band_of(rules, outlook.history)
     intensity_ratio = band.ratio(outlook.intensity) if band else 1
     situation = Situation(rules, config.energies, service.ledger.balance(rules, now), outlook, intensity_ratio)
-    return Advice(config, curve, outlook, band, intensity_ratio, POLICIES[rules.policy](situation))
+    if baseline := BASELINES.get(rules.policy):
+        mix = baseline(config.energies, now)
+    else:
+        mix = cheapest_mix(config.energies, POLICIES[rules.policy](situation))
+    return Advice(config, curve, outlook, band, intensity_ratio, mix)
 
 
 def make_schedule(service: RoutedService, curve: Curve, now: datetime, holds_seconds: float) -> Schedule:
@@ -143,7 +148,7 @@ def follow_advice(service: RoutedService, advice: Advice, now: datetime, holds_s
     if manual and now < manual.until and manual.mix.keys() == energies.keys():
         policy, wanted = "manual", manual.mix
     else:
-        manual, policy, wanted = None, rules.policy, cheapest_mix(energies, advice.error)
+        manual, policy, wanted = None, rules.policy, advice.mix
     mix = hold_floor(wanted, most_error(rules, balance, holds_seconds))
     # If no other follows, it ends with the credit. It does outlive the wait for the next, or routers would fall back.
     valid_seconds = max(min(rules.valid_for, seconds_afforded(rules, balance, error_of(mix))), 1.5 * holds_seconds)

@@ -97,6 +97,9 @@ class TrafficReconciler:
                 except (Unavailable, Conflict) as error:
                     failures.append(f"{each['kind']} {each['metadata']['name']}: {error}.")
             status = status_of(schedule, states, platform, now, has_broker_secret=bool(secret), failures=failures)
+            if schedule.status and "conditions" not in schedule.status:
+                # k8s-carbonrouter wrote it. An apply removes only our own fields, so the others would go stale.
+                await self._kube.patch_status(kinds.TRAFFIC_SCHEDULE, schedule.metadata, dict.fromkeys(schedule.status))
             await self._kube.set_status(kinds.TRAFFIC_SCHEDULE, schedule.metadata, status, schedule.status)
 
     def _platform(self, served: set[Kind]) -> Platform:

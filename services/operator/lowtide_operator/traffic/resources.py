@@ -4,27 +4,41 @@ from pydantic import AliasPath, Field, JsonValue
 
 from lowtide.kube.kinds import Manifest
 from lowtide.kube.objects import Resource
+from lowtide.messages.traffic import DEFAULT_MOST_REPLICAS
 from lowtide.pods import Fragment
 
-DEFAULT_MOST_REPLICAS = 10
+DEFAULT_CPU_PERCENT = 70
 
 
 class Autoscaling(Fragment):
     min_replica_count: int = 1
     max_replica_count: int | None = None
     cooldown_period: int = 300
-    cpu_utilization: int = 70
+    cpu_utilization: int = DEFAULT_CPU_PERCENT
     queue_length: int = 20
     requests_per_second: int | None = None
 
     @property
     def most(self) -> int:
-        return max(self.min_replica_count, self.max_replica_count or DEFAULT_MOST_REPLICAS)
+        asked = DEFAULT_MOST_REPLICAS if self.max_replica_count is None else self.max_replica_count
+        return max(1, self.min_replica_count, asked)
+
+    @property
+    def cpu_percent(self) -> int:
+        return self.cpu_utilization or DEFAULT_CPU_PERCENT
 
 
 class Component(Fragment):
     autoscaling: Autoscaling = Autoscaling()
-    resources: dict[str, dict[str, JsonValue]] | None = None
+    debug: bool = False
+    requests: dict[str, JsonValue] = Field({}, validation_alias=AliasPath("resources", "requests"))
+    limits: dict[str, JsonValue] = Field({}, validation_alias=AliasPath("resources", "limits"))
+    claims: tuple[JsonValue, ...] = Field((), validation_alias=AliasPath("resources", "claims"))
+
+    @property
+    def resources(self) -> Manifest:
+        """As its container takes them."""
+        return {part: amounts for part, amounts in (("requests", self.requests), ("limits", self.limits)) if amounts}
 
 
 class ScheduleSpec(Fragment):

@@ -37,7 +37,7 @@ def scaled_objects(
         rules = spec.components[component].autoscaling
         least = max(rules.min_replica_count, int(component == "router"))  # nothing would wake a router
         if by_cpu:
-            cpu = {"value": str(rules.cpu_utilization)}
+            cpu = {"value": str(rules.cpu_percent)}
             triggers = [*triggers, {"type": "cpu", "name": "cpu", "metricType": "Utilization", "metadata": cpu}]
         # KEDA scales nothing to zero while a trigger fails, so that depends on Prometheus only if a rate is stated.
         if prometheus_url and (least or rules.requests_per_second):

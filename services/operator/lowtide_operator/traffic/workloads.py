@@ -65,12 +65,13 @@ def _component(
     """`ports` gives each name its Service's port and its container's."""
     labels, component = labels_of(routed, part), routed.schedule.spec.components[part]
     broker = {"secretKeyRef": {"name": BROKER_SECRET, "key": BROKER_KEY}}
+    debug = [{"name": "LOWTIDE_LOG_LEVEL", "value": "debug"}] if component.debug else []
     container: Manifest = {
         "name": part,
         "image": image.name,
         "imagePullPolicy": image.pull_policy,
         "command": ["lowtide", "serve", part, "--service", routed.key, "--host", "0.0.0.0", *flags],
-        "env": [{"name": "LOWTIDE_AMQP_URL", "valueFrom": broker}],
+        "env": [{"name": "LOWTIDE_AMQP_URL", "valueFrom": broker}, *debug],
         "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, (_, port) in ports.items()],
         "resources": _with_cpu(component.resources or RESOURCES),
         "startupProbe": _probe("/healthz") | {"periodSeconds": 2, "failureThreshold": 60},

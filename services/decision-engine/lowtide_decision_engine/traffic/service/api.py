@@ -15,6 +15,7 @@ from lowtide_decision_engine.carbon.forecasts import FIRST_USE_SECONDS
 from lowtide_decision_engine.carbon.sources import Sources
 from lowtide_decision_engine.traffic.changes import Override, configured, overridden, retired
 from lowtide_decision_engine.traffic.config import TrafficConfig
+from lowtide_decision_engine.traffic.reading import read_config
 from lowtide_decision_engine.traffic.schedule import Schedule
 from lowtide_decision_engine.traffic.service.evaluating import Evaluator
 from lowtide_decision_engine.traffic.service.storage import ServiceStorage, existing
@@ -73,18 +74,16 @@ def traffic_routes(
     async def put_config(
         service: Name, request: Request, owner: Owner = None, exclusive: Exclusive = False
     ) -> Accepted:
-        """Make a routed service, or replace its config. Its ledger is kept."""
-        config = parse(TrafficConfig, await body_of(request))
+        """Make a routed service, or replace its config. Its ledger is kept. `warnings` names what has no effect."""
+        config, warnings = read_config(await body_of(request))
         unserved = await sources.why_unserved(config.scheduler.carbon_target, FIRST_USE_SECONDS)
         async with storage.changing(service) as connection:
             stored = await services.find(connection, service)
             await services.save(connection, configured(stored, service, config, owner, exclusive=exclusive))
         await evaluator.evaluate(service)
         if unserved:
-            return Accepted(
-                warnings=(f"carbonTarget: {unserved.problem}, so carbon is unknown. {unserved.suggestion}.",)
-            )
-        return Accepted()
+            warnings.insert(0, f"carbonTarget: {unserved.problem}, so carbon is unknown. {unserved.suggestion}.")
+        return Accepted(warnings=tuple(warnings))
 
     @router.delete("/config/{namespace}/{name}", status_code=204)
     async def delete_config(service: Name) -> None:
