@@ -117,7 +117,7 @@ def test_a_schedule_is_taken_over_with_each_field_honoured_or_named(site, kubect
     reply = site.call("decision-engine", "PUT", "/config/by/hand", EVERY_FIELD)
     assert {"carbonTarget:", "scheduler.carbonCacheTTL", "router.debug"} <= {w.split()[0] for w in reply["warnings"]}
 
-    kubectl.apply(schedule())
+    kubectl.apply(schedule() | {"spec": None})
     kubectl.await_reasons(CarbonKnown="CarbonKnown", FieldsHonoured="FieldsHonoured")
     assert not any("ATLANTIS" in each or "no effect" in each for each in kubectl.status()["warnings"])
     until(lambda: "LOWTIDE_LOG_LEVEL" not in str(container("router")))

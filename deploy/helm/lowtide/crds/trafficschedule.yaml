@@ -34,6 +34,7 @@ spec:
           properties:
             spec:
               type: object
+              nullable: true  # a `spec:` with nothing under it
               properties:
                 services:
                   type: array
