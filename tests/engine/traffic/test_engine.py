@@ -216,5 +216,6 @@ async def test_a_deleted_config_leaves_only_its_debt(any_site):
         assert (await names(), await names(owner="ours")) == (["shop/other"], [])
         assert f'routed_service="{SHOP}"' not in (await http.get("/metrics")).text
 
+        any_site.now += timedelta(days=20)
         await http.put(f"/config/{SHOP}", json=config())
         assert (await schedule_of(http))["credits"]["balance"] == debt

@@ -21,7 +21,7 @@ schedulers = st.builds(
     target_error=st.sampled_from([0, 0.01, 0.15, 0.5, 1]),
     credit_min=st.sampled_from([-10, -1, -0.01, 0]),
     credit_max=st.sampled_from([0.01, 1, 10]),
-    credit_window=st.sampled_from([1, 300, 28800]),
+    credit_window=st.sampled_from([1, 300, 28800, 604800]),
     credit_sensitivity=st.sampled_from([0.01, 0.33, 10]),
     valid_for=st.sampled_from([60, 86400]),
 )

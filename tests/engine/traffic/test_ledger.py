@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 
 from lowtide.errors import Refusal
 from lowtide.parsing import parse
+from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.traffic.config import Scheduler, TrafficConfig
 from lowtide_decision_engine.traffic.counts import BootTotals, Mark, Samples
 from lowtide_decision_engine.traffic.ledger import BUCKET, Ledger
+from lowtide_decision_engine.traffic.schedule import RoutedService, make_schedule
 from tests.engine.snapshots import NOON
+from tests.engine.traffic import routed
 
 RULES = Scheduler(credit_window=100)
 
@@ -18,29 +21,80 @@ def after(**time):
     return NOON + timedelta(**time)
 
 
+def served(ledger, each, times, *, since=0, every=1):
+    for step in range(times):
+        ledger = ledger.charge(each, RULES, after(seconds=since + step * every))
+    return ledger
+
+
 def test_the_balance_is_the_sum_scaled_by_the_requests_in_a_window():
-    ledger = Ledger().charge({100: 100, 50: 100}, RULES, NOON)
+    ledger = Ledger().charge({100: 1}, RULES, NOON).charge({100: 99, 50: 100}, RULES, after(seconds=400))
     assert (ledger.credit, ledger.mean_precision) == (pytest.approx(-20), 0.75)
-    assert ledger.balance(RULES, after(seconds=400)) == pytest.approx(-20 * 0.33 / (0.15 * 50))
+    assert ledger.balance(RULES) == pytest.approx(-20 * 0.33 / (0.15 * 50))
 
 
-def test_debt_is_shown_unclamped_and_outlasts_a_month_of_silence():
-    ledger = Ledger().charge({30: 1000}, RULES, NOON)
-    assert ledger.balance(RULES, after(days=30)) == pytest.approx(-550 * 0.33 / 0.15)
-    assert ledger.charge({100: 1}, RULES, after(days=30)).credit == pytest.approx(-549.85)
+@pytest.mark.parametrize("policy", ["forecast-aware", "forecast-aware-global"])
+@pytest.mark.parametrize("each", [{100: 10}, {100: 7, 30: 3}])
+def test_an_idle_ledger_stays_still(policy, each):
+    config = parse(TrafficConfig, routed.config(policy=policy, creditWindow=100))
+    service, seen = RoutedService(name="a/b", config=config, ledger=served(Ledger(), each, 150)), []
+    for seconds in (150, 750, 30 * 86400):
+        schedule = make_schedule(service, Curve.fixed(200), after(seconds=seconds), 15)
+        stored = service.model_copy(update={"schedule": schedule}).as_stored()
+        service = RoutedService.model_validate_json(stored)
+        seen.append((schedule.credits, schedule.processing, schedule.flavour_weights))
+    assert abs(seen[0][0].balance) > 0.1
+    assert seen[0] == seen[1] == seen[2]
+
+
+@pytest.mark.parametrize("silence", [600, 86400, 30 * 86400])
+@pytest.mark.parametrize("each", [{100: 10}, {30: 10}])
+def test_the_balance_goes_on_from_where_it_stood_when_requests_resume(silence, each):
+    before = served(Ledger(), each, 150)
+    resumed = served(before, each, 15, since=150 + silence)
+    assert resumed.credit == pytest.approx(1.1 * before.credit)
+    assert resumed.balance(RULES) == pytest.approx(1.1 * before.balance(RULES), rel=0.01)
+
+
+def test_a_trickle_moves_the_balance_only_by_what_it_served():
+    before = served(Ledger(), {30: 10}, 150)
+    later = served(before, {85: 1}, 100, since=200, every=3600)
+    assert later.balance(RULES) == pytest.approx(before.balance(RULES), rel=0.01)
+    assert later.balance(RULES) < RULES.credit_min
+
+
+def test_a_lasting_fall_in_traffic_becomes_the_pace_and_the_debt_stays():
+    burst = Ledger().charge({30: 1000}, RULES, NOON)
+    later = served(burst, {85: 900}, 2 * 96, since=899, every=900)
+    assert (later.pace.per_second, later.credit) == (pytest.approx(1, rel=0.02), pytest.approx(-550))
 
 
 def test_new_surplus_past_the_top_is_dropped_but_old_surplus_is_kept():
-    ledger = Ledger().charge({100: 1}, RULES, NOON).charge({100: 999}, RULES, now := after(seconds=1000))
-    assert ledger.balance(RULES, now) == pytest.approx(1)
-    assert ledger.charge({100: 1}, RULES, after(hours=5)).credit == ledger.credit
+    ledger = Ledger().charge({100: 1}, RULES, NOON).charge({100: 999}, RULES, after(seconds=1000))
+    assert ledger.balance(RULES) == pytest.approx(1)
+    assert ledger.charge({100: 1}, Scheduler(credit_window=10), after(hours=5)).credit == ledger.credit
 
 
 def test_the_pace_is_the_past_days_and_a_week_is_remembered():
-    ledger, per_day = Ledger(), timedelta(days=1) // BUCKET
-    for step in range(9 * per_day):
-        ledger = ledger.charge({100: 900 if step < 8 * per_day else 1800}, RULES, NOON + step * BUCKET)
-    assert (len(ledger.buckets), ledger.requests_per_second(after(days=9))) == (7 * per_day, 2)
+    per_day = timedelta(days=1) // BUCKET
+    ledger = served(Ledger(), {100: 900}, 8 * per_day, every=900)
+    ledger = served(ledger, {100: 1800}, per_day, since=8 * 86400 + 899, every=900)
+    assert (len(ledger.buckets), ledger.pace.per_second) == (7 * per_day, pytest.approx(2, rel=0.001))
+
+
+def test_an_engine_whose_clock_is_behind_does_not_inflate_the_pace():
+    ledger = served(Ledger(), {30: 900}, 20, every=900)
+    assert ledger.charge({85: 1}, RULES, NOON).balance(RULES) == pytest.approx(ledger.balance(RULES), rel=0.01)
+
+
+@pytest.mark.parametrize(("scheduled_after", "measured_over"), [(150, 150), (30 * 86400, 900)])
+def test_a_ledger_stored_without_its_pace_opens_as_it_was_when_last_in_use(scheduled_after, measured_over):
+    service = RoutedService(name="a/b", config=TrafficConfig(), ledger=served(Ledger(), {30: 10}, 150))
+    schedule = make_schedule(service, Curve.fixed(200), after(seconds=scheduled_after), 15)
+    stored = service.model_copy(update={"schedule": schedule}).model_dump_json(exclude={"ledger": {"pace"}})
+    opened = RoutedService.model_validate_json(stored).ledger
+    assert opened.model_dump(exclude={"pace"}) == service.ledger.model_dump(exclude={"pace"})
+    assert opened.pace.per_second == pytest.approx(1500 / measured_over)
 
 
 @given(st.lists(st.integers(0, 1000), min_size=1))

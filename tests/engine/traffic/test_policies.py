@@ -25,8 +25,8 @@ def grid(now, ahead=(), usual=250):
 def service(policy, balance=0, energies=ENERGIES, buckets=STEADY_DAY, **rules):
     flavours = [{"precision": percent, "carbonIntensity": energy} for percent, energy in energies.items()]
     config = TrafficConfig.model_validate({"scheduler": {"policy": policy, **rules}, "flavours": flavours})
-    ledger = Ledger(first_at=NOW - len(buckets) * BUCKET, buckets=buckets)
-    ledger = ledger.model_copy(update={"credit": balance * ledger.unit(config.scheduler, NOW)})
+    ledger = Ledger(first_at=NOW - len(buckets) * BUCKET, buckets=buckets).with_pace()
+    ledger = ledger.model_copy(update={"credit": balance * ledger.unit(config.scheduler)})
     return RoutedService(name="shop/search", config=config, ledger=ledger)
 
 
@@ -75,11 +75,37 @@ def test_the_global_policy_holds_a_steady_mix_on_a_flat_grid():
 
 def test_the_global_policy_keeps_more_back_when_the_dirtier_hours_will_be_busy():
     def day(busy_hours):
-        return tuple(9000 if bucket // 4 in busy_hours else 100 for bucket in range(96))
+        return tuple(9000 if bucket // 4 in busy_hours else 100 for bucket in range(96)) * 2
 
     curve = grid(300, [500, 500, 500])
     assert mix("forecast-aware-global", curve, buckets=day({1, 2, 3}))[100] == 100
     assert mix("forecast-aware-global", curve, buckets=day({11, 12, 13}))[30] == 100
+
+
+def weather(now, *days):
+    """Days of the past at these intensities, and a forecast that ends tomorrow as dirty as now."""
+    return Curve("test", NOW - 24 * len(days) * HOUR, HOUR, np.repeat([*days, now, now], 24).astype(float))
+
+
+def test_a_weeks_window_weighs_today_against_the_days_that_the_grid_has_shown():
+    def spent(curve, **rules):
+        return error("forecast-aware-global", curve, **rules)
+
+    among_clean, among_dirty = weather(250, *[100, 200] * 7), weather(250, *[100, 400] * 7)
+    assert spent(among_clean) == spent(among_dirty) == pytest.approx(0.15, abs=0.007)
+    assert spent(among_dirty, creditWindow=604800) == 0
+    assert spent(among_clean, creditWindow=604800) > 0.15
+
+
+def test_a_long_window_hoards_nothing_for_the_time_past_the_forecast():
+    one_bad_day = weather(250, 900, *[100] * 13)
+    assert error("forecast-aware-global", one_bad_day, creditWindow=604800) > 0.15
+
+
+@pytest.mark.parametrize("hours", [9, 168, 744])
+@pytest.mark.parametrize("curve", [Curve.fixed(250), weather(250), Curve.unknown()])
+def test_a_long_window_holds_a_steady_mix_with_nothing_to_choose_between(hours, curve):
+    assert error("forecast-aware-global", curve, creditWindow=hours * 3600) == pytest.approx(0.15, abs=0.007)
 
 
 def test_the_global_policy_spends_a_surplus_that_would_be_dropped():
@@ -113,6 +139,12 @@ def test_demand_is_forecast_from_the_same_time_on_past_days():
     routed = service("forecast-aware-global", buckets=((300,) * 48 + (100,) * 48) * 2)
     outlook = outlook_for(grid(250), routed.ledger, routed.config.scheduler, NOW)
     assert outlook.demand.tolist() == pytest.approx(([1.5] * 12 + [0.5] * 12) * 2)
+
+
+def test_silence_leaves_the_forecast_of_demand_as_it_was():
+    routed = service("forecast-aware-global", buckets=((300,) * 48 + (100,) * 48) * 2)
+    outlook = outlook_for(grid(250), routed.ledger, routed.config.scheduler, NOW + timedelta(days=30, hours=12))
+    assert outlook.demand.tolist() == pytest.approx(([0.5] * 12 + [1.5] * 12) * 2)
 
 
 def test_a_flavour_that_saves_nothing_is_off_the_frontier():

@@ -93,12 +93,14 @@ def test_on_a_flat_grid_timing_is_worth_nothing(replay):
     assert found["mean_precision"] == pytest.approx(0.85, abs=0.005)
 
 
-@pytest.mark.parametrize("policy", ["forecast-aware", "forecast-aware-global"])
-def test_the_future_changes_no_earlier_step(replay, policy):
+@pytest.mark.parametrize(
+    ("policy", "hours"), [("forecast-aware", 8), ("forecast-aware-global", 8), ("forecast-aware-global", 168)]
+)
+def test_the_future_changes_no_earlier_step(replay, policy, hours):
     same = 28
     carbon, requests = WAVE[: PAST_HOURS + same] + [900] * (HOURS - same), [500] * same + [90_000] * (HOURS - same)
-    one = replay(policy=policy, requests=[500] * HOURS)["steps"]
-    other = replay(policy=policy, carbon=carbon, requests=requests)["steps"]
+    one = replay(policy=policy, creditWindow=hours * 3600, requests=[500] * HOURS)["steps"]
+    other = replay(policy=policy, creditWindow=hours * 3600, carbon=carbon, requests=requests)["steps"]
     assert one[:same] == other[:same]
     assert [step["weights"] for step in one[same:]] != [step["weights"] for step in other[same:]]
 

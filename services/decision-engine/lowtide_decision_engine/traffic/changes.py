@@ -72,5 +72,5 @@ def is_overtaken(service: RoutedService, now: datetime) -> bool:
     if not (schedule := service.schedule):
         return True
     rules = service.config.scheduler
-    has_run_out = service.ledger.balance(rules, now) <= rules.credit_min < schedule.credits.balance
+    has_run_out = service.ledger.balance(rules) <= rules.credit_min < schedule.credits.balance
     return has_run_out or (service.is_lifted(now) and schedule.processing.throttle < 1)

@@ -60,7 +60,7 @@ def _against(intensity: float | None, other: float) -> float:
 
 
 def forecast_aware_global(situation: Situation) -> float:
-    """The first step of the cheapest way through the forecast that keeps the ledger in bounds and ends out of debt."""
+    """The first step of the cheapest way through the outlook that keeps the ledger in bounds and ends out of debt."""
     from ortools.linear_solver import pywraplp  # here, so that an engine with no such service never loads it
 
     rules, outlook, corners = situation.rules, situation.outlook, frontier(situation.energies)
@@ -75,20 +75,23 @@ def forecast_aware_global(situation: Situation) -> float:
     ]
     solver = pywraplp.Solver.CreateSolver("GLOP")
     saving, infinity = solver.Objective(), solver.infinity()
-    per_error = outlook.demand * outlook.step_seconds * rules.credit_sensitivity / (target * rules.credit_window)
-    worth = outlook.demand * outlook.carbon / max(1.0, float(outlook.carbon.mean()))
+    carbon, demand = np.append(outlook.carbon, outlook.later_carbon), np.append(outlook.demand, outlook.later_demand)
+    per_error = demand * outlook.step_seconds * rules.credit_sensitivity / (target * rules.credit_window)
+    worth, mean_cost = demand * carbon / max(1.0, float(outlook.carbon.mean())), float(per_error.mean())
     lowest, highest = min(situation.balance, rules.credit_min), max(situation.balance, rules.credit_max)
     balance = solver.NumVar(situation.balance, situation.balance, "")
     first: list[pywraplp.Variable] = []
-    for cost, value in zip(per_error.tolist(), worth.tolist(), strict=True):
+    for step, (cost, value) in enumerate(zip(per_error.tolist(), worth.tolist(), strict=True)):
+        # The later levels come in no order, so only the balance after them all is bounded.
+        bounds = (lowest, highest) if step < len(outlook.carbon) else (-infinity, infinity)
         errors = [solver.NumVar(0, width, "") for width, _ in stretches]
-        after, excess = solver.NumVar(lowest, highest, ""), solver.NumVar(0, infinity, "")
+        after, excess = solver.NumVar(*bounds, ""), solver.NumVar(0, infinity, "")
         kept = solver.Constraint(-infinity, cost * (target - least_error))
         strayed = solver.Constraint(-infinity, target - least_error)
         kept.SetCoefficient(after, 1)
         kept.SetCoefficient(balance, -1)
         strayed.SetCoefficient(excess, -1)
-        saving.SetCoefficient(excess, -STEADINESS * cost / per_error.mean())
+        saving.SetCoefficient(excess, -STEADINESS * cost / mean_cost)
         for error, (_, slope) in zip(errors, stretches, strict=True):
             kept.SetCoefficient(error, cost)
             strayed.SetCoefficient(error, 1)

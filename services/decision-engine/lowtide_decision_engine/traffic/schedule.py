@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from pydantic import ConfigDict, JsonValue
+from pydantic import ConfigDict, JsonValue, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
 from lowtide.messages.traffic import TrafficPoint, Weights, flavour_name
@@ -95,15 +95,22 @@ class Manual(Value):
 class RoutedService(Value):
     name: str
     config: TrafficConfig
-    ledger: Ledger = Ledger()
     manual: Manual | None = None
     lifted_until: Instant | None = None
     """Calls have waited too long, so the throttle is off."""
     schedule: Schedule | None = None
+    ledger: Ledger = Ledger()
     owner: str | None = None
     """Who sent its config, if they said, so that they can find it again."""
     is_retired: bool = False
     """Its config was deleted. The rest is kept, since debt is never forgiven."""
+
+    @field_validator("ledger")
+    @classmethod
+    def _has_pace(cls, ledger: Ledger, info: ValidationInfo) -> Ledger:
+        """A ledger that was stored without its pace opens with the balance that it showed when last in use."""
+        schedule = info.data.get("schedule")
+        return ledger.with_pace(schedule.made_at if schedule else None)
 
     def is_lifted(self, now: datetime) -> bool:
         return bool(self.lifted_until and now < self.lifted_until)
@@ -126,7 +133,7 @@ def advise(service: RoutedService, curve: Curve, now: datetime) -> Advice:
     outlook = outlook_for(curve, service.ledger, rules, now)
     band = throttle.band_of(rules, outlook.history)
     intensity_ratio = band.ratio(outlook.intensity) if band else 1
-    situation = Situation(rules, config.energies, service.ledger.balance(rules, now), outlook, intensity_ratio)
+    situation = Situation(rules, config.energies, service.ledger.balance(rules), outlook, intensity_ratio)
     if baseline := BASELINES.get(rules.policy):
         mix = baseline(config.energies, now)
     else:
@@ -142,7 +149,7 @@ def make_schedule(service: RoutedService, curve: Curve, now: datetime, holds_sec
 def follow_advice(service: RoutedService, advice: Advice, now: datetime, holds_seconds: float) -> Schedule:
     """As far as the quality floor allows, by the ledger as it is now."""
     config, ledger, rules, energies = service.config, service.ledger, service.config.scheduler, service.config.energies
-    balance, intensity_ratio = ledger.balance(rules, now), advice.intensity_ratio
+    balance, intensity_ratio = ledger.balance(rules), advice.intensity_ratio
     curve, outlook, band = advice.curve, advice.outlook, advice.band
     manual = service.manual
     if manual and now < manual.until and manual.mix.keys() == energies.keys():
