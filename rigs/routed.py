@@ -1,7 +1,9 @@
 """One routed service as real processes, with the test in the decision engine's place."""
 
 import asyncio
+import base64
 import http.client
+import json
 import socket
 import threading
 from collections import Counter
@@ -9,6 +11,7 @@ from contextlib import AsyncExitStack, closing
 from dataclasses import dataclass
 from datetime import timedelta
 
+import aio_pika
 from prometheus_client.parser import text_string_to_metric_families
 
 from lowtide.clock import utc_now
@@ -16,7 +19,7 @@ from lowtide.messages.traffic import RequestsServed, SchedulePublished, Weights
 from lowtide.service.links import open_links
 from lowtide.settings import Settings
 from rigs.ports import LOOPBACK, free_port
-from rigs.waiting import until
+from rigs.waiting import block_on, until
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Sent:
 
     def __init__(self, port, method, target, headers, body, timeout=30):
         self._method, self._socket = method, socket.create_connection((LOOPBACK, port), timeout)
+        self._response = None
         names = {header.partition(b":")[0].lower() for header in headers}
         lines = [f"{method} {target} HTTP/1.1".encode(), *[b"Host: shop.test"] * (b"host" not in names), *headers]
         if body and b"transfer-encoding" not in names:
@@ -41,11 +45,19 @@ class Sent:
         self._socket.sendall(b"\r\n".join((*lines, b"", body)))
 
     def answer(self):
-        with closing(self), http.client.HTTPResponse(self._socket, method=self._method) as response:
-            response.begin()
+        with closing(self):
+            response = self.begin()
             return Answer(response.status, response.getheaders(), response.read())
 
+    def begin(self):
+        """The response, with its body yet to be read."""
+        self._response = http.client.HTTPResponse(self._socket, method=self._method)
+        self._response.begin()
+        return self._response
+
     def close(self):
+        if self._response:
+            self._response.close()
         self._socket.close()
 
 
@@ -75,6 +87,46 @@ class Engine:
 
     async def _note(self, event):
         self.reports.append(event)
+
+
+class Broker:
+    """One virtual host's queues, as an operator would look at them."""
+
+    def __init__(self, rabbitmq, amqp_url):
+        self._api, self._url, self._vhost = rabbitmq.api, amqp_url, amqp_url.rpartition("/")[2]
+
+    def depth(self, queue):
+        """The messages that are ready, read as KEDA reads them."""
+
+        async def declared():
+            async with await aio_pika.connect(self._url) as connection:
+                return await (await connection.channel()).declare_queue(queue, passive=True)
+
+        return block_on(declared()).declaration_result.message_count
+
+    def peek(self, queue):
+        """It marks the messages as redelivered."""
+        asked = {"count": 50, "ackmode": "ack_requeue_true", "encoding": "base64"}
+        messages = self._api("POST", f"queues/{self._vhost}/{queue}/get", asked)
+        return [base64.b64decode(message["payload"]) for message in messages]
+
+    def letters(self, service):
+        return [json.loads(letter) for letter in self.peek(f"{service}.dead-letters")]
+
+    def declare(self, queue, arguments):
+        self._api("PUT", f"queues/{self._vhost}/{queue}", {"durable": True, "arguments": arguments})
+
+    def arguments(self, service):
+        queues = self._api("GET", f"queues/{self._vhost}")
+        return {each["name"]: each["arguments"] for each in queues if each["name"].startswith(f"{service}.")}
+
+    def put(self, queue, body, **properties):
+        message = {"properties": properties, "routing_key": queue, "payload_encoding": "base64"}
+        message["payload"] = base64.b64encode(body).decode()
+        assert self._api("POST", f"exchanges/{self._vhost}/amq.default/publish", message)["routed"]
+
+    def delete(self, queue):
+        self._api("DELETE", f"queues/{self._vhost}/{queue}")
 
 
 def weights(by_precision, seconds=600):

@@ -1,5 +1,6 @@
 """A target that notes each request as it came off the wire, and answers with exactly the bytes it is told to."""
 
+import queue
 import socket
 import threading
 from contextlib import suppress
@@ -10,10 +11,15 @@ from rigs.ports import LOOPBACK, free_port
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 HANG_UP = b""
+EVENTS = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
 def response(status, *headers, body=b""):
     return b"\r\n".join((b"HTTP/1.1 %d X" % status, *headers, b"Content-Length: %d" % len(body), b"", body))
+
+
+def chunk(body):
+    return b"%x\r\n%b\r\n" % (len(body), body)
 
 
 @dataclass(frozen=True)
@@ -29,13 +35,16 @@ class Seen:
 
 
 class Target:
-    """Paths under /held wait for `release`. `answers` are given in turn, and then `OK`."""
+    """Paths under /held wait for `release`. `answers` are given in turn, and then `OK`.
+
+    For a path under /by-hand, the test takes the connection from `by_hand`, and closes it.
+    """
 
     def __init__(self):
         self.port = free_port()
         self.url = f"http://{LOOPBACK}:{self.port}"
         self.seen, self.answers, self.release = [], [], threading.Event()
-        self._server, self._connections = None, set()
+        self._server, self._connections, self.by_hand = None, set(), queue.Queue()
         self.start()
 
     def start(self):
@@ -72,6 +81,11 @@ class Target:
                 body = stream.read(int(dict(headers).get(b"content-length", 0)))
                 release, answer = self.release, self.answers.pop(0) if self.answers else OK
                 self.seen.append(Seen(method.decode(), target, headers, body))
+                if target.startswith(b"/by-hand"):
+                    taken = socket.socket(fileno=connection.detach())
+                    taken.settimeout(30)
+                    self.by_hand.put(taken)
+                    break
                 if target.startswith(b"/held"):
                     release.wait(60)
                 connection.sendall(answer)

@@ -15,11 +15,11 @@ LONGEST_TEXT = 200
 Reason = Literal["expired", "unreadable", "not-forwarded"]
 
 
-def letter_of(call: Call, reason: Reason) -> bytes:
+def letter_of(call: Call, reason: Reason, body_bytes: int) -> bytes:
     path = re.split(rb"[?#;]", call.target, maxsplit=1)[0]
     return _letter(
         reason,
-        len(call.body),
+        body_bytes,
         flavour=flavour_name(call.precision),
         method=call.method[:LONGEST_TEXT],
         path=path[:LONGEST_TEXT].decode(errors="replace"),

@@ -11,6 +11,10 @@ _HOP_BY_HOP = frozenset(
 ) | {FLAVOUR_HEADER}
 
 
+def via(http_version: str) -> tuple[bytes, bytes]:
+    return b"via", b"%b lowtide" % http_version.encode()
+
+
 def end_to_end(headers: Headers) -> Headers:
     """Without the hop-by-hop headers, those that `Connection` names, and ours. Names must be in lower case."""
     dropped = _HOP_BY_HOP

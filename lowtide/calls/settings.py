@@ -14,7 +14,9 @@ class CallSettings(Settings):
     service: Annotated[str, AfterValidator(service_name)] | None = Field(
         None, description="The routed service, as NS/NAME"
     )
-    max_call_bytes: int = Field(8 * MIB, gt=0, le=15 * MIB, description="The largest routed request or reply")
+    max_held_bytes: int = Field(
+        128 * MIB, ge=16 * MIB, description="The most bytes of bodies that it holds at once; past it, 503"
+    )
     max_waiting_calls: int = Field(10_000, gt=0, description="For each flavour; fixed when its queue is first made")
 
     @property

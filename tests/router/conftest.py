@@ -4,7 +4,7 @@ import pytest
 
 from rigs.fleet import LOWTIDE, Fleet
 from rigs.processes import scratch_folder
-from rigs.routed import Engine, Routed
+from rigs.routed import Broker, Engine, Routed
 from rigs.target import Target
 
 
@@ -24,6 +24,11 @@ def fleet(urls):
 def engine(urls):
     with closing(Engine(*urls)) as engine:
         yield engine
+
+
+@pytest.fixture
+def broker(rabbitmq, urls):
+    return Broker(rabbitmq, urls[0])
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,5 @@
 """What a client is told when something breaks, and what is never run twice."""
 
-import asyncio
-import base64
-import json
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,48 +7,12 @@ from contextlib import closing
 from unittest.mock import ANY
 
 import pytest
-from yarl import URL
 
 from lowtide.calls import Call, encode
-from lowtide_consumer.forwarding import Forwarder
 from rigs.ports import is_listening
-from rigs.routed import Routed
+from rigs.routed import Broker, Routed
 from rigs.target import HANG_UP, response
 from rigs.waiting import until
-
-
-class Broker:
-    def __init__(self, rabbitmq, amqp_url):
-        self._api, self._vhost = rabbitmq.api, amqp_url.rpartition("/")[2]
-
-    def peek(self, queue):
-        """It marks the messages as redelivered."""
-        asked = {"count": 50, "ackmode": "ack_requeue_true", "encoding": "base64"}
-        messages = self._api("POST", f"queues/{self._vhost}/{queue}/get", asked)
-        return [base64.b64decode(message["payload"]) for message in messages]
-
-    def letters(self, service):
-        return [json.loads(letter) for letter in self.peek(f"{service}.dead-letters")]
-
-    def declare(self, queue, arguments):
-        self._api("PUT", f"queues/{self._vhost}/{queue}", {"durable": True, "arguments": arguments})
-
-    def arguments(self, service):
-        queues = self._api("GET", f"queues/{self._vhost}")
-        return {each["name"]: each["arguments"] for each in queues if each["name"].startswith(f"{service}.")}
-
-    def put(self, queue, body, **properties):
-        message = {"properties": properties, "routing_key": queue, "payload_encoding": "base64"}
-        message["payload"] = base64.b64encode(body).decode()
-        assert self._api("POST", f"exchanges/{self._vhost}/amq.default/publish", message)["routed"]
-
-    def delete(self, queue):
-        self._api("DELETE", f"queues/{self._vhost}/{queue}")
-
-
-@pytest.fixture
-def broker(rabbitmq, urls):
-    return Broker(rabbitmq, urls[0])
 
 
 def call(target, seconds=60, headers=()):
@@ -82,23 +43,6 @@ def test_a_5xx_is_not_reported_as_served(fleet, engine, target):
     for program in routed.programs.values():
         program.stop()
     assert until(lambda: engine.served("demo/broken")) == {100: 1}
-
-
-def test_a_dead_target_gives_502_until_it_is_back(shop, target):
-    target.close()
-    assert [shop.ask(method).status for method in ("GET", "POST")] == [502, 502]
-    target.start()
-    assert shop.ask("POST").status == 200
-
-
-async def test_a_post_that_was_never_sent_is_tried_again(target):
-    target.close()
-    with closing(Forwarder(max_bytes=100)) as forwarder:
-        post = Call("router", 1, 100, 0, 0, "POST", b"/again", [], b"")
-        reply = asyncio.create_task(forwarder.forward(post, 100, URL(target.url)))
-        await asyncio.sleep(0)  # one turn of the loop, in which the first try is refused
-        target.start()
-        assert ((await reply).status, target.paths) == (200, ["/again"])
 
 
 def test_an_expired_call_is_not_run(shop, target, broker):
@@ -197,6 +141,26 @@ def test_queues_that_kept_whole_calls_are_replaced_and_purged(fleet, engine, tar
     assert not [each for each in queues.values() if "x-dead-letter-exchange" in each]
     for program in routed.programs.values():
         program.stop()
+
+
+def test_queues_are_classic_whatever_the_virtual_hosts_default(rabbitmq, fleet, engine, target):
+    with rabbitmq.fresh_vhost() as amqp_url:
+        vhost = amqp_url.rpartition("/")[2]
+        rabbitmq.api("PUT", f"vhosts/{vhost}", {"default_queue_type": "quorum"})
+        routed = Routed(fleet, engine, "demo/typed", [target.url], LOWTIDE_AMQP_URL=amqp_url).start("router")
+        types = [each.get("x-queue-type") for each in Broker(rabbitmq, amqp_url).arguments("demo.typed").values()]
+        routed.programs["router"].stop()
+    assert types == ["classic"] * 4
+
+
+def test_queues_that_were_made_with_no_type_keep_what_they_hold(fleet, engine, target, broker):
+    broker.declare("demo.untyped.dead-letters", {"x-max-length": 10_000, "x-message-ttl": 24 * 3600 * 1000})
+    broker.declare("demo.untyped.queue.precision-100", {"x-max-length": 10_000, "x-overflow": "reject-publish"})
+    broker.put("demo.untyped.dead-letters", b"{}")
+    broker.put("demo.untyped.queue.precision-100", call(b"/waiting"))
+    routed = Routed(fleet, engine, "demo/untyped", [target.url]).start("consumer")
+    assert (until(lambda: target.paths), broker.letters("demo.untyped")) == (["/waiting"], [{}])
+    routed.programs["consumer"].stop()
 
 
 def test_a_deleted_queue_is_made_again(shop, broker):

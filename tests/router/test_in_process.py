@@ -16,6 +16,7 @@ from lowtide_router import bootstrap as router
 from lowtide_router.settings import RouterSettings
 from rigs.ports import LOOPBACK
 from rigs.routed import weights
+from rigs.target import response
 from rigs.waiting import eventually
 
 
@@ -37,6 +38,15 @@ async def test_the_twin_serves_the_mix_reports_it_and_refuses_when_full(target):
         served = Counter([(await client.get("/")).headers["x-carbonrouter"] for _ in range(100)])
         assert served == {"precision-100": 25, "precision-50": 75}
         await eventually(lambda: not reports.empty() and reports.get_nowait().by_precision == {100: 25, 50: 75})
+
+        target.answers = [response(200, body=bytes(1_000_000))]
+        assert len((await client.get("/streamed")).content) == 1_000_000
+
+        target.close()
+        waiting = asyncio.create_task(client.post("/", headers={"x-urgent": "true"}))
+        await eventually(lambda: calls.inbound.paused)
+        target.start()
+        assert (await waiting).status_code == 200
 
         held = []
         for _ in range(3):

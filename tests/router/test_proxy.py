@@ -3,13 +3,14 @@
 import gzip
 import random
 from contextlib import closing, suppress
+from unittest.mock import ANY
 
 import pytest
 
 from lowtide.settings import MIB
 from rigs.target import Target, response
 
-OURS = (b"host", b"x-forwarded-host", b"x-forwarded-for", b"x-carbonrouter")
+OURS = (b"host", b"x-forwarded-host", b"x-forwarded-for", b"via", b"x-carbonrouter")
 
 
 def theirs(seen):
@@ -54,6 +55,7 @@ def test_headers_keep_their_order_repeats_and_bytes(shop, target):
         ("x-name", "caf\xe9"),
         ("set-cookie", "b=2, c"),
         ("content-length", "0"),
+        ("via", "1.1 lowtide"),
         ("x-carbonrouter", "precision-100"),
     ]
     shop.ask()
@@ -67,12 +69,23 @@ def test_the_target_is_told_who_asked_for_what(shop, target):
     assert (b"x-forwarded-host", b"shop.test") in headers
 
 
+def test_what_an_ingress_said_is_kept(shop, target):
+    shop.ask("GET", "/", b"X-Forwarded-Host: www.shop.test", b"X-Forwarded-Proto: https", b"Via: 2 ingress")
+    assert [header for header in target.seen[0].headers if header[0].startswith((b"x-forwarded", b"via"))] == [
+        (b"x-forwarded-host", b"www.shop.test"),
+        (b"x-forwarded-proto", b"https"),
+        (b"via", b"2 ingress"),
+        (b"x-forwarded-for", b"127.0.0.1"),
+        (b"via", b"1.1 lowtide"),
+    ]
+
+
 def test_hop_by_hop_headers_are_dropped_both_ways(shop, target):
     hops = b"Connection: keep-alive, X-Hop", b"X-Hop: 1", b"Keep-Alive: timeout=9", b"TE: trailers", b"X-Kept: 1"
     target.answers = [response(200, *hops, b"Proxy-Authenticate: Basic")]
     answer = shop.ask("GET", "/", *hops, b"Proxy-Authorization: Basic eDp5")
     assert theirs(target.seen[0]) == [(b"x-kept", b"1")]
-    assert [name for name, _ in answer.headers] == ["x-kept", "content-length", "x-carbonrouter"]
+    assert [name for name, _ in answer.headers] == ["x-kept", "content-length", "via", "x-carbonrouter"]
 
 
 def test_an_offer_to_upgrade_is_declined_and_the_body_kept(shop, target):
@@ -101,7 +114,7 @@ def test_a_chunked_request_arrives_whole(shop, target):
         ("DELETE", b"204 No Content\r\n\r\n", (204, None, b"")),
         ("GET", b"304 Not Modified\r\nContent-Length: 70\r\n\r\n", (304, None, b"")),
         ("GET", b"200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nab\r\n1\r\nc\r\n0\r\n\r\n", (200, "3", b"abc")),
-        ("GET", b"200 OK\r\nConnection: close\r\n\r\nabc", (200, "3", b"abc")),
+        ("GET", b"200 OK\r\nConnection: close\r\n\r\nabc", (200, ANY, b"abc")),
         ("GET", b"103 Early Hints\r\nLink: </a>\r\n\r\n" + response(201, body=b"abc"), (201, "3", b"abc")),
         ("GET", b"503 Busy\r\nContent-Length: 3\r\n\r\nabc", (503, "3", b"abc")),
     ],
@@ -120,12 +133,13 @@ def test_endless_headers_never_reach_the_broker(shop, target):
     assert target.paths == ["/"]
 
 
-def test_bodies_over_the_limit_are_refused_by_name(shop, target):
+def test_requests_over_the_limit_are_refused_by_name(shop, target):
     stated = shop.ask("POST", "/", b"Content-Length: %d" % (8 * MIB + 1))
     chunk = b"%x\r\n%b\r\n0\r\n\r\n" % (8 * MIB + 1, bytes(8 * MIB + 1))
     unstated = shop.ask("POST", "/", b"Transfer-Encoding: chunked", body=chunk)
     assert target.seen == []
-    target.answers = [response(200, body=bytes(8 * MIB + 1))]
-    answers = stated, unstated, shop.ask()
-    assert [answer.status for answer in answers] == [413, 413, 502]
-    assert all(b"8,388,608" in answer.body for answer in answers)
+    assert [(answer.status, b"8,388,608" in answer.body) for answer in (stated, unstated)] == [(413, True)] * 2
+
+
+def test_a_client_that_sends_all_before_it_reads_still_sees_its_refusal(shop):
+    assert shop.ask("POST", "/", b"Connection: close", body=bytes(30 * MIB)).status == 413

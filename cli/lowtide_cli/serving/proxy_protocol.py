@@ -1,12 +1,39 @@
-"""uvicorn's HTTP server, corrected where it would change a request that is to be passed on."""
+"""uvicorn's HTTP server, corrected where it would change a request or a stream that is to be passed on."""
 
-from typing import Any
+import socket
+import struct
+import sys
+import weakref
+from typing import Any, cast
 
 import httptools
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
 MAX_HEAD_BYTES = 64 << 10
 """Beyond the first read. With no limit, a call could outgrow the largest message that the broker takes."""
+
+
+class ClientConnection:
+    """What a stream needs and ASGI lacks. An app finds it in `scope["connection"]`."""
+
+    __slots__ = ("_cycle", "ends_by_closing")
+
+    def __init__(self, cycle: RequestResponseCycle) -> None:
+        self._cycle, self.ends_by_closing = weakref.proxy(cycle), False  # it holds the scope, which holds this
+
+    def begin_stream(self, *, has_length: bool) -> None:
+        """From here, `send` waits until the socket has taken all that came before."""
+        if not self._cycle.transport.is_closing():
+            self._cycle.transport.set_write_buffer_limits(0)
+        if self._cycle.scope["http_version"] == "1.0" and not has_length:  # such a client knows no chunks
+            self.ends_by_closing = True
+            self._cycle.chunked_encoding, self._cycle.expected_content_length = False, sys.maxsize
+
+    def hang_up(self, *, is_whole: bool) -> None:
+        transport, self._cycle.disconnected = self._cycle.transport, True
+        if self.ends_by_closing and not is_whole and not transport.is_closing():  # only a reset tells it so
+            transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        transport.abort()
 
 
 class ProxyProtocol(HttpToolsProtocol):
@@ -36,6 +63,7 @@ class ProxyProtocol(HttpToolsProtocol):
         super().on_headers_complete()
         if self.url.endswith(b"?") and not self.scope["query_string"]:
             self.scope["raw_path"] += b"?"
+        cast(dict[str, Any], self.scope)["connection"] = ClientConnection(self.cycle)
         self.headers = []  # or trailers would be added to the request's headers
 
     def on_message_complete(self) -> None:

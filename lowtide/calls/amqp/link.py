@@ -10,7 +10,7 @@ from pamqp import commands
 from pamqp.common import FieldTable
 from yarl import URL
 
-from lowtide.calls import Lane, Queues
+from lowtide.calls import UNDER_WAY_SECONDS, Lane, Queues
 from lowtide.calls.amqp.wire import Wire, publishing
 from lowtide.errors import Unavailable
 from lowtide.messages.traffic import FULL_PRECISION
@@ -18,10 +18,14 @@ from lowtide.messages.traffic import FULL_PRECISION
 log = structlog.get_logger()
 
 RECONNECT_SECONDS, REDECLARE_SECONDS, GOODBYE_SECONDS = 0.5, 10, 2
-LANE_HEADER = "flavour"
 NO_PROPERTIES = b"\0\0"
 DEAD_LETTERS: FieldTable = {"x-max-length": 10_000, "x-message-ttl": 24 * 3600 * 1000}
-KEEPS_WHOLE_CALLS = re.compile(r"inequivalent arg 'x-(dead-letter-|.*\.dead-letters' in vhost)")
+UNDER_WAY: FieldTable = {"x-max-length": 100_000, "x-message-ttl": 2000 * UNDER_WAY_SECONDS - 100}
+"""Markers last two rounds, so that a busy flavour's queue is never empty between them."""
+CLASSIC: FieldTable = {"x-queue-type": "classic"}
+"""Stated, since a virtual host may default to quorum queues, which write every call to disk."""
+OF_ANOTHER_TYPE = "inequivalent arg 'x-queue-type'"
+KEEPS_WHOLE_CALLS = re.compile(r"inequivalent arg 'x-(dead-letter-|(?!queue-type').*\.dead-letters' in vhost)")
 """How the broker refuses to declare a queue that dead-letters whole calls, or one that keeps them for ever."""
 
 
@@ -35,6 +39,7 @@ class Link:
         self._trouble = "not connected yet"
         self._changed = asyncio.Event()
         self._made_otherwise: set[str] = set()
+        self._made_with_no_type: set[str] = set()
         self._must_replace = False
         self.tried = asyncio.Event()
 
@@ -42,6 +47,9 @@ class Link:
         if (wanted := frozenset(lanes)) != self.lanes:
             self.lanes = wanted
             self._changed.set()
+
+    def unsent_bytes(self) -> int:
+        return self.wire.unsent_bytes() if self.wire else 0
 
     async def check(self) -> None:
         if not self.wire or self.wire.closed.done():
@@ -52,12 +60,15 @@ class Link:
     async def run(self) -> None:
         """Until cancelled."""
         while True:
+            untyped = len(self._made_with_no_type)
             try:
                 await self._stay_connected()
             except Unavailable as error:
                 if not self._must_replace and KEEPS_WHOLE_CALLS.search(str(error)):
                     self._must_replace = True
                     continue  # at once, before another process has replaced them and begun to use them
+                if len(self._made_with_no_type) > untyped:
+                    continue
                 if str(error) != self._trouble:
                     log.warning("calls have no broker", reason=str(error))
                 self._trouble = str(error)
@@ -99,34 +110,41 @@ class Link:
         """
         dead = self.queues.dead_letters
         await wire.ask(commands.Queue.Delete(queue=dead))
-        await wire.ask(commands.Queue.Declare(queue=dead, durable=True, arguments=DEAD_LETTERS))
+        await wire.ask(commands.Queue.Declare(queue=dead, durable=True, arguments=DEAD_LETTERS | CLASSIC))
         lanes: list[Lane] = ["urgent", *range(FULL_PRECISION, 0, -1)]
         await asyncio.gather(*(wire.ask(commands.Queue.Delete(queue=self.queues.queue(lane))) for lane in lanes))
         await wire.ask(commands.Queue.Purge(queue=dead))
         self._must_replace = False
         self._made_otherwise.clear()
+        self._made_with_no_type.clear()
         log.info("replaced the queues that kept whole calls as dead letters", service=self.queues.service)
 
     async def _declare(self, wire: Wire, lanes: Collection[Lane]) -> None:
-        names, dead = self.queues, self.queues.dead_letters
-        await wire.ask(commands.Exchange.Declare(exchange=names.exchange, exchange_type="headers", durable=True))
-        await wire.ask(commands.Queue.Declare(queue=dead, durable=True, arguments=DEAD_LETTERS))
+        names = self.queues
+        await self._declare_queue(wire, names.dead_letters, DEAD_LETTERS)
         arguments: FieldTable = {"x-max-length": names.limit, "x-overflow": "reject-publish"}
         for lane in lanes:
-            queue, binding = names.queue(lane), {"x-match": "all", LANE_HEADER: names.label(lane)}
-            await self._declare_queue(wire, queue, arguments)
-            await wire.ask(commands.Queue.Bind(queue=queue, exchange=names.exchange, arguments=dict(binding)))
+            await self._declare_queue(wire, names.queue(lane), arguments)
+            if lane != "urgent":
+                await self._declare_queue(wire, names.under_way(lane), UNDER_WAY)
 
     async def _declare_queue(self, wire: Wire, queue: str, arguments: FieldTable) -> None:
-        """A queue that was made with another limit costs this connection, and the next takes it as it is."""
-        as_it_is = queue in self._made_otherwise
+        """A queue that was made otherwise costs this connection, and the next asks for less.
+
+        First it leaves out the type, so that the other arguments are still compared, and then takes the queue as it is.
+        """
+        as_it_is, is_typed = queue in self._made_otherwise, queue not in self._made_with_no_type
+        arguments = arguments | CLASSIC if is_typed else arguments
         try:
             await wire.ask(commands.Queue.Declare(queue=queue, passive=as_it_is, durable=True, arguments=arguments))
         except Unavailable as error:
-            if "inequivalent arg" in str(error):
+            if is_typed and OF_ANOTHER_TYPE in str(error):
+                self._made_with_no_type.add(queue)
+            elif "inequivalent arg" in str(error):
                 self._made_otherwise.add(queue)
             else:
                 self._made_otherwise.discard(queue)
+                self._made_with_no_type.discard(queue)
             raise
 
     async def opened(self, wire: Wire) -> None:

@@ -10,6 +10,7 @@ import struct
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, Self, cast
 
 from pamqp import commands, frame
@@ -24,6 +25,8 @@ CHANNEL, FRAME_BYTES, HEARTBEAT_SECONDS, ANSWER_SECONDS = 1, 131072, 5, 5
 METHOD, HEADER, BODY = 1, 2, 3
 HEARTBEAT = b"\x08\x00\x00\x00\x00\x00\x00\xce"
 HAS_HEADERS, HAS_CORRELATION_ID, HAS_REPLY_TO, HAS_EXPIRATION = 0x2000, 0x0400, 0x0200, 0x0100
+REPLIES = "amq.rabbitmq.reply-to"
+"""The broker's own queue of each channel. As a message's `reply_to`, it is replaced by that channel's address."""
 
 _FRAME, _CONTENT, _CONFIRM = struct.Struct(">BHI"), struct.Struct(">HHQ"), struct.Struct(">QB")
 _DELIVER, _RETURN, _ACK, _NACK = (struct.pack(">HH", 60, method) for method in (60, 50, 80, 120))
@@ -32,6 +35,7 @@ _DELIVER, _RETURN, _ACK, _NACK = (struct.pack(">HH", 60, method) for method in (
 class Message(NamedTuple):
     tag: int
     """0 for one that was returned as unroutable."""
+    consumer_tag: bytes
     redelivered: bool
     properties: bytes
     body: bytes
@@ -60,6 +64,11 @@ def publishing(exchange: str, routing_key: str, *, mandatory: bool = False) -> b
     )
 
 
+@lru_cache(maxsize=256)
+def addressed_to(reply_to: bytes) -> bytes:
+    return publishing("", reply_to.decode(errors="replace"))
+
+
 class Wire(asyncio.Protocol):
     def __init__(self) -> None:
         self.on_message: Callable[[Message], None] = lambda _message: None
@@ -69,10 +78,11 @@ class Wire(asyncio.Protocol):
         self.closed: asyncio.Future[str] = self._loop.create_future()
         self.is_blocked = False
         self._transport: asyncio.Transport | None = None
-        self._unread, self._unsent, self._will_flush = b"", list[bytes](), False
+        self._unread, self._unsent, self._will_flush = b"", list[bytes | memoryview](), False
         self._answers: deque[asyncio.Future[Frame]] = deque()
         self._heard_at, self._body_bytes = time.monotonic(), FRAME_BYTES - 8
         self._tag, self._redelivered, self._properties, self._missing, self._parts = 0, False, b"", 0, list[bytes]()
+        self._consumer_tag = b""
 
     @classmethod
     async def open(cls, url: URL, name: str) -> Self:
@@ -121,12 +131,16 @@ class Wire(asyncio.Protocol):
     def publish(self, first_frame: bytes, properties: bytes, body: bytes) -> None:
         header = _CONTENT.pack(60, 0, len(body)) + properties
         self._write(b"%b%b%b\xce" % (first_frame, _FRAME.pack(HEADER, CHANNEL, len(header)), header))
+        view = memoryview(body)
         for start in range(0, len(body), self._body_bytes):
-            part = body[start : start + self._body_bytes]
+            part = view[start : start + self._body_bytes]
             self._unsent += (_FRAME.pack(BODY, CHANNEL, len(part)), part, b"\xce")
 
     def acknowledge(self, tag: int, *, and_earlier: bool) -> None:
         self._write(b"%b%b%b\xce" % (_FRAME.pack(METHOD, CHANNEL, 13), _ACK, _CONFIRM.pack(tag, and_earlier)))
+
+    def unsent_bytes(self) -> int:
+        return self._transport.get_write_buffer_size() if self._transport and not self.closed.done() else 0
 
     def flush_soon(self) -> None:
         if not self._will_flush:
@@ -163,14 +177,15 @@ class Wire(asyncio.Protocol):
                 self._missing -= size
             if kind in (HEADER, BODY) and not self._missing:
                 body, self._parts = b"".join(self._parts), []
-                self.on_message(Message(self._tag, self._redelivered, self._properties, body))
+                self.on_message(Message(self._tag, self._consumer_tag, self._redelivered, self._properties, body))
             at = end + 1
         self._unread = data[at:]
 
     def _on_method(self, data: bytes, at: int, end: int) -> None:
         method = data[at + 7 : at + 11]
         if method == _DELIVER:
-            self._tag, flags = _CONFIRM.unpack_from(data, at + 12 + data[at + 11])
+            self._consumer_tag = data[at + 12 : at + 12 + data[at + 11]]
+            self._tag, flags = _CONFIRM.unpack_from(data, at + 12 + len(self._consumer_tag))
             self._redelivered = bool(flags & 1)
         elif method in (_ACK, _NACK):
             tag, flags = _CONFIRM.unpack_from(data, at + 11)

@@ -4,10 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 
 from fastapi import FastAPI
-from prometheus_client import CollectorRegistry
+from prometheus_client import CollectorRegistry, Gauge
 
-from lowtide.calls import Inbound, Lane
+from lowtide.calls import BEAT_SECONDS, UNDER_WAY_SECONDS, Inbound, Lane
 from lowtide.calls.connect import broker_url, connected
+from lowtide.calls.limits import HeldBytes, allow_many_connections
 from lowtide.calls.schedules import ScheduleFollower
 from lowtide.errors import Unavailable
 from lowtide.messages.traffic import CallsAbandoned
@@ -15,22 +16,32 @@ from lowtide.service.http import create_app
 from lowtide.service.links import Links
 from lowtide.service.loops import Loop, looping
 from lowtide_consumer.amqp import AmqpInbound
+from lowtide_consumer.demand import KNOCK_SECONDS, AbsentTargets, CallsUnderWay
 from lowtide_consumer.forwarding import Forwarder
 from lowtide_consumer.settings import ConsumerSettings
+from lowtide_consumer.streams import Streams
 from lowtide_consumer.tally import REPORT_SECONDS, CallTally
 from lowtide_consumer.targets import parse_targets
-from lowtide_consumer.worker import Worker
+from lowtide_consumer.worker import SWEEP_SECONDS, Worker
 
 
 @asynccontextmanager
 async def running(settings: ConsumerSettings, links: Links, within: Inbound | None = None) -> AsyncIterator[FastAPI]:
+    allow_many_connections()
     queues, targets, registry = settings.queues, parse_targets(settings.targets), CollectorRegistry()
     name, tally = f"lowtide consumer {queues.service} (calls)", CallTally(queues.service, links, registry)
     links.bus.register_metrics(registry)
     async with AsyncExitStack() as stack:
-        worker = Worker(targets, stack.enter_context(closing(Forwarder(settings.max_call_bytes))), tally)
         inbound = within or AmqpInbound(broker_url(settings), queues, name)
-        inbound.on_delivery, inbound.concurrency = worker.on_delivery, settings.calls_at_once
+        forwarder, streams = stack.enter_context(closing(Forwarder())), Streams()
+        absent, under_way = AbsentTargets(inbound, forwarder), CallsUnderWay(inbound)
+        held = HeldBytes("consumer", settings.max_held_bytes, inbound.unsent_bytes)
+        worker = Worker(targets, forwarder, streams, absent, under_way, held, tally, settings.log_level == "debug")
+        inbound.on_delivery, inbound.on_progress = worker.on_delivery, streams.on_progress
+        inbound.concurrency = settings.calls_at_once
+        Gauge("consumer_calls_under_way", "Calls and streams at a target", registry=registry).set_function(
+            lambda: len(under_way)
+        )
         lanes: set[Lane] = {"urgent"}
 
         def follow_flavours(_weights: object = None) -> None:
@@ -44,7 +55,14 @@ async def running(settings: ConsumerSettings, links: Links, within: Inbound | No
         await links.bus.subscribe("consumer.abandoned", [CallsAbandoned], worker.on_abandoned, broadcast=True)
         if isinstance(inbound, AmqpInbound):
             await stack.enter_async_context(connected(inbound))
-        await stack.enter_async_context(looping(schedules.loop, Loop("report", tally.report, REPORT_SECONDS)))
+        loops = (
+            Loop("report", tally.report, REPORT_SECONDS),
+            Loop("sweep", worker.sweep, SWEEP_SECONDS),
+            Loop("beat", streams.beat, BEAT_SECONDS),
+            Loop("knock", absent.knock, KNOCK_SECONDS),
+            Loop("show-under-way", under_way.show, UNDER_WAY_SECONDS),
+        )
+        await stack.enter_async_context(looping(schedules.loop, *loops))
         try:
             yield create_app("Lowtide consumer", {"calls": inbound.check, "bus": links.bus.check}, registry, settings)
         finally:

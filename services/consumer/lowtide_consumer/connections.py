@@ -8,23 +8,20 @@ import asyncio
 import ssl
 import time
 from collections import deque
-from typing import NamedTuple, cast
+from collections.abc import Callable, Iterable
+from typing import cast
 
 import httptools
 from yarl import URL
 
-from lowtide.calls import Headers
+from lowtide.calls import WINDOW_BYTES, Headers, StreamState
 
 CONNECT_SECONDS = 2
 IDLE_SECONDS = 1.5
 """Less than servers keep an idle connection, so that no request is sent on one that is being closed."""
 MAX_HEAD_BYTES = 256 << 10
-
-
-class Response(NamedTuple):
-    status: int
-    headers: Headers
-    body: bytes
+READ_BYTES = WINDOW_BYTES // 2
+"""A stream is read while less than this is unread, so it never holds more than a window."""
 
 
 class NotSent(Exception):
@@ -32,127 +29,168 @@ class NotSent(Exception):
 
 
 class BrokenOff(Exception):
-    """The request was sent, and no whole response came."""
+    """The request was sent, and no response that can be passed on came."""
 
 
-class Oversized(Exception):
-    """The response is over the limit."""
-
-
-class _Exchange:
+class Response:
     """One response as it arrives. The parser calls the `on_` methods."""
 
-    def __init__(self, outcome: asyncio.Future[Response], max_bytes: int, *, is_head: bool) -> None:
-        self.outcome = outcome
-        self.parser: httptools.HttpResponseParser | None = httptools.HttpResponseParser(self)
-        self.is_reusable = False
-        self._room, self._head_room, self._is_head = max_bytes, MAX_HEAD_BYTES, is_head
-        self._status, self._headers, self._parts = 0, Headers(), list[bytes]()
+    def __init__(self, connection: "_Connection", begun: asyncio.Future[None], *, is_head: bool) -> None:
+        self.status, self.headers, self.unread = 0, Headers(), bytearray()
+        self.state: StreamState = "open"
+        self.on_change: Callable[[], None] | None = None
+        self._connection, self._begun, self._is_head = connection, begun, is_head
+        self._parser: httptools.HttpResponseParser | None = httptools.HttpResponseParser(self)
+        self._is_reusable = self._is_stream = False
+        self._head_room = MAX_HEAD_BYTES
 
-    def feed(self, data: bytes) -> None:
+    def take(self, most: int) -> bytes:
+        body = bytes(self.unread[:most])
+        del self.unread[:most]
+        if self._is_stream and len(self.unread) < READ_BYTES and self._parser:
+            self._connection.set_reading(True)
+        return body
+
+    def close(self) -> None:
+        """Closing the connection is how a target learns that a response is no longer wanted."""
+        if self._parser:
+            self._parser = self.on_change = None  # each refers back to this
+            self._connection.release(is_reusable=self._is_reusable)
+
+    def feed(self, data: memoryview) -> None:
         try:
-            if self.parser:
-                self.parser.feed_data(data)
+            if self._parser:
+                self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self._fail(BrokenOff())
-        self._head_room -= 0 if self._status else len(data)
+            self._end("broken")
+        self._head_room -= 0 if self.status else len(data)
         if self._head_room < 0:
-            self._fail(Oversized())
+            self._end("broken")
+        if self._is_stream and len(self.unread) >= READ_BYTES:
+            self._connection.set_reading(False)
+        self._tell()
 
-    def end(self, *, cleanly: bool) -> None:
+    def hung_up(self, *, cleanly: bool) -> None:
         """A response that states no length ends with its connection."""
-        names = {name for name, _ in self._headers}
-        if cleanly and self._status and not names & {b"content-length", b"transfer-encoding"}:
-            self._finish()
-        else:
-            self._fail(BrokenOff())
+        is_framed = any(name in (b"content-length", b"transfer-encoding") for name, _ in self.headers)
+        self._end("ended" if cleanly and self.status and not is_framed else "broken")
+        self._tell()
 
     def on_message_begin(self) -> None:
-        self.is_reusable = False
+        self._is_reusable = False
 
     def on_header(self, name: bytes, value: bytes) -> None:
-        if not self._status:  # or it is a trailer
-            self._headers.append((name.lower(), value))
+        if not self.status:  # or it is a trailer
+            self.headers.append((name.lower(), value))
 
     def on_headers_complete(self) -> None:
-        if not self.parser or self.outcome.done():
+        if not self._parser or self.state != "open":
             return
-        if (status := self.parser.get_status_code()) < 200:
-            self._headers = []  # an interim response, before the real one
+        if (status := self._parser.get_status_code()) < 200:
+            self.headers = []  # an interim response, before the real one
         elif status > 599:
-            self._fail(BrokenOff())
+            self._end("broken")
         else:
-            self._status = status
+            self.status, self._is_stream = status, _is_stream(self.headers)
             if self._is_head:
                 self.on_message_complete()
 
     def on_body(self, body: bytes) -> None:
-        self.is_reusable = False  # until the message is complete, which a reply to HEAD already was
-        self._parts.append(body)
-        self._room -= len(body)
-        if self._room < 0:
-            self._fail(Oversized())
+        self._is_reusable = False  # until the message is complete, which a reply to HEAD already was
+        if self.state == "open":
+            self.unread += body
 
     def on_message_complete(self) -> None:
-        if self._status and self.parser and not self.outcome.done():
-            self.is_reusable = self.parser.should_keep_alive()
-            self._finish()
+        if self.status and self._parser and self.state == "open":
+            self.state, self._is_reusable = "ended", self._parser.should_keep_alive()
 
-    def _finish(self) -> None:
-        if not self.outcome.done():
-            self.outcome.set_result(Response(self._status, self._headers, b"".join(self._parts)))
+    def _end(self, state: StreamState) -> None:
+        self._is_reusable = False
+        if self.state == "open":
+            self.state = state
 
-    def _fail(self, error: Exception) -> None:
-        self.is_reusable = False
-        if not self.outcome.done():
-            self.outcome.set_exception(error)
+    def _tell(self) -> None:
+        if self.on_change:
+            self.on_change()
+        elif (self._is_stream or self.state != "open") and not self._begun.done():
+            self._begun.set_result(None)
 
 
-class _Connection(asyncio.Protocol):
+def _is_stream(headers: Headers) -> bool:
+    """A short body of a stated length is waited for, so that one that breaks off can be asked for again."""
+    by_name = dict(headers)
+    length, kind = by_name.get(b"content-length"), by_name.get(b"content-type", b"")
+    return not length or int(length) > WINDOW_BYTES or kind.lower().startswith(b"text/event-stream")
+
+
+class _Connection(asyncio.BufferedProtocol):
     transport: asyncio.Transport
 
-    def __init__(self) -> None:
-        self.exchange: _Exchange | None = None
+    def __init__(self, buffer: memoryview, idle: "deque[_Connection]") -> None:
+        self.response: Response | None = None
         self.idle_since = 0.0
+        self._buffer, self._idle, self._is_reading = buffer, idle, True
+
+    def set_reading(self, is_reading: bool) -> None:
+        if is_reading != self._is_reading and not self.transport.is_closing():
+            self._is_reading = is_reading
+            (self.transport.resume_reading if is_reading else self.transport.pause_reading)()
+
+    def release(self, *, is_reusable: bool) -> None:
+        self.response = None
+        if is_reusable and not self.transport.get_write_buffer_size():
+            self.set_reading(True)
+            self.idle_since = time.monotonic()
+            self._idle.append(self)
+        else:
+            self.transport.abort()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
 
-    def data_received(self, data: bytes) -> None:
-        if self.exchange:
-            self.exchange.feed(data)
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        if self.response:
+            self.response.feed(self._buffer[:nbytes])
         else:
             self.transport.abort()  # what nobody asked for must not become the next client's reply
 
     def connection_lost(self, exc: Exception | None) -> None:
-        if self.exchange:
-            self.exchange.end(cleanly=exc is None)
+        if self.response:
+            self.response.hung_up(cleanly=exc is None)
 
 
 class ConnectionPool:
     """Connections to one host. Nothing in a request has a say in where it goes."""
 
-    def __init__(self, url: URL, max_bytes: int) -> None:
+    def __init__(self, url: URL) -> None:
         self.authority = (url.host_port_subcomponent or "").encode()
         self.prefix = url.raw_path.rstrip("/").encode()
-        self._host, self._port, self._max_bytes = url.raw_host or "", url.port or 0, max_bytes
+        self._host, self._port = url.raw_host or "", url.port or 0
         self._tls = ssl.create_default_context() if url.scheme == "https" else None
         self._loop = asyncio.get_running_loop()
+        self._buffer = memoryview(bytearray(READ_BYTES))
         self._idle: deque[_Connection] = deque()
 
-    async def send(self, request: bytes, *, is_head: bool) -> Response:
-        connection = self._reuse() or await self._connect()
-        connection.exchange = exchange = _Exchange(self._loop.create_future(), self._max_bytes, is_head=is_head)
+    async def send(self, request: Iterable[bytes | memoryview], *, is_head: bool) -> Response:
+        """Returns once the response is whole, or is a stream that has begun. The caller closes it."""
+        connection, begun = self._reuse() or await self._connect(), self._loop.create_future()
+        connection.response = response = Response(connection, begun, is_head=is_head)
         try:
-            connection.transport.write(request)
-            return await exchange.outcome
-        finally:
-            connection.exchange = exchange.parser = None  # the parser and its exchange refer to each other
-            if exchange.is_reusable and not connection.transport.get_write_buffer_size():
-                connection.idle_since = time.monotonic()
-                self._idle.append(connection)
-            else:
-                connection.transport.abort()
+            connection.transport.writelines(request)
+            await begun
+            if response.state == "broken":
+                raise BrokenOff
+        except BaseException:
+            response.close()
+            raise
+        return response
+
+    async def knock(self) -> None:
+        """Raises `NotSent` unless the host takes a connection."""
+        (await self._connect()).transport.close()
 
     def close(self) -> None:
         while self._idle:
@@ -170,9 +208,11 @@ class ConnectionPool:
     async def _connect(self) -> _Connection:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                _, connection = await self._loop.create_connection(_Connection, self._host, self._port, ssl=self._tls)
+                _, connection = await self._loop.create_connection(
+                    lambda: _Connection(self._buffer, self._idle), self._host, self._port, ssl=self._tls
+                )
         except OSError as error:
-            raise NotSent from error
+            raise NotSent(str(error) or "no answer in time") from error
         if connection.transport.is_closing():
-            raise NotSent
+            raise NotSent("it hung up")
         return connection

@@ -7,28 +7,34 @@ from functools import cache
 
 import msgspec
 from pamqp import commands
-from pamqp.encode import field_table
 
-from lowtide.calls import Call, Lane, Queues, Refused, Reply, decode_call, decode_replies, encode
-from lowtide.calls.amqp.link import LANE_HEADER, NO_PROPERTIES, Link
-from lowtide.calls.amqp.wire import HAS_EXPIRATION, HAS_HEADERS, HAS_REPLY_TO, Message, Wire, publishing, short
-
-REPLIES = "amq.rabbitmq.reply-to"
+from lowtide.calls import Call, Lane, Part, Progress, Queues, Refused, Reply, decode_call, decode_replies, encode
+from lowtide.calls.amqp.link import NO_PROPERTIES, Link
+from lowtide.calls.amqp.wire import (
+    HAS_EXPIRATION,
+    HAS_REPLY_TO,
+    REPLIES,
+    Message,
+    Wire,
+    addressed_to,
+    publishing,
+    reply_to_in,
+    short,
+)
 
 
 @cache
-def _properties(label: str, expiry_ms: int) -> bytes:
-    flags = (HAS_HEADERS | HAS_REPLY_TO | HAS_EXPIRATION).to_bytes(2)
-    return flags + field_table({LANE_HEADER: label}) + short(REPLIES.encode()) + short(b"%d" % expiry_ms)
+def _properties(expiry_ms: int) -> bytes:
+    return (HAS_REPLY_TO | HAS_EXPIRATION).to_bytes(2) + short(REPLIES.encode()) + short(b"%d" % expiry_ms)
 
 
 class AmqpOutbound(Link):
     def __init__(self, url: str, queues: Queues, name: str) -> None:
         super().__init__(url, queues, name)
-        self.on_replies: Callable[[list[Reply]], None] = lambda _replies: None
+        self.on_replies: Callable[[list[Reply | Part], bytes], None] = lambda _replies, _consumer: None
         self.on_refused: Callable[[int, Refused], None] = lambda _number, _why: None
         self.on_lost: Callable[[], None] = lambda: None
-        self._first_frame = publishing(queues.exchange, "", mandatory=True)
+        self._to_queue = cache(lambda lane: publishing("", queues.queue(lane), mandatory=True))
         self._published = 0
         self._unconfirmed: OrderedDict[int, int] = OrderedDict()
         self._declared: frozenset[Lane] = frozenset()
@@ -41,13 +47,19 @@ class AmqpOutbound(Link):
             return self._held.append((lane, call))  # a new flavour, whose queue is a moment away
         self._published += 1
         self._unconfirmed[self._published] = call.number
-        properties = _properties(self.queues.label(lane), round(1000 * (call.expires_at - call.sent_at)))
-        return wire.publish(self._first_frame, properties, encode(call))
+        properties = _properties(round(1000 * (call.expires_at - call.sent_at)))
+        return wire.publish(self._to_queue(lane), properties, encode(call))
+
+    def report(self, consumer: bytes, reports: list[Progress]) -> None:
+        self._tell(addressed_to(consumer), encode(reports))
 
     def dead_letter(self, letter: bytes) -> None:
+        self._tell(self.to_dead_letters, letter)
+
+    def _tell(self, first_frame: bytes, body: bytes) -> None:
         if (wire := self.wire) and not wire.is_blocked:
             self._published += 1  # the broker confirms this one too
-            wire.publish(self.to_dead_letters, NO_PROPERTIES, letter)
+            wire.publish(first_frame, NO_PROPERTIES, body)
 
     async def opened(self, wire: Wire) -> None:
         self._published, self._unconfirmed = 0, OrderedDict()
@@ -67,7 +79,7 @@ class AmqpOutbound(Link):
     def _on_message(self, message: Message) -> None:
         with suppress(msgspec.DecodeError):
             if message.tag:
-                self.on_replies(decode_replies(message.body))
+                self.on_replies(decode_replies(message.body), reply_to_in(message.properties) or b"")
             else:
                 self.on_refused(decode_call(message.body).number, "unroutable")
 

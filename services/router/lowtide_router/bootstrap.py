@@ -6,20 +6,21 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from fastapi import FastAPI
 
-from lowtide.calls import Lane, Outbound
+from lowtide.calls import BEAT_SECONDS, Lane, Outbound
 from lowtide.calls.connect import broker_url, connected
+from lowtide.calls.limits import HeldBytes, allow_many_connections
 from lowtide.calls.schedules import ScheduleFollower
 from lowtide.messages.traffic import FULL_PRECISION, CallsAbandoned, Weights
 from lowtide.service.http import create_app
 from lowtide.service.links import Links
 from lowtide.service.loops import Loop, looping
 from lowtide_router.amqp import AmqpOutbound
-from lowtide_router.connections import allow_many_connections
 from lowtide_router.metrics import Metrics
 from lowtide_router.pending import SWEEP_SECONDS, PendingCalls
 from lowtide_router.picking import Picker
 from lowtide_router.proxy import Proxy
 from lowtide_router.settings import RouterSettings
+from lowtide_router.streams import Streams
 
 
 @asynccontextmanager
@@ -27,9 +28,11 @@ async def running(settings: RouterSettings, links: Links, within: Outbound | Non
     """Yields the app of health and metrics. Its `state.proxy` is the one for the service's clients."""
     allow_many_connections()
     queues, picker, metrics = settings.queues, Picker(), Metrics()
-    pending = PendingCalls(settings.call_seconds, settings.max_waiting_calls)
     async with AsyncExitStack() as stack:
         outbound = within or AmqpOutbound(broker_url(settings), queues, f"lowtide router {queues.service} (calls)")
+        held = HeldBytes("router", settings.max_held_bytes, outbound.unsent_bytes)
+        streams = Streams(outbound.report, settings.stream_idle_seconds)
+        pending = PendingCalls(settings.call_seconds, settings.max_waiting_calls, streams)
         outbound.on_replies = pending.on_replies
         outbound.on_refused = pending.on_refused
         outbound.on_lost = pending.on_lost
@@ -50,9 +53,12 @@ async def running(settings: RouterSettings, links: Links, within: Outbound | Non
         if isinstance(outbound, AmqpOutbound):
             await stack.enter_async_context(connected(outbound))
         loops = Loop("sweep", pending.sweep, SWEEP_SECONDS), Loop("abandoned", tell_of_abandoned, SWEEP_SECONDS)
-        await stack.enter_async_context(looping(schedules.loop, *loops))
+        beating = Loop("beat", streams.beat, min(BEAT_SECONDS, settings.stream_idle_seconds / 4))
+        await stack.enter_async_context(looping(schedules.loop, beating, *loops))
         metrics.valid_seconds.set_function(lambda: max(0, picker.valid_until - time.time()))
         metrics.waiting.set_function(lambda: len(pending))
+        metrics.streams.set_function(lambda: len(streams))
+        metrics.held_bytes.set_function(lambda: held.held)
         app = create_app("Lowtide router", {"calls": outbound.check}, metrics.registry, settings)
-        app.state.proxy = Proxy(settings, picker, pending, outbound, metrics)
+        app.state.proxy = Proxy(settings, picker, pending, streams, held, outbound, metrics)
         yield app

@@ -14,6 +14,8 @@ class Metrics:
         self._seconds = Histogram("router_request_duration_seconds", "From request to reply", registry=registry)
         self.valid_seconds = Gauge("router_schedule_valid_seconds", "Until the schedule expires", registry=registry)
         self.waiting = Gauge("router_calls_waiting", "Calls that have no reply yet", registry=registry)
+        self.streams = Gauge("router_streams_open", "Replies that are being streamed", registry=registry)
+        self.held_bytes = Gauge("router_held_bytes", "Bodies held, and room kept for streams", registry=registry)
         self._counters: dict[tuple[int, int], Counter] = {}
 
     def count(self, precision: int, status: int, seconds: float) -> None:
