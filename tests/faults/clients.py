@@ -2,15 +2,15 @@
 
 import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import httpx
 
 from rigs.hub import PATIENCE_SECONDS, Record, seconds
-from tests.faults.history import Accepted, Answer
+from tests.faults.history import Accepted, Answer, Streamed
 from tests.faults.script import LOCAL_CLUSTERS, Work
 from tests.faults.stage import HUBS, USERS, Stage
 from tests.faults.stand_ins import repeating
@@ -23,6 +23,8 @@ ESTIMATE_SECONDS = 6
 GIVE_UP_SECONDS, GIVE_UP_BATCH_SECONDS = 3, 15
 BATCH = 250
 RETRY_SECONDS = 0.5
+STREAMS_AT_ONCE = 4
+ROUTED = (200, 502, 503, 504)
 
 
 def ask(stage: Stage, method: str, url: str, within_seconds: float, body: object = None) -> httpx.Response | None:
@@ -97,7 +99,8 @@ def submit_over(stage: Stage, jobs: Sequence[Work], span_seconds: float) -> None
         each.result()
 
 
-def routed_traffic(stage: Stage) -> AbstractContextManager[None]:
+@contextmanager
+def routed_traffic(stage: Stage) -> Iterator[None]:
     """POSTs, each sent once. A 502 is for a consumer lost with one under way, and a 504 for one that was purged."""
     numbers = itertools.count()
 
@@ -107,6 +110,27 @@ def routed_traffic(stage: Stage) -> AbstractContextManager[None]:
             status = stage.fleet.http.post(url).status_code
         except (httpx.NetworkError, httpx.RemoteProtocolError):
             return  # the router was killed
-        stage.history.answers.append(Answer(f"POST {url}", status, (200, 502, 503, 504), time.monotonic() - began))
+        stage.history.answers.append(Answer(f"POST {url}", status, ROUTED, time.monotonic() - began))
 
-    return repeating(call, 0.04)
+    def stream() -> None:
+        """Every third client leaves after its first event."""
+        path, body, is_whole = f"/stream/{(number := next(numbers))}", b"", False
+        with (
+            suppress(httpx.NetworkError, httpx.RemoteProtocolError),
+            stage.fleet.http.stream("POST", stage.fleet.url("router-proxy") + path) as reply,
+        ):
+            stage.history.answers.append(Answer(f"POST {path}", reply.status_code, ROUTED))
+            for part in reply.iter_raw() if reply.is_success else ():
+                body += part
+                if number % 3 == 0:
+                    break
+            else:
+                is_whole = reply.is_success
+        if body or is_whole:
+            stage.history.streams.append(Streamed(path, body, is_whole))
+
+    with ExitStack() as clients:
+        clients.enter_context(repeating(call, 0.04))
+        for _ in range(STREAMS_AT_ONCE):
+            clients.enter_context(repeating(stream, 0.2))
+        yield

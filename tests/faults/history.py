@@ -66,6 +66,19 @@ class Served:
     at: float
 
 
+@dataclass(frozen=True)
+class Streamed:
+    """One stream, as its client saw it."""
+
+    request_id: str
+    body: bytes
+    is_whole: bool
+
+
+def events_of(request_id: str) -> list[bytes]:
+    return [f"data: {request_id} {number}\n\n".encode() for number in range(10)]
+
+
 @dataclass
 class History:
     cpus: dict[str, float]
@@ -76,6 +89,7 @@ class History:
     outages: list[Outage] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
     served: list[Served] = field(default_factory=list)
+    streams: list[Streamed] = field(default_factory=list)
     consumers_killed: list[tuple[str, float]] = field(default_factory=list)
     restored: set[str] = field(default_factory=set)
     """Jobs that were unfinished in a backup that was put back."""

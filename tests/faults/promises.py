@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tests.faults.history import History, Mark, Outage
+from tests.faults.history import History, Mark, Outage, events_of
 from tests.faults.script import PAUSABLE
 
 UNREPORTED_SECONDS = 1
@@ -111,6 +111,13 @@ def ledger_matches_target(history: History) -> Iterator[str]:
             yield f"the POST {request_id} was served {count} times"
 
 
+def streams_are_whole_or_seen_to_break(history: History) -> Iterator[str]:
+    for stream in history.streams:
+        sent = b"".join(events_of(stream.request_id))
+        if stream.body != (sent if stream.is_whole else sent[: len(stream.body)]):
+            yield f"the stream {stream.request_id} brought {stream.body!r}"
+
+
 def answers_are_true_and_quick(history: History) -> Iterator[str]:
     for answer in history.answers:
         if answer.status not in answer.allowed:
@@ -131,6 +138,7 @@ PROMISES = (
     late_only_if_forced,
     nothing_left_running,
     ledger_matches_target,
+    streams_are_whole_or_seen_to_break,
     answers_are_true_and_quick,
     no_fault_was_a_surprise,
 )

@@ -12,7 +12,8 @@ from kubernetes.client import ApiException
 
 from rigs.control_plane import ControlPlane
 from rigs.ports import LOOPBACK
-from tests.faults.history import Served
+from rigs.target import EVENTS, OK, chunk
+from tests.faults.history import Served, events_of
 from tests.faults.script import Work
 
 
@@ -47,7 +48,10 @@ def counting_target(consumer: str, served: list[Served]) -> Iterator[str]:
 
         def do_POST(self) -> None:
             served.append(Served(self.path, consumer, int(self.headers["x-carbonrouter"]) / 100, time.time()))
-            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+            self.wfile.write(EVENTS if (is_stream := self.path.startswith("/stream")) else OK)
+            for event in [*events_of(self.path), b""] * is_stream:
+                time.sleep(0.1)
+                self.wfile.write(chunk(event))
 
     with ThreadingHTTPServer((LOOPBACK, 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.faults.history import Accepted, Account, Answer, History, Mark, Outage, Served
+from tests.faults.history import Accepted, Account, Answer, History, Mark, Outage, Served, Streamed
 from tests.faults.promises import PROMISES, broken_promises
 
 DONE = Account("Completed", late=False, receipt_runs=1, events=Counter({"ended": 1}), ends_announced=1)
@@ -78,6 +78,10 @@ BREACHES = {
         {"ledger_requests": 1, "consumers_killed": [("consumer-1", 6.5)]},
         {"ledger_requests": 1, "consumers_killed": [("consumer-2", 5.5)]},
         {"served": SOUND.served[:1] * 2},
+    ],
+    "streams_are_whole_or_seen_to_break": [
+        {"streams": [Streamed("/1", b"data: /1 0\n\n", is_whole=True)]},
+        {"streams": [Streamed("/1", b"data: /1 1\n\n", is_whole=False)]},
     ],
     "answers_are_true_and_quick": [
         {"answers": [Answer("/readyz", 200, (503,))]},

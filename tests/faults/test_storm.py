@@ -73,6 +73,7 @@ def check(servers: Servers, script: Script, drain_seconds: float | None = None) 
     assert not broken, "\n".join((f"with SEED={script.seed}", *broken))
     assert len(history.accepted) == len(script.jobs)
     assert history.served
+    assert {stream.is_whole for stream in history.streams} == {True, False}
 
 
 def let_stream_catch_up(stage: Stage) -> None:
@@ -110,5 +111,6 @@ def summary(history: History) -> str:
         f"{len(history.restored)} held by a restore; "
         f"{len(late)} late, by at most {max(late, default=0):.1f} s; "
         f"peak CPUs {dict(peak_cpus(history))}; ledger {history.ledger_requests} of {len(history.served)}; "
+        f"{sum(stream.is_whole for stream in history.streams)} of {len(history.streams)} streams whole; "
         f"slowest of {len(refusals)} 503s {max(refusals, default=0):.2f} s."
     )
