@@ -1,6 +1,6 @@
 """One pinning decision beside a heaviest-first repack, and a day of them beside no repinning, on PlanetLab's loads.
 
-LOWTIDE_TEST_DATA=FOLDER python benchmarks/pinning.py [decisions] [day]
+LOWTIDE_TEST_DATA=FOLDER python benchmarks/pinning.py [decisions] [limit] [day]
 """
 
 import csv
@@ -10,21 +10,29 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from lowtide_cpu_scheduler.pinning.decide import decide
+from lowtide_cpu_scheduler.pinning.host import MOST_PCPUS, MOST_VCPUS, Host, Policy, Prices
+
 TRACE = "workloads/planetlab_20110303_100vms_cpu_pct.csv"
 VCPUS, PLACES, SEEDS = 1024, 8, (1, 2, 3)
-CASES = (
-    # policy, pCPUs, scale of the loads, vCPUs in a VM, NUMA nodes
-    ("balance", 128, 1, 1, 1),
-    ("balance", 256, 3, 1, 1),
-    ("balance", 128, 1, 4, 2),
-    ("balance", 256, 3, 4, 2),
-    ("pack", 256, 1, 1, 1),
+CASES: tuple[tuple[Policy, int, int, int, int, int], ...] = (
+    # policy, pCPUs, scale of the loads, vCPUs in a VM, NUMA nodes, target in ms
+    ("balance", 128, 1, 1, 1, 20),
+    ("balance", 256, 3, 1, 1, 20),
+    ("balance", 128, 1, 4, 2, 100),
+    ("balance", 256, 3, 4, 2, 100),
+    ("pack", 256, 1, 1, 1, 100),
 )
+LIMIT_POLICIES: tuple[Policy, ...] = ("balance", "pack", "threshold")
+LIMIT_SHAPES = ((1, 1), (4, 2), (16, 8))
+"""vCPUs in a VM, and NUMA nodes."""
+LIMIT_SCALE, LIMIT_TARGET_MS = 3, 2000
 DAY_PCPUS = (16, 24)
 
 Json = dict[str, Any]
@@ -39,15 +47,15 @@ def trace_loads() -> list[float]:
         return [float(cell) / 100 for row in list(csv.reader(file))[1:] for cell in row[1:]]
 
 
-def random_host(seed: int, pcpus: int, scale: int, width: int, nodes: int) -> Json:
+def random_host(seed: int, pcpus: int, scale: int, width: int, nodes: int, vcpus: int = VCPUS) -> Json:
     chance = random.Random(seed)
-    loads = chance.choices(trace_loads(), k=VCPUS)
-    pins = chance.sample(list(range(pcpus)) * PLACES, VCPUS)
+    loads = chance.choices(trace_loads(), k=vcpus)
+    pins = chance.sample(list(range(pcpus)) * PLACES, vcpus)
     return {
         "pcpus": [{"index": index, "numa": index * nodes // pcpus} for index in range(pcpus)],
         "vcpus": [
             {"vm": f"vm{n // width}", "index": n % width, "load": min(1, scale * loads[n]), "pcpu": pins[n]}
-            for n in range(VCPUS)
+            for n in range(vcpus)
         ],
         "max_vcpus_per_pcpu": PLACES,
     }
@@ -60,6 +68,13 @@ def lowtide_pin(host: Json, *options: str, **settings: str) -> Json:
         command = [str(Path(sys.executable).with_name("lowtide")), "pin", str(path), "--json", *options]
         answer: Json = json.loads(subprocess.check_output(command, env=os.environ | settings, stderr=subprocess.PIPE))
     return answer
+
+
+def cpu_ms(host: Json, policy: Policy) -> float:
+    """Of one decision in this process."""
+    parsed, began = Host.model_validate(host), time.process_time()
+    decide(parsed, policy, Prices())
+    return 1000 * (time.process_time() - began)
 
 
 def checked(host: Json, answer: Json) -> list[int]:
@@ -92,8 +107,8 @@ def moves(host: Json, at: list[int]) -> int:
 
 
 def decision_rows() -> Iterator[Iterable[object]]:
-    yield "Policy", "Host", "Seed", "ms", "Hottest", "Repack's", "Moved", "By repack", "Again", "pCPUs used"
-    for policy, pcpus, scale, width, nodes in CASES:
+    yield "Policy", "Host", "Seed", "Target", "CPU ms", "ms", "Hottest", "Repack's", "Moved", "Again", "pCPUs used"
+    for policy, pcpus, scale, width, nodes, target_ms in CASES:
         for seed in SEEDS:
             host = random_host(seed, pcpus, scale, width, nodes)
             answer = lowtide_pin(host, "--policy", policy)
@@ -103,12 +118,25 @@ def decision_rows() -> Iterator[Iterable[object]]:
                 f"`{policy}`",
                 f"{pcpus} pCPUs" + f", loads x {scale}" * (scale > 1) + ", NUMA" * (nodes > 1),
                 seed,
+                target_ms,
+                f"{cpu_ms(host, policy):.0f}",
                 f"{answer['solve_seconds'] * 1000:.0f}",
                 *(f"{hottest(host, pins):.2f}" for pins in (at, baseline)),
-                *(f"{moves(host, pins) / VCPUS:.0%}" for pins in (at, baseline)),
+                f"{moves(host, at) / VCPUS:.0%}",
                 moves(after, checked(after, lowtide_pin(after, "--policy", policy))),
                 len(set(at)),
             )
+
+
+def limit_rows() -> Iterator[Iterable[object]]:
+    """The slowest of the seeds, in CPU ms."""
+    yield "Policy", "Target", *(f"VMs of {width}, {nodes} node" + "s" * (nodes > 1) for width, nodes in LIMIT_SHAPES)
+    hosts = [
+        [random_host(seed, MOST_PCPUS, LIMIT_SCALE, *shape, MOST_VCPUS) for seed in SEEDS] for shape in LIMIT_SHAPES
+    ]
+    for policy in LIMIT_POLICIES:
+        slowest = (max(cpu_ms(host, policy) for host in seeded) for seeded in hosts)
+        yield f"`{policy}`", f"{LIMIT_TARGET_MS:,}", *(f"{ms:,.0f}" for ms in slowest)
 
 
 def day_rows() -> Iterator[Iterable[object]]:
@@ -128,7 +156,7 @@ def day_rows() -> Iterator[Iterable[object]]:
 
 
 def main() -> None:
-    parts = {"decisions": decision_rows, "day": day_rows}
+    parts = {"decisions": decision_rows, "limit": limit_rows, "day": day_rows}
     for part in sys.argv[1:] or parts:
         for number, row in enumerate(map(list, parts[part]())):
             print("| " + " | ".join(map(str, row)) + " |", flush=True)

@@ -28,7 +28,7 @@ class FakeHypervisor:
         self.online, self.seconds = set(range(pcpus)), 0
         self.vms = {name: [FakeVcpu(load, frozenset({0}))] for name, load in loads.items()}
         self.refused_pcpus, self.unreadable, self.is_up, self.tries = set(), set(), True, 0
-        self.before_pin = lambda: None
+        self.before_pin, self.busy_pcpus = lambda: None, set()
 
     def sample(self):
         self._check()
@@ -39,7 +39,7 @@ class FakeHypervisor:
                 each.ran_seconds += each.load
             if name not in self.unreadable:
                 vms[name] = VmSample(name, {i: VcpuSample(v.ran_seconds, 0, v.affinity) for i, v in enumerate(vcpus)})
-        pcpus = {index: PcpuSample(0, index, 0) for index in sorted(self.online)}
+        pcpus = {n: PcpuSample(0, n, self.seconds * (n in self.busy_pcpus)) for n in sorted(self.online)}
         return Sample(self.seconds, pcpus, vms, frozenset(self.unreadable))
 
     def pin(self, instance, vcpu, pcpus):

@@ -116,11 +116,12 @@ def test_nothing_is_pinned_while_the_disk_is_full(start, path):
     assert host.pins() == [0, 1]
 
 
-@pytest.mark.parametrize(("rest_cycles", "moves"), [(0, 3), (1, 2)])
-def test_a_vcpu_that_moved_rests_for_as_long_as_is_set(start, rest_cycles, moves):
-    # A lone busy vCPU makes any pCPU hot, so at these costs it moves whenever it may.
-    agent = start(FakeHypervisor(a=0.9), pin_policy="threshold", hot_cost=9, rest_cycles=rest_cycles)
-    assert run(agent, 3).moves == moves
+@pytest.mark.parametrize("rest_cycles", [0, 2])
+def test_a_vcpu_that_moved_rests_for_as_long_as_is_set(start, rest_cycles):
+    host = FakeHypervisor(3, a=0.6)
+    assert run(agent := start(host, reserved_cpus="0", smoothing=1, rest_cycles=rest_cycles)).moves == 1
+    host.busy_pcpus = set(host.pins())
+    assert [run(agent).moves for _ in range(3)] == [1] * rest_cycles + [2] * (3 - rest_cycles)
 
 
 def test_a_second_agent_is_refused_without_the_uris_secrets(tmp_path):

@@ -77,7 +77,7 @@ class Agent:
             leave_alone=settings.leave_alone,
             max_vcpus_per_pcpu=settings.max_vcpus_per_pcpu,
         )
-        host, began = as_remembered(measured, self._memory, self._policy, settings.smoothing), time.monotonic()
+        host, began = as_remembered(measured, self._memory, settings.smoothing), time.monotonic()
         pinning = decide(host, self._policy, settings)
         self._metrics.solve.observe(solve_seconds := time.monotonic() - began)
         wanted = changed(host, pinning.pins)

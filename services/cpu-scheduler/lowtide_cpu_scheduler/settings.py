@@ -42,7 +42,7 @@ class CpuSchedulerSettings(Settings, Prices):
     )
     smoothing: Annotated[Positive, Field(le=1)] = Field(0.3, description="The weight of each new sample of a load")
     rest_cycles: Count = Field(1, description="For which a vCPU that was moved stays put")
-    load_tolerance: Load = Field(0.05, description="`balance`: how far a measured load may be off, in cores")
+    load_tolerance: Load = Field(0.05, description="How far a measured load may be off, in cores")
     restore_seconds: Positive = Field(20, description="How long a stop waits for libvirt to put the original pins back")
     zone: str | None = Field(None, description="The host's grid zone, whose carbon it asks for over the bus")
     pack_above: Amount | None = Field(None, description="It switches to `pack` while its zone is above this many g/kWh")

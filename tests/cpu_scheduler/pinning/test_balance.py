@@ -10,7 +10,7 @@ from lowtide_cpu_scheduler.pinning.layout import Layout
 from lowtide_cpu_scheduler.pinning.replay import dealt, replay
 from lowtide_cpu_scheduler.pinning.seating import ASTRIDE, OTHER_NODE, TOGETHER, Seating
 from lowtide_cpu_scheduler.settings import CpuSchedulerSettings
-from tests.cpu_scheduler.pinning.hosts import host_of, hosts, loads_on, pins_for
+from tests.cpu_scheduler.pinning.hosts import host_of, hosts, loads_on, pins_for, with_vcpus
 
 EIGHT = pytest.mark.parametrize("loads", [[0.1] * 8, [0.45] * 8, [1] * 8, [0.8] * 4 + [0.1] * 4, [0.3, 0.2] * 4])
 TWO_NODES = [{"numa": 0}, {"numa": 0}, {"numa": 1}, {"numa": 1}]
@@ -43,16 +43,45 @@ def cost(host, pins, prices):
 def test_an_exchange_gains_what_the_whole_cost_falls_by(host):
     host, prices = dealt(host), Prices(move_price=0.01)
     layout, count = Layout.of(host, len(host.vcpus)), len(host.vcpus)
-    seating = Seating(layout, prices, np.ones(len(layout.index), bool))
+    seating = Seating(layout, prices, np.ones(len(layout.index), bool), layout.home)
+    unmoved = seating.cost() - cost(host, layout.index[layout.home].tolist(), prices)
     seating.seat(0, len(layout.index) - 1)
+    seating.move(np.array([count - 1]), np.array([0]))
     guests, seats = np.arange(len(seating.at)), layout.index[seating.at].tolist()
-    alone, before = seating.move_gains(guests), cost(host, seats[:count], prices)
-    gains = seating.gains(guests, guests, alone, alone)
+    before = cost(host, seats[:count], prices)
+    assert seating.cost() - before == pytest.approx(unmoved, abs=1e-9)
+    gains = seating.gains(guests[:, None], seating.at[:, None], guests, seating.at)
     for one, other in combinations(guests, 2):
         after = seats.copy()
         after[one], after[other] = seats[other], seats[one]
-        expected = before - cost(host, after[:count], prices) if after != seats else -np.inf
-        assert gains[one, other] == pytest.approx(expected, abs=1e-9)
+        if after != seats:
+            assert gains[one, other] == pytest.approx(before - cost(host, after[:count], prices), abs=1e-9)
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.05])
+@pytest.mark.parametrize(
+    ("pcpus", "nodes", "threads", "width"), [(96, 1, 1, 1), (96, 1, 2, 4), (96, 4, 2, 6), (80, 2, 1, 100), (6, 2, 1, 2)]
+)
+def test_no_exchange_that_gains_is_left_on_a_large_host(pcpus, nodes, threads, width, tolerance):
+    chance, count, prices = random.Random(1), 300, Prices(load_tolerance=tolerance)
+    host = host_of(
+        [{"numa": n * nodes // pcpus, "core": n // threads, "load": chance.random() / 4} for n in range(pcpus)],
+        [chance.random() ** 3 for _ in range(count)],
+        chance.choices(range(pcpus), k=count),
+        vms=[f"vm{n // width}" for n in range(count)],
+    )
+    host = with_vcpus(host, "barred", [tuple(chance.sample(range(pcpus), 2)) for _ in range(count)])
+    layout = Layout.of(with_vcpus(host, "pcpu", pins_for(host, "balance", prices)), count)
+    seating = Seating(layout, prices, np.ones(pcpus, bool), layout.home)
+    guests, at = np.arange(len(seating.at)), seating.at
+    assert seating.gains(guests[:, None], at[:, None], guests, at)[at[:, None] != at].max() <= seating.least_gain
+
+
+def test_wide_vms_are_gathered_even_when_no_place_is_free():
+    pins = random.Random(1).sample(list(range(32)) * 2, 64)
+    host = host_of([{"numa": n // 8} for n in range(32)], [0.3] * 64, pins, limit=2, vms=sorted("abcdefgh" * 8))
+    for vm in np.reshape(balanced(host), (8, 8)):
+        assert (len(set(vm)), len(set(vm // 8))) == (8, 1)
 
 
 @EIGHT
@@ -93,7 +122,7 @@ def test_a_vcpu_leaves_the_hosts_own_load():
     assert balanced(host_of([{"load": 0.7}, {}], [0.5], [0])) == [1]
 
 
-@pytest.mark.parametrize("policy", ["balance", "pack"])
+@pytest.mark.parametrize("policy", ["balance", "threshold", "pack"])
 def test_noise_moves_nothing_once_the_agent_has_settled(policy):
     agent, means = CpuSchedulerSettings(), [0.4] * 4 + [0.1] * 4
     loads = means + np.random.default_rng(1).uniform(-0.05, 0.05, (100, 8))

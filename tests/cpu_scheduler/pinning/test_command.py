@@ -27,7 +27,7 @@ def test_one_decision_pins_every_vcpu(pin):
     assert (sorted(each["pcpu"] for each in answer["pins"]), answer["moves"]) == ([0, 1], 1)
     assert answer["solve_seconds"] > 0
     assert "Moves: 1 of 2 vCPUs. Hottest pCPU: 60%" in pin()
-    assert json.loads(pin("--json", "--policy=threshold"))["moves"] == 0
+    assert json.loads(pin("--json", "--policy=threshold"))["moves"] == 1
 
 
 @pytest.mark.parametrize(

@@ -1,43 +1,69 @@
-from collections import Counter
-from itertools import product
-
+import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lowtide_cpu_scheduler.pinning.decide import decide
 from lowtide_cpu_scheduler.pinning.host import Prices
-from tests.cpu_scheduler.pinning.hosts import LOADS, host_of, hosts, loads_on, pins_for, with_vcpus
+from lowtide_cpu_scheduler.pinning.replay import dealt, replay
+from lowtide_cpu_scheduler.settings import CpuSchedulerSettings
+from tests.cpu_scheduler.pinning.hosts import host_of, hosts, loads_on, pins_for, with_vcpus
 
-COSTS = st.integers(0, 9)
-PRICES = st.just(Prices()) | st.builds(
-    lambda **fields: Prices(**fields), stay_cost=COSTS, move_cost=COSTS, cool_cost=COSTS, hot_cost=COSTS, hot_from=LOADS
-)
+HOT_COSTS = pytest.mark.parametrize("hot_cost", [5, 6, 1000])
+
+
+@HOT_COSTS
+@pytest.mark.parametrize("load", [0.25, 0.6, 1])
+def test_one_of_two_leaves_a_hot_pcpu_for_a_cool_one(load, hot_cost):
+    assert sorted(pins_for(host_of(2, [load] * 2, [0, 0]), "threshold", Prices(hot_cost=hot_cost))) == [0, 1]
+
+
+@pytest.mark.parametrize("prices", [{"hot_cost": 4}, {"move_cost": 6}, {"cool_cost": 1}, {"hot_from": 0.51}])
+def test_none_leaves_a_pcpu_that_is_cool_or_cheaper_than_a_move(prices):
+    assert pins_for(host_of(2, [0.25, 0.25], [0, 0]), "threshold", Prices(**prices)) == [0, 0]
+
+
+@HOT_COSTS
+def test_a_vcpu_that_would_only_take_the_heat_along_stays(hot_cost):
+    assert pins_for(host_of(3, [0.9, 0], [0, 0]), "threshold", Prices(hot_cost=hot_cost)) == [0, 0]
+
+
+@HOT_COSTS
+def test_a_cool_pcpu_takes_no_more_once_it_is_hot(hot_cost):
+    host = host_of(4, [0.3] * 12, [0, 1, 2] * 4, limit=8)
+    assert pins_for(host, "threshold", Prices(hot_cost=hot_cost)).count(3) == 2
+
+
+def test_a_vcpu_passes_over_cool_pcpus_that_are_full_or_refused_it():
+    host = host_of(4, [0.4, 0.4, 0, 0, 0.2], [0, 0, 1, 1, 3])
+    host = with_vcpus(host, "barred", [(2,), (2,), (), (), ()])
+    assert sorted(pins_for(host, "threshold", Prices())[:2]) == [0, 3]
+
+
+def test_a_new_vcpu_goes_to_a_cool_pcpu():
+    assert pins_for(host_of([{"load": 0.6}, {}], [0.1, 0], [1, None]), "threshold", Prices()) == [1, 1]
 
 
 @settings(max_examples=100, deadline=None)
-@given(hosts(most_pcpus=3, most_vcpus=5), PRICES)
-def test_it_is_the_cheapest_of_all_pinnings_and_then_the_one_with_fewest_moves(host, prices):
-    host = with_vcpus(host, "resting", [False] * len(host.vcpus))
-    homes, usable = [each.pcpu for each in host.vcpus], [each.index for each in host.pcpus if not each.reserved]
-    hot = [round(load, 9) >= prices.hot_from for load in loads_on(host, homes)]
-    places = max(host.max_vcpus_per_pcpu or 2, -(-len(homes) // len(usable)))
-
-    def cost_and_moves(pins):
-        moves = sum(pin != home for pin, home in zip(pins, homes, strict=True))
-        seats = sum(prices.hot_cost if hot[pin] else prices.cool_cost for pin in pins)
-        return seats + moves * prices.move_cost + (len(pins) - moves) * prices.stay_cost, moves
-
-    allowed = (pins for pins in product(usable, repeat=len(homes)) if max(Counter(pins).values()) <= places)
-    best, pinning = min(map(cost_and_moves, allowed)), decide(host, "threshold", prices)
-    assert cost_and_moves([pin.pcpu for pin in pinning.pins]) == best
-    assert pinning.cost == best[0]
+@given(hosts(), st.integers(5, 1000))
+def test_it_never_heats_the_hottest_and_leaves_no_move_that_would_cool_a_hot_pcpu(host, hot_cost):
+    host = dealt(with_vcpus(host, "resting", [False] * len(host.vcpus))).model_copy(update={"max_vcpus_per_pcpu": 99})
+    before = loads_on(host, [each.pcpu for each in host.vcpus])
+    after = loads_on(host, pins := pins_for(host, "threshold", Prices(hot_cost=hot_cost)))
+    assert max(after) <= max(before) + 1e-9
+    coolest = min(after[each.index] for each in host.pcpus if not each.reserved)
+    for vcpu, pin in zip(host.vcpus, pins, strict=True):
+        assert not (vcpu.load and round(coolest, 9) < 0.5 <= after[pin] and coolest + vcpu.load < after[pin] - 1e-9)
 
 
-def test_a_hot_pcpu_is_left_only_if_it_costs_more_than_a_move():
-    host = host_of(2, [0.25, 0.25], [0, 0])
-    assert pins_for(host, "threshold", Prices()) == [0, 0]
-    assert pins_for(host, "threshold", Prices(hot_cost=6)) == [1, 1]
-    assert pins_for(host, "threshold", Prices(hot_cost=6, hot_from=0.51)) == [0, 0]
+@HOT_COSTS
+def test_it_overloads_less_than_no_repinning_as_loads_come_and_go(hot_cost):
+    agent, host = CpuSchedulerSettings(hot_cost=hot_cost), host_of(8, [0] * 24, [None] * 24, limit=6)
+    loads = np.repeat(np.random.default_rng(1).random((5, 24)) ** 4, 12, axis=0)
+    how = {"smoothing": agent.smoothing, "rest_cycles": agent.rest_cycles}
+    moved, still = (replay(host, loads, policy, agent, **how) for policy in ("threshold", None))
+    assert moved.unserved_percent < still.unserved_percent
+    assert moved.overloaded_percent < still.overloaded_percent
 
 
 def test_a_vms_own_load_adds_to_the_cost():

@@ -1,163 +1,185 @@
 """`balance`: even out the load, with few moves.
 
-One flow cannot weigh unequal vCPUs, as a pCPU's cost depends on which of them it gets. So it solves in rounds. Each
-finds the best move or swap between every two pCPUs, and a min-cost flow then pairs the pCPUs so that each takes part
-in one. It ends when no exchange is worth its price, which is why deciding again moves nothing.
+It moves and swaps vCPUs, and then whole VMs and the loads of the hottest pCPUs. It ends when none of these is worth
+its price, which is why deciding again moves nothing.
 """
-
-from itertools import pairwise
 
 import numpy as np
 
-from lowtide_cpu_scheduler.pinning.flow import Network
+from lowtide_cpu_scheduler.pinning.exchanges import exchange_fully, exchange_roughly
 from lowtide_cpu_scheduler.pinning.host import Prices
 from lowtide_cpu_scheduler.pinning.layout import NOWHERE, Flags, Floats, Ints, Layout
-from lowtide_cpu_scheduler.pinning.seating import LEAST_GAIN, Seating
+from lowtide_cpu_scheduler.pinning.seating import ASTRIDE, BARRED, LEAST_GAIN, OTHER_NODE, Seating
 
-PCPUS_AT_ONCE, GUESTS_AT_ONCE = 12, 64
-"""Arrays of this many rows stay in the cache."""
 CROWD = 16
 STANDS_OUT = 1.2
-_POINTS = 1e7
+_PER_VCPU = LEAST_GAIN / 1e4
+"""Too little to do more than break ties."""
 
 
-def balance(layout: Layout, prices: Prices, usable: Flags | None = None) -> Ints:
-    seating = Seating(layout, prices, np.ones(len(layout.index), bool) if usable is None else usable)
+def balance(layout: Layout, prices: Prices, usable: Flags | None = None, start: Ints | None = None) -> Ints:
+    """`start` are pins to search on from. Moves still count from the layout's own."""
+    usable = np.ones(len(layout.index), bool) if usable is None else usable
+    seating = Seating(layout, prices, usable, layout.home if start is None else start)
     _spill(seating)
+    _gather(seating)
+    exchange_roughly(seating)
+    settled = None
     while True:
-        _exchange(seating)
+        exchange_fully(seating, settled)
         # Priced as the next decision will price them, so that it finds nothing which this one missed.
-        seating.price_moves_from(seating.at[: seating.vcpus])
-        if not (_move_whole_vms(seating, prices) or _repack_extremes(seating)):
-            return seating.at[: seating.vcpus]
+        seating.price_moves_from(settled := seating.pins.copy())
+        if not (_gather(seating) or _move_whole_vms(seating) or _repack_extremes(seating)):
+            return settled
 
 
 def _spill(seating: Seating) -> None:
     """Seat those with no place, and thin out crowds, which would take a round for each vCPU. Heaviest first."""
     layout = seating.layout
     crowd = min(layout.places, CROWD, 2 * -(-seating.vcpus // int(seating.usable.sum())) + 1)
-    for vcpu in np.argsort(-layout.load, kind="stable"):
-        was = seating.at[vcpu]
-        if was == NOWHERE or (seating.counts[was] > crowd and not layout.resting[vcpu]):
-            doubt = seating.doubt(seating.felt[was] - seating.felt) if was != NOWHERE else 0
-            seating.seat(vcpu, NOWHERE)
-            costs = np.where(seating.has_place, seating.arrival_costs(vcpu) + doubt, np.inf)
-            best = _cheapest(seating, costs)
-            seating.seat(vcpu, was if was != NOWHERE and costs[was] <= costs[best] + LEAST_GAIN else best)
+    vcpus = np.flatnonzero((seating.pins == NOWHERE) | ((seating.counts[seating.pins] > crowd) & ~layout.resting))
+    entry = _entry_costs(seating, seating.usable)
+    for vcpu in _heaviest_first(seating, vcpus).tolist():
+        if (was := seating.at[vcpu]) == NOWHERE:
+            _seat(seating, vcpu, int((seating.arrival_costs(vcpu) + entry).argmin()), entry)
+        elif seating.counts[was] > crowd:
+            doubt = seating.doubt(seating.felt[was] - seating.felt) if seating.prices.load_tolerance else 0
+            _seat(seating, vcpu, NOWHERE, entry)
+            costs = seating.arrival_costs(vcpu) + doubt + entry
+            best = int(costs.argmin())
+            _seat(seating, vcpu, was if costs[was] <= costs[best] + seating.least_gain else best, entry)
+    seating.move(vcpus, seating.at[vcpus])
 
 
-def _cheapest(seating: Seating, costs: Floats) -> int:
-    """Of equal pCPUs, the one with the fewest vCPUs."""
-    return int(np.argmin(costs + seating.counts * (LEAST_GAIN / 1e4)))
+def _entry_costs(seating: Seating, among: Flags) -> Floats:
+    """They keep a vCPU off the pCPUs that have no place, and send it to the emptiest of those that are equal."""
+    return np.where(among & seating.has_place, seating.counts * _PER_VCPU, np.inf)
 
 
-def _exchange(seating: Seating) -> None:
-    layout, pcpus = seating.layout, len(seating.layout.index)
-    best, changed = np.zeros((pcpus, pcpus)), np.ones(pcpus, bool)
-    alone = np.empty((len(seating.at), pcpus))
-    while True:
-        guests = np.flatnonzero(np.concatenate([~layout.resting, seating.has_place]))
-        guests = guests[np.lexsort((seating.at[guests], ~changed[seating.at[guests]]))]
-        for first in range(0, len(guests), GUESTS_AT_ONCE):
-            batch = guests[first : first + GUESTS_AT_ONCE]
-            alone[first : first + len(batch)] = seating.move_gains(batch)
-        seats = seating.at[guests]
-        starts = np.flatnonzero(np.diff(seats, prepend=NOWHERE)).tolist()
-        spans = {int(seats[start]): slice(start, end) for start, end in pairwise([*starts, len(guests)])}
-        _rate_pairs(seating, guests, alone[: len(guests)], spans, changed, best)
-        if best.max() <= LEAST_GAIN:
-            return
-        changed = np.zeros(pcpus, bool)
-        for one, other in _pair_up(best):
-            ones, others = guests[spans[one]], guests[spans[other]]
-            if changed[one] or changed[other]:  # an exchange just made has touched a sibling or kin
-                for span in spans[one], spans[other]:
-                    alone[span] = seating.move_gains(guests[span])
-            gains = seating.gains(ones, others, alone[spans[one]], alone[spans[other]])
-            row, column = divmod(int(gains.argmax()), len(others))
-            if gains[row, column] > LEAST_GAIN:
-                seating.swap(ones[row], others[column])
-                seating.mark_neighbours((ones[row], others[column]), (one, other), changed)
-            changed[one] = changed[other] = True
+def _seat(seating: Seating, vcpu: int, pcpu: int, entry: Floats) -> None:
+    """Seat a vCPU that has no seat, or unseat one, and keep the entry costs up to date."""
+    changed = seating.at[vcpu] if pcpu == NOWHERE else pcpu
+    seating.seat(vcpu, pcpu)
+    held = int(seating.counts[changed])
+    entry[changed] = held * _PER_VCPU if held < seating.layout.places else np.inf
 
 
-def _rate_pairs(
-    seating: Seating, guests: Ints, alone: Floats, spans: dict[int, slice], changed: Flags, best: Floats
-) -> None:
-    """Update `best` for the changed pCPUs, whose guests come first. Each pair is done once."""
-    best[changed] = best[:, changed] = 0
-    pcpus, starts = np.array(list(spans), int), np.array([span.start for span in spans.values()], int)
-    todo = int(changed[pcpus].sum())
-    for first in range(0, todo, PCPUS_AT_ONCE):
-        batch = pcpus[first : min(todo, first + PCPUS_AT_ONCE)]
-        start, stop = starts[first], spans[batch[-1]].stop
-        gains = seating.gains(guests[start:stop], guests[start:], alone[start:stop], alone[start:])
-        by_guest = [gains[spans[pcpu].start - start : spans[pcpu].stop - start].max(axis=0) for pcpu in batch.tolist()]
-        by_pair = np.maximum.reduceat(by_guest, starts[first:] - start, axis=1)
-        best[batch[:, None], pcpus[first:]] = best[pcpus[first:], batch[:, None]] = by_pair
+def _heaviest_first(seating: Seating, vcpus: Ints) -> Ints:
+    return vcpus[np.argsort(-seating.weight[vcpus], kind="stable")]
 
 
-def _pair_up(best: Floats) -> list[tuple[int, int]]:
-    """The pairs of pCPUs, none in two, whose exchanges gain most together.
+def _gather(seating: Seating) -> bool:
+    """Whether it paid to put all VMs that are astride on one NUMA node each. Exchanges take a round for each vCPU."""
+    layout = seating.layout
+    is_astride = ((seating.astride > 0) & (np.count_nonzero(seating.on_node, axis=1) > 1))[:-1]
+    vms = np.flatnonzero(is_astride & (np.bincount(layout.vm, layout.resting) == 0))
+    if not len(vms):
+        return False
+    nodes = _nodes_for(seating, vms)[layout.vm]
+    strays = np.flatnonzero((nodes != NOWHERE) & (nodes != layout.node[seating.pins]))
+    strays = _heaviest_first(seating, strays)
+    were, cost = seating.at[strays], seating.cost()
+    seating.move(strays, np.full(len(strays), NOWHERE))
+    entry = _entry_costs(seating, seating.usable)
+    detour = np.where(np.arange(seating.nodes)[:, None] == layout.node, 0, BARRED / 2)
+    for vcpu in strays.tolist():
+        _seat(seating, vcpu, int((seating.arrival_costs(vcpu) + entry + detour[nodes[vcpu]]).argmin()), entry)
+    seating.move(strays, seating.at[strays])
+    has_gained = seating.cost() < cost - ASTRIDE / 2  # a gain in load alone might be noise
+    if not has_gained:
+        seating.move(strays, were)
+    return has_gained
 
-    A flow needs two sides, so each pCPU is first put opposite its best partner, starting with the greatest gain.
+
+def _nodes_for(seating: Seating, vms: Ints) -> Ints:
+    """By VM, the node for each of these, or `NOWHERE`. Widest first, each takes the cheapest node that has room.
+
+    A node costs the moves to it, and the load that it would have. Load counts for less while many VMs are still to
+    choose, since they can even it out.
     """
-    count, partner, most = len(best), best.argmax(axis=1), best.max(axis=1)
-    side = np.zeros(count, int)
-    for pcpu in np.argsort(-most, kind="stable")[: int((most > LEAST_GAIN).sum())]:
-        side[pcpu] = side[pcpu] or -side[partner[pcpu]] or 1
-        side[partner[pcpu]] = side[partner[pcpu]] or -side[pcpu]
-    left, right = np.flatnonzero(side > 0), np.flatnonzero(side < 0)
-    gains = best[np.ix_(left, right)]
-    rows, columns = np.nonzero(gains > LEAST_GAIN)
-    source, sink, network = count, count + 1, Network()
-    network.add(source, left, 1, 0)
-    pairs = network.add(left[rows], right[columns], 1, -np.ceil(gains[rows, columns] * _POINTS))
-    network.add(right, sink, 1, 0)
-    network.add(source, sink, len(left), 0)
-    network.send(len(left), source, sink)
-    chosen = network.flows(pairs) > 0
-    return list(zip(left[rows[chosen]].tolist(), right[columns[chosen]].tolist(), strict=True))
+    layout, node = seating.layout, seating.layout.node[seating.pins]
+    vms = vms[np.lexsort((-seating.on_node[vms].max(axis=1), -seating.sizes[vms]))]
+    pcpus = np.bincount(layout.node, seating.usable)
+    room = pcpus * layout.places - np.bincount(node, minlength=seating.nodes) + seating.on_node[vms].sum(axis=0)
+    loads = np.bincount(layout.node, layout.loads(seating.pins) * seating.usable)
+    shares = np.zeros(seating.on_node.shape)
+    np.add.at(shares, (layout.vm, node), layout.load)
+    fares = -OTHER_NODE * seating.prices.move_price * seating.on_node
+    chosen, per_pcpu, wholes = np.full(len(seating.sizes), NOWHERE), 1 / np.maximum(1, pcpus), shares.sum(axis=1)
+    for done, vm in enumerate(vms.tolist()):
+        size, load, rest = seating.sizes[vm], wholes[vm], loads - shares[vm]
+        costs = fares[vm] + (2 * rest + load) * per_pcpu * (load / (1 + (len(vms) - 1 - done) / seating.nodes))
+        costs[np.minimum(room, pcpus) < size] = np.inf
+        if costs[best := costs.argmin()] < np.inf:
+            chosen[vm], loads = best, rest
+            loads[best] += load
+            room[best] -= size
+    return chosen
 
 
-def _move_whole_vms(seating: Seating, prices: Prices) -> bool:
+def _move_whole_vms(seating: Seating) -> bool:
     """Whether a VM went to a cooler NUMA node. Its vCPUs cannot go one by one, as the first would leave it astride."""
+    if seating.nodes == 1 or not seating.has_kin:
+        return False
     layout, has_moved = seating.layout, False
-    for vm in np.flatnonzero(np.bincount(layout.vm) > 1) if layout.node.any() else ():
-        vcpus = np.flatnonzero(layout.vm == vm)
-        usable = np.bincount(layout.node, seating.usable)
-        mean = np.where(usable, np.bincount(layout.node, seating.felt * seating.usable) / np.maximum(1, usable), np.inf)
-        node = int(np.argmin(mean))
-        nodes = layout.node[seating.at[vcpus]]
-        may_pay = 2 * layout.load[vcpus].mean() * (mean[nodes[0]] - mean[node]) > prices.move_price
-        if not layout.resting[vcpus].any() and (may_pay or (nodes != nodes[0]).any()):
-            has_moved |= _try_reseating(seating, vcpus, layout.node == node)
-    return has_moved
+    untried = (seating.sizes > 1) & (np.bincount(layout.vm, layout.resting) == 0)
+    by_vm = np.lexsort((-layout.load, layout.vm))
+    rank = np.argsort(by_vm) - (seating.sizes.cumsum() - seating.sizes)[layout.vm]
+    while True:
+        node = _coolest_node(seating)
+        if (hopes := np.where(untried, _hopes(seating, node, rank), 0)).max() <= LEAST_GAIN:
+            return has_moved
+        for vm in np.argsort(-hopes, kind="stable")[: np.count_nonzero(hopes > LEAST_GAIN)]:
+            untried[vm] = False
+            if _try_reseating(seating, np.flatnonzero(layout.vm == vm), node):
+                has_moved = True
+                break
+
+
+def _coolest_node(seating: Seating) -> Flags:
+    """Its pCPUs."""
+    node = seating.layout.node
+    usable, loads = np.bincount(node, seating.usable), np.bincount(node, seating.felt * seating.usable)
+    pcpus: Flags = node == np.argmin(np.where(usable, loads / np.maximum(1, usable), np.inf))
+    return pcpus
+
+
+def _hopes(seating: Seating, node: Flags, rank: Ints) -> Floats:
+    """About what each VM would gain on that node, with its vCPUs, by their `rank` in load, on the coolest pCPUs."""
+    layout, at = seating.layout, seating.pins
+    coolest, comes = np.sort(seating.felt[node & seating.has_place]), ~node[at]
+    if not len(coolest):
+        return np.zeros(len(seating.sizes))
+    gap = seating.felt[at] - coolest[rank % len(coolest)]
+    gains = 2 * layout.load * (gap - layout.load) - OTHER_NODE * seating.prices.move_price - seating.doubt(gap)
+    gains += seating.kin_costs()
+    room = (layout.places - seating.counts)[node & seating.usable].sum()
+    return np.where(np.bincount(layout.vm, comes) <= room, np.bincount(layout.vm, gains * comes), 0)
 
 
 def _repack_extremes(seating: Seating) -> bool:
     """Whether dealing out the hottest and coolest pCPUs afresh paid. Exchanges stall where two must go for one."""
-    layout, at, felt = seating.layout, seating.at[: seating.vcpus], seating.felt
+    layout, felt = seating.layout, seating.felt
     ranked = np.flatnonzero(seating.usable)[np.argsort(felt[seating.usable], kind="stable")]
     hottest = ranked[-1]
     if seating.counts[hottest] < 2 or felt[hottest] <= STANDS_OUT * felt[ranked].mean():
         return False
     among = np.bincount([*ranked[:2], *ranked[-2:]], minlength=len(felt)) > 0
-    return _try_reseating(seating, np.flatnonzero(among[at] & ~layout.resting), among)
+    return _try_reseating(seating, np.flatnonzero(among[seating.pins] & ~layout.resting), among)
 
 
 def _try_reseating(seating: Seating, vcpus: Ints, among: Flags) -> bool:
     """Heaviest first, and undone unless it gains."""
-    vcpus = vcpus[np.argsort(-seating.layout.load[vcpus], kind="stable")]
-    were, felt, gain = seating.at[vcpus], seating.felt, 0.0
-    for vcpu, was in zip(vcpus, were, strict=True):
+    vcpus = _heaviest_first(seating, vcpus)
+    were, felt, gain = seating.at[vcpus], seating.felt.copy(), 0.0
+    for vcpu, was in zip(vcpus.tolist(), were.tolist(), strict=True):
         seating.seat(vcpu, NOWHERE)
         gain += seating.arrival_costs(vcpu)[was]
-    for vcpu in vcpus:
-        costs = np.where(seating.has_place & among, seating.arrival_costs(vcpu), np.inf)
-        seating.seat(vcpu, best := _cheapest(seating, costs))
+    entry = _entry_costs(seating, among)
+    for vcpu in vcpus.tolist():
+        costs = seating.arrival_costs(vcpu) + entry
+        _seat(seating, vcpu, best := int(costs.argmin()), entry)
         gain -= costs[best]
     has_gained = bool(gain - seating.doubt(felt[were] - felt[seating.at[vcpus]]).sum() > LEAST_GAIN)
-    for vcpu, was in () if has_gained else zip(vcpus, were, strict=True):
-        seating.seat(vcpu, was)
+    seating.move(vcpus, seating.at[vcpus] if has_gained else were)
     return has_gained

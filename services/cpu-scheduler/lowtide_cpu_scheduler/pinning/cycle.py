@@ -24,12 +24,11 @@ def key(vcpu: Vcpu | Pin) -> Key:
     return vcpu.vm, vcpu.index
 
 
-def as_remembered(measured: Host, memory: Memory, policy: Policy, smoothing: float) -> Host:
-    """`smoothing` is the weight of the new sample. `threshold` takes each sample as it is."""
-    weight = 1.0 if policy == "threshold" else smoothing
+def as_remembered(measured: Host, memory: Memory, smoothing: float) -> Host:
+    """`smoothing` is the weight of the new sample."""
 
     def smoothed(load: float, before: float | None) -> float:
-        return load if before is None else before + weight * (load - before)
+        return load if before is None else before + smoothing * (load - before)
 
     barred: dict[Key, tuple[int, ...]] = {}
     for vcpu, pcpu in memory.barred:

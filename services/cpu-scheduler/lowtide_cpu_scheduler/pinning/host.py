@@ -51,7 +51,7 @@ class Prices(Value):
     """`balance` and `pack` count in cores squared, and `threshold` in whole points."""
 
     move_price: Amount = Field(0.0005, description="`balance`: what a move must gain, in cores squared")
-    load_tolerance: Load = Field(0, description="`balance`: how far a load may be off, in cores")
+    load_tolerance: Load = Field(0, description="How far a load may be off, in cores")
     sibling_weight: Annotated[Amount, Field(lt=1)] = Field(
         0.5, description="`balance`: the share of a thread's load that its siblings feel"
     )
@@ -81,5 +81,5 @@ class Pinning(Value):
     idle_cores: int
     """Those with no vCPU on any thread."""
     cost: int | None = None
-    """Of `threshold`'s flow."""
+    """Of `threshold`'s pins, in points."""
     warnings: tuple[str, ...] = ()

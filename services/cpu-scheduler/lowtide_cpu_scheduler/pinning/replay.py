@@ -36,7 +36,7 @@ def replay(
         unserved += float(excess.clip(0).sum())
         idle += layout.idle_cores(layout.home)
         if policy:
-            seen = as_remembered(host, memory, policy, smoothing)
+            seen = as_remembered(host, memory, smoothing)
             pinning = decide(seen, policy, prices)
             memory = remember(seen, memory, changed(seen, pinning.pins), (), rest_cycles)
             host, moves = _with(host, "pcpu", [pin.pcpu for pin in pinning.pins]), moves + pinning.moves

@@ -5,7 +5,6 @@ pCPU, and `ASTRIDE` on two NUMA nodes. A vCPU away from where it was costs the p
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lowtide_cpu_scheduler.pinning.host import Prices
 from lowtide_cpu_scheduler.pinning.layout import NOWHERE, Flags, Floats, Ints, Layout
@@ -14,127 +13,175 @@ TOGETHER, ASTRIDE, BARRED = 1.0, 2.0, 1e4
 OTHER_NODE = 1.2
 """A move to another NUMA node costs this many moves, since the VM's memory stays behind."""
 LEAST_GAIN = 1e-7
+TRIFLE = 0.2
+"""An exchange must gain this share of a move's price, or vCPUs that have moved already would shuffle on for long."""
 
 
 class Seating:
     """Beyond the vCPUs, each pCPU has one weightless guest that stands for a free place. To swap with it is to move."""
 
-    def __init__(self, layout: Layout, prices: Prices, usable: Flags) -> None:
-        self.layout, self.usable, self._prices = layout, usable, prices
-        self.vcpus, pcpus, home = len(layout.load), len(layout.index), layout.home
+    def __init__(self, layout: Layout, prices: Prices, usable: Flags, start: Ints) -> None:
+        self.layout, self.usable, self.prices = layout, usable, prices
+        self.vcpus, pcpus = len(layout.load), len(layout.index)
         self.weight = np.concatenate([layout.load, np.zeros(pcpus)])
-        self.at = np.concatenate([np.where(usable[home] & (home != NOWHERE), home, NOWHERE), np.arange(pcpus)])
-        self.loads, self.counts = layout.loads(self.at[: self.vcpus]), layout.counts(self.at[: self.vcpus])
+        self.at = np.concatenate([np.where(usable[start] & (start != NOWHERE), start, NOWHERE), np.arange(pcpus)])
 
-        self._other_node = layout.node[:, None] != layout.node
-        distance = np.where(self._other_node, OTHER_NODE, 1) - np.eye(pcpus)
-        self._fares = np.vstack([prices.move_price * distance, np.zeros(pcpus)])
-        """From each pCPU to each. The last row is from `NOWHERE`."""
+        self.sizes, self.nodes = np.bincount(layout.vm), int(layout.node.max()) + 1
+        self.has_kin, self.has_siblings = bool(self.sizes.max() > 1), bool(layout.core.max() + 1 < pcpus)
+        self.vm = np.append(layout.vm, np.full(pcpus, len(self.sizes)))
+        """By guest. Free places belong to one more VM, which is never counted."""
+        fits_a_node = (self.sizes > 1) & (self.sizes <= np.bincount(layout.node[usable]).max()) & (self.nodes > 1)
+        self.astride = np.append(ASTRIDE * fits_a_node, 0)
+        self._on_pcpu = np.zeros((len(self.astride), pcpus), np.int16)
+        self.on_node = np.zeros((len(self.astride), self.nodes), np.int16)
+        """These two count each VM's vCPUs, if any VM has several."""
         self._barred = np.vstack([layout.barred, np.zeros((pcpus, pcpus), bool)]) if layout.barred.any() else None
-        self.price_moves_from(home)
+        self._count_kin(np.arange(self.vcpus), +1)
+        self._add_up()
+        self.price_moves_from(layout.home)
+        self.least_gain = LEAST_GAIN + TRIFLE * prices.move_price
 
-        sizes, widest_node = np.bincount(layout.vm), np.bincount(layout.node[usable]).max()
-        self._vm = np.concatenate([layout.vm, len(sizes) + np.arange(pcpus)]).astype(np.int16)
-        self._astride = np.append(np.where(sizes <= widest_node, ASTRIDE, 0), np.zeros(pcpus))
-        self._has_kin, self._has_siblings = sizes.max() > 1, layout.core.max() + 1 < pcpus
-        self._kin = np.zeros((len(sizes) + pcpus, pcpus))
-        """What it costs each VM to have one more vCPU on each pCPU."""
-        for vcpu in np.flatnonzero(self.at[: self.vcpus] != NOWHERE).tolist() if self._has_kin else ():
-            self._count_kin(vcpu, +1)
+    @property
+    def pins(self) -> Ints:
+        return self.at[: self.vcpus]
 
     @property
     def has_place(self) -> Flags:
         return self.usable & (self.counts < self.layout.places)
 
     @property
-    def felt(self) -> Floats:
-        """Each pCPU's load, with its share of its siblings'."""
-        core, siblings = self.layout.core, self.layout.reserved_load
-        if self._has_siblings:
-            siblings = siblings + np.bincount(core, self.loads)[core] - self.loads
-        return self.loads + self._prices.sibling_weight * siblings
+    def movable(self) -> Ints:
+        """The guests that may take part in an exchange."""
+        return np.concatenate([~self.layout.resting, self.has_place]).nonzero()[0]
 
     def price_moves_from(self, home: Ints) -> None:
-        self._home = np.append(home, np.full(len(self.loads), NOWHERE))
+        self.home = np.append(home, np.full(len(self.counts), NOWHERE))
+        self.charge(self.prices.move_price)
+
+    def charge(self, move_price: float) -> None:
+        self._price = move_price * (self.home != NOWHERE)
+
+    def move(self, vcpus: Ints, pcpus: Ints) -> None:
+        """Seat many at once, and add up the loads afresh."""
+        self._count_kin(vcpus, -1)
+        self.at[vcpus] = pcpus
+        self._count_kin(vcpus, +1)
+        self._add_up()
 
     def seat(self, vcpu: int, pcpu: int) -> None:
-        self._count(vcpu, -1)
+        """Seat one, which is quicker than `move` but lets rounding errors gather in the loads."""
+        for place, sign in ((self.at[vcpu], -1), (pcpu, +1)):
+            if place == NOWHERE:
+                continue
+            load, share = sign * self.weight[vcpu], self.prices.sibling_weight * self.has_siblings
+            self.counts[place] += sign
+            self.felt[place] += (1 - share) * load
+            if share:
+                self.felt[self.layout.core == self.layout.core[place]] += share * load
+            if self.has_kin:
+                self._on_pcpu[self.vm[vcpu], place] += sign
+                self.on_node[self.vm[vcpu], self.layout.node[place]] += sign
         self.at[vcpu] = pcpu
-        self._count(vcpu, +1)
-
-    def swap(self, one: int, other: int) -> None:
-        for guest, pcpu in ((one, self.at[other]), (other, self.at[one])):
-            if guest < self.vcpus:
-                self.seat(guest, pcpu)
-
-    def mark_neighbours(self, guests: tuple[int, int], pcpus: tuple[int, int], changed: Flags) -> None:
-        """Those whose gains a swap has changed: its pCPUs' siblings, and the pCPUs of its guests' kin."""
-        for guest, pcpu in zip(guests, pcpus, strict=True):
-            if self._has_siblings:
-                changed |= self.layout.core == self.layout.core[pcpu]
-            if self._has_kin:
-                changed[self.at[self._vm == self._vm[guest]]] = True
 
     def arrival_costs(self, vcpu: int) -> Floats:
-        """Of seating it on each pCPU, while it sits on none."""
-        weight = self.weight[vcpu]
-        costs: Floats = weight * (2 * self.felt + weight) + self._moving(vcpu) + self._kin[self._vm[vcpu]]
+        """Of seating it on each pCPU, while it sits on none. What would be the same on all is left out."""
+        costs: Floats = 2 * self.weight[vcpu] * self.felt
+        if self.nodes > 1:
+            costs += self.node_costs(vcpu, np.arange(self.nodes))[self.layout.node]
+        if self.has_kin:
+            costs += TOGETHER * self._on_pcpu[self.vm[vcpu]]
+        if self._barred is not None:
+            costs += BARRED * self._barred[vcpu]
+        costs[self.home[vcpu]] -= self._price[vcpu]
         return costs
+
+    def node_costs(self, guests: int | Ints, nodes: Ints) -> Floats:
+        """The part of a guest's cost that depends on its NUMA node. Each of its VM's vCPUs there takes some off."""
+        vm, is_abroad = self.vm[guests], self.layout.node[self.home[guests]] != nodes
+        fare = (OTHER_NODE - 1) * self._price[guests] * is_abroad
+        costs: Floats = fare - self.astride[vm] * self.on_node[vm, nodes]
+        return costs
+
+    def node_gains(self, guests: Ints, here: Ints, nodes: Ints) -> Floats:
+        """What that part falls by, as each goes from the pCPU `here` to a node."""
+        own = self.layout.node[here]
+        itself = self.astride[self.vm[guests]] * (own != nodes)
+        gains: Floats = self.node_costs(guests, own) + itself - self.node_costs(guests, nodes)
+        return gains
+
+    def leaving_gains(self, guests: Ints) -> Floats:
+        """The most that each gains by leaving its pCPU, apart from loads, nodes and a return to where it was."""
+        here = self.at[guests]
+        gains: Floats = -self._price[guests] * (self.home[guests] == here)
+        if self.has_kin:
+            fewest, wide = np.zeros(len(self.astride)), np.flatnonzero(self.sizes >= self.usable.sum())
+            fewest[wide] = self._on_pcpu[wide][:, self.usable].min(axis=1)
+            gains += TOGETHER * np.maximum(0, self._on_pcpu[self.vm[guests], here] - 1 - fewest[self.vm[guests]])
+        if self._barred is not None:
+            gains += BARRED * self._barred[guests, here]
+        return gains
+
+    def kin_costs(self) -> Floats:
+        """What each vCPU costs with the others of its VM."""
+        vm, at = self.layout.vm, self.pins
+        elsewhere = self.sizes[vm] - self.on_node[vm, self.layout.node[at]]
+        costs: Floats = TOGETHER * (self._on_pcpu[vm, at] - 1) + self.astride[vm] * elsewhere
+        return costs
+
+    def cost(self) -> float:
+        """Of it all, once every vCPU has a seat."""
+        layout, at, home = self.layout, self.pins, self.home[: self.vcpus]
+        moves = (at != home) + (OTHER_NODE - 1) * (layout.node[at] != layout.node[home])
+        loads = layout.loads(at) @ (self.felt + self.prices.sibling_weight * layout.reserved_load)
+        kin = self.kin_costs().sum() / 2 if self.has_kin else 0
+        barred = layout.barred[np.arange(self.vcpus), at].sum()
+        return float(loads + kin + moves @ self._price[: self.vcpus] + BARRED * barred)
 
     def doubt(self, gap: Floats) -> Floats:
         """What a move across this gap in load must gain beyond its price, since loads are known only so well."""
-        return 2 * self._prices.load_tolerance * np.abs(gap)
+        return 2 * self.prices.load_tolerance * np.abs(gap)
 
-    def move_gains(self, guests: Ints) -> Floats:
-        """By guest and pCPU, of going there alone. It bears half the doubt, as it is one side of an exchange."""
-        here, weight, felt = self.at[guests], self.weight[guests], self.felt
-        own = np.arange(len(guests)), here
-        costs = self._moving(guests)
-        costs += np.einsum("i,j", 2 * weight, felt)
-        if self._has_kin:
-            vm = self._vm[guests]
-            costs += self._kin[vm]
-            costs -= self._astride[vm, None] * self._other_node[here]
-            costs[own] -= TOGETHER * (guests < self.vcpus)
-        if self._prices.load_tolerance:
-            costs += self.doubt(felt[here, None] - felt) / 2
-        gains: Floats = np.subtract((costs[own] - 2 * weight**2)[:, None], costs, out=costs)
-        gains[own] = -np.inf
+    def gains(self, ones: Ints, here: Ints, others: Ints, there: Ints) -> Floats:
+        """Of swapping `ones`, which sit `here`, with `others`, which sit `there` on other pCPUs. They broadcast."""
+        layout, gap = self.layout, self.felt[here] - self.felt[there]
+        one, other = self.weight[ones], self.weight[others]
+        share: Floats | int = 1
+        if self.has_siblings:
+            share = 1 - self.prices.sibling_weight * (layout.core[here] == layout.core[there])
+        # In load it gains 2 * shift * (gap - share * shift). Multiplied out, only one term needs both guests.
+        gains: Floats = (4 * share * one) * other
+        gains += 2 * one * (gap - share * one) + self._going_gains(ones, here, there) - self.doubt(gap)
+        gains += self._going_gains(others, there, here) - 2 * other * (gap + share * other)
+        if self.has_kin:  # two of one VM only trade places, so neither joins or leaves the other
+            astride = self.astride[self.vm[ones]] * (layout.node[here] != layout.node[there])
+            gains += (self.vm[ones] == self.vm[others]) * (2 * (TOGETHER - astride) * (ones < self.vcpus))
         return gains
 
-    def gains(self, ones: Ints, others: Ints, of_ones: Floats, of_others: Floats) -> Floats:
-        """Of swapping each of `ones` with each of `others`: their `move_gains`, and what each does to the other's."""
-        here, there = self.at[ones], self.at[others]
-        gains: Floats = of_ones.take(there, axis=1)
-        gains += of_others.T[here]
-        gains += np.einsum("i,j", 4 * self.weight[ones], self.weight[others])
-        if self._has_siblings:
-            rows, columns = _matches(self.layout.core[here], self.layout.core[there])
-            shift = self.weight[ones[rows]] - self.weight[others[columns]]
-            gains[rows, columns] += 2 * self._prices.sibling_weight * shift**2
-        if self._has_kin:
-            rows, columns = _matches(self._vm[ones], self._vm[others])
-            astride = self._astride[self._vm[ones[rows]]] * self._other_node[here[rows], there[columns]]
-            gains[rows, columns] += 2 * (TOGETHER - astride)
+    def _going_gains(self, guests: Ints, here: Ints, there: Ints) -> Floats:
+        """Of going there alone, apart from loads."""
+        home = self.home[guests]
+        gains: Floats = self._price[guests] * np.subtract(home == there, home == here, dtype=np.int8)
+        if self.nodes > 1:
+            gains += self.node_gains(guests, here, self.layout.node[there])
+        if self.has_kin:
+            vm = self.vm[guests]
+            gains += TOGETHER * (self._on_pcpu[vm, here] - (guests < self.vcpus) - self._on_pcpu[vm, there])
+        if self._barred is not None:
+            gains += BARRED * np.subtract(self._barred[guests, here], self._barred[guests, there], dtype=np.int8)
         return gains
 
-    def _moving(self, guests: int | Ints) -> Floats:
-        fares: Floats = self._fares.take(self._home[guests], axis=0)
-        return fares if self._barred is None else fares + BARRED * self._barred[guests]
+    def _add_up(self) -> None:
+        layout = self.layout
+        loads, siblings = layout.loads(self.pins), layout.reserved_load
+        if self.has_siblings:
+            siblings = siblings + np.bincount(layout.core, loads)[layout.core] - loads
+        self.counts = layout.counts(self.pins)
+        self.felt: Floats = loads + self.prices.sibling_weight * siblings
+        """Each pCPU's load, with its share of its siblings'."""
 
-    def _count(self, vcpu: int, sign: int) -> None:
-        if (pcpu := self.at[vcpu]) != NOWHERE:
-            self.loads[pcpu] += sign * self.weight[vcpu]
-            self.counts[pcpu] += sign
-            if self._has_kin:
-                self._count_kin(vcpu, sign)
-
-    def _count_kin(self, vcpu: int, sign: int) -> None:
-        vm, pcpu = self._vm[vcpu], self.at[vcpu]
-        self._kin[vm] += sign * self._astride[vm] * self._other_node[pcpu]
-        self._kin[vm, pcpu] += sign * TOGETHER
-
-
-def _matches(ones: NDArray[np.integer], others: NDArray[np.integer]) -> tuple[Ints, Ints]:
-    """The rows and columns at which they are equal."""
-    return np.divmod(np.flatnonzero(ones[:, None] == others), len(others))
+    def _count_kin(self, vcpus: Ints, sign: int) -> None:
+        if self.has_kin:
+            seated = vcpus[self.at[vcpus] != NOWHERE]
+            vm, at = self.vm[seated], self.at[seated]
+            np.add.at(self._on_pcpu, (vm, at), np.int16(sign))
+            np.add.at(self.on_node, (vm, self.layout.node[at]), np.int16(sign))
