@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 import yaml
 
+from rigs.crds import without_a_schema
 from rigs.waiting import until
 
 GROUP, VERSION = "kueue.x-k8s.io", "v1beta2"
@@ -35,20 +36,9 @@ def install_crds(http: httpx.Client, file: Path) -> None:
     """Kueue's own definitions from that file, and loose ones for its other kinds."""
     found = [each for each in yaml.load_all(file.read_text(), yaml.CSafeLoader) if each]
     given = {each["spec"]["names"]["kind"] for each in found}
-    found += [_loose(kind, plural) for kind, plural in _WITHOUT_A_SCHEMA.items() if kind not in given]
+    found += [without_a_schema(API, kind, plural) for kind, plural in _WITHOUT_A_SCHEMA.items() if kind not in given]
     for each in found:
         each["spec"]["versions"] = [version for version in each["spec"]["versions"] if version["name"] == VERSION]
         http.post(CRDS, json=each).raise_for_status()
     for each in found:
         until(lambda each=each: http.get(path_of(each["spec"]["names"]["plural"])).is_success)
-
-
-def _loose(kind: str, plural: str) -> Object:
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-    version = {"name": VERSION, "served": True, "storage": True, "schema": schema, "subresources": {"status": {}}}
-    return {
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{GROUP}"},
-        "spec": {"group": GROUP, "scope": "Cluster", "names": {"kind": kind, "plural": plural}, "versions": [version]},
-    }
