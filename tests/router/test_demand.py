@@ -1,7 +1,9 @@
 """What an autoscaler sees: calls wait in their queue for a target, and those under way are shown too."""
 
 from contextlib import closing
+from types import SimpleNamespace
 
+from lowtide_consumer.demand import CallsUnderWay
 from rigs.routed import Routed
 from rigs.target import EVENTS, Target, response
 from rigs.waiting import until
@@ -32,6 +34,19 @@ def test_a_call_waits_while_the_mesh_has_no_pod_for_it(shop, target):
 def test_the_same_words_from_a_pod_are_its_answer(shop, target):
     target.answers = [NO_PODS.replace(b"server:", b"x-envoy-upstream-service-time: 3\r\nserver:")]
     assert (shop.ask("POST").status, len(target.seen)) == (503, 1)
+
+
+async def test_an_idle_flavours_first_call_is_shown_at_once_and_a_busy_ones_in_the_next_round():
+    shown = []
+    calls = CallsUnderWay(SimpleNamespace(show_under_way=lambda *marks: shown.append(marks)))
+    for _ in range(2):
+        calls.begin(50)
+        calls.end(50)
+        await calls.show()
+    assert shown == [(50, 1)] * 3
+    await calls.show()
+    calls.begin(50)
+    assert shown == [(50, 1)] * 4
 
 
 def test_calls_and_streams_under_way_are_shown_until_they_end(shop, target, broker):

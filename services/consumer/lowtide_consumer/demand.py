@@ -46,12 +46,17 @@ class CallsUnderWay:
     def __init__(self, inbound: Inbound) -> None:
         self._inbound = inbound
         self._now, self._most = Counter[int](), Counter[int]()
+        self._shown: set[int] = set()
 
     def __len__(self) -> int:
         return self._now.total()
 
     def begin(self, precision: int) -> None:
+        """An idle flavour's first call is shown at once, or its cooldown could end before the next round."""
         self._now[precision] += 1
+        if precision not in self._shown:
+            self._shown.add(precision)
+            self._inbound.show_under_way(precision, 1)
 
     def end(self, precision: int, *, was_sent: bool = True) -> None:
         if was_sent:
@@ -60,6 +65,8 @@ class CallsUnderWay:
 
     async def show(self) -> None:
         """The most at once since the last time, so that short calls are seen too."""
-        for precision, calls in (self._most | self._now).items():
+        busy = self._most | self._now
+        for precision, calls in busy.items():
             self._inbound.show_under_way(precision, calls)
+        self._shown = set(busy)
         self._most.clear()
