@@ -40,9 +40,9 @@ class Target:
     For a path under /by-hand, the test takes the connection from `by_hand`, and closes it.
     """
 
-    def __init__(self):
-        self.port = free_port()
-        self.url = f"http://{LOOPBACK}:{self.port}"
+    def __init__(self, tls=None):
+        self.port, self._tls = free_port(), tls
+        self.url = f"{'https' if tls else 'http'}://{LOOPBACK}:{self.port}"
         self.seen, self.answers, self.release = [], [], threading.Event()
         self._server, self._connections, self.by_hand = None, set(), queue.Queue()
         self.start()
@@ -51,6 +51,8 @@ class Target:
         if not self._server:
             self._server = _Server((LOOPBACK, self.port), _Handler)
             self._server.target = self
+            if self._tls:
+                self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
             threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):

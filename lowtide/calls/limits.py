@@ -23,6 +23,12 @@ class HeldBytes:
             self.held += size
         return has_room
 
+    def take_for_reply(self, size: int) -> bool:
+        """Its request has run, and a refusal would have it sent again. So replies may go past the limit, by half."""
+        if has_room := self.held + size <= self._limit * 3 // 2:
+            self.held += size
+        return has_room
+
     def release(self, size: int) -> None:
         self.held -= size
 

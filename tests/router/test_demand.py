@@ -3,7 +3,9 @@
 from contextlib import closing
 from types import SimpleNamespace
 
-from lowtide_consumer.demand import CallsUnderWay
+from yarl import URL
+
+from lowtide_consumer.demand import AbsentTargets, CallsUnderWay
 from rigs.routed import Routed
 from rigs.target import EVENTS, Target, response
 from rigs.waiting import until
@@ -24,6 +26,18 @@ def test_calls_wait_in_their_queue_until_their_target_is_there(fleet, engine, ta
         assert (len(absent.seen), len(set(absent.paths)), {seen.body for seen in absent.seen}) == (151, 151, {b"order"})
     for program in routed.programs.values():
         program.stop()
+
+
+async def test_urgent_calls_are_taken_again_once_those_for_a_target_that_never_came_have_expired():
+    async def is_there(base):
+        return False
+
+    resumed = []
+    absent = AbsentTargets(SimpleNamespace(resume=resumed.append), SimpleNamespace(is_there=is_there))
+    absent.wait_for(100, URL("http://gone"), SimpleNamespace(give_back=lambda _: "urgent"), 0, "refused")
+    absent.wait_for(100, URL("http://gone"), SimpleNamespace(give_back=lambda _: 100), 600, "refused")
+    await absent.knock()
+    assert resumed == ["urgent"]
 
 
 def test_a_call_waits_while_the_mesh_has_no_pod_for_it(shop, target):

@@ -6,7 +6,7 @@ import pytest
 
 from lowtide.settings import MIB
 from rigs.routed import Routed
-from rigs.target import EVENTS
+from rigs.target import EVENTS, chunk
 from rigs.waiting import until
 
 
@@ -51,3 +51,23 @@ def test_either_refuses_before_the_target_is_asked_and_counts_its_streams(fleet,
     assert (routed.ask("POST", "/", body=almost_the_rest).status, "/refused" in target.paths) == (200, False)
     for program in routed.programs.values():
         program.stop()
+
+
+def test_a_post_that_has_run_gets_its_stream_though_uploads_have_filled_the_router(shop, target):
+    with ExitStack() as stack:
+        posts = [stack.enter_context(closing(shop.send("POST", "/by-hand"))) for _ in range(3)]
+        sources = [stack.enter_context(target.by_hand.get(timeout=30)) for _ in posts]
+        size = 8 * MIB - 5000
+        for _ in range(16):
+            stack.enter_context(closing(shop.send("POST", "/", b"Transfer-Encoding: chunked", body=chunk(bytes(size)))))
+        until(lambda: shop.metric("router", "router_held_bytes") == 16 * size)
+        for source in sources:
+            source.sendall(EVENTS)
+        assert [post.begin().status for post in posts] == [200] * 3
+        assert shop.ask().status == 503
+    until(lambda: shop.metric("router", "router_held_bytes") == 0)
+
+
+def test_a_client_that_is_refused_before_it_sends_its_body_is_told_not_to_use_the_connection_again(shop):
+    refused = shop.ask("POST", "/", b"Expect: 100-continue", b"Content-Length: %d" % (9 * MIB))
+    assert (refused.status, refused.header("connection")) == (413, "close")

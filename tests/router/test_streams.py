@@ -4,14 +4,19 @@ import asyncio
 import random
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from http.client import IncompleteRead
+from types import SimpleNamespace
 
+import httpx
 import pytest
+from yarl import URL
 
 from lowtide.calls import Part, Progress, Reply
 from lowtide.settings import MIB
+from lowtide_consumer import connections
 from lowtide_router.streams import Streams
 from rigs.ports import LOOPBACK, is_listening
 from rigs.routed import Routed
@@ -101,6 +106,27 @@ def test_a_client_that_leaves_a_stream_ends_the_targets_work(shop, opened):
     until(lambda: is_at_rest(shop))
 
 
+def test_a_client_that_leaves_with_a_second_request_sent_ahead_ends_the_targets_work(shop, target):
+    with socket.create_connection((LOOPBACK, shop.port), 30) as client:
+        client.sendall(b"GET /by-hand HTTP/1.1\r\n\r\nGET /next HTTP/1.1\r\n\r\n")
+        source = target.by_hand.get(timeout=30)
+        source.sendall(EVENTS)
+        assert client.recv(1000).startswith(b"HTTP/1.1 200")
+    with source:
+        source.settimeout(10)
+        assert is_hung_up_on(source)
+    until(lambda: is_at_rest(shop))
+
+
+def test_ordinary_clients_keep_their_connection_after_a_stream_and_a_refusal(shop, target):
+    target.answers = [EVENTS + chunk(bytes(MIB)) + END, response(200, body=bytes(MIB))]
+    with httpx.Client(base_url=f"http://{LOOPBACK}:{shop.port}", trust_env=False, timeout=30) as client:
+        replies = [client.post("/", content=body) for body in (b"", b"", bytes(9 * MIB), b"")]
+    assert [reply.status_code for reply in replies] == [200, 200, 413, 200]
+    assert [len(reply.content) for reply in replies[:2]] == [MIB, MIB]
+    assert len({reply.extensions["network_stream"] for reply in replies}) == 1
+
+
 def test_a_client_that_leaves_before_the_reply_ends_the_targets_work_and_is_not_charged(shop, target):
     before = served(shop)
     with closing(shop.send("POST", "/by-hand")):
@@ -177,6 +203,18 @@ def test_each_end_finds_that_the_other_was_killed_and_nothing_is_run_again(fleet
     with pytest.raises(IncompleteRead):
         reply.read()
     assert (is_hung_up_on(source), target.paths.count("/by-hand")) == (True, 2)
+
+
+async def test_no_request_follows_a_long_stream_on_a_connection_that_its_target_may_have_closed(target, monkeypatch):
+    with closing(connections.ConnectionPool(URL(target.url))) as pool:
+        asking = asyncio.create_task(pool.send([b"GET /by-hand HTTP/1.1\r\n\r\n"], is_head=False))
+        with await asyncio.to_thread(target.by_hand.get, timeout=30) as source:
+            source.sendall(EVENTS + END)
+            stream = await asking
+        monkeypatch.setattr(connections, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+        stream.close()
+        with closing(await pool.send([b"POST / HTTP/1.1\r\n\r\n"], is_head=False)) as answer:
+            assert answer.status == 200
 
 
 async def test_a_part_that_the_broker_lost_is_never_skipped():

@@ -40,6 +40,14 @@ class ProxyProtocol(HttpToolsProtocol):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._head_bytes = 0
+        self._earlier: list[RequestResponseCycle] = []
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        """uvicorn tells only the last request that it has read, which may be waiting behind others."""
+        for cycle in self._earlier:
+            cycle.disconnected = True
+            cycle.message_event.set()
+        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
@@ -60,6 +68,10 @@ class ProxyProtocol(HttpToolsProtocol):
             return
         if not self.url.startswith((b"/", b"*")) and not (parts := httptools.parse_url(self.url)).path:
             self.url = b"/?" + parts.query if parts.query else b"/"
+        if self.cycle and not self.cycle.response_complete:
+            while self._earlier and self._earlier[0].response_complete:
+                del self._earlier[0]
+            self._earlier.append(self.cycle)
         super().on_headers_complete()
         if self.url.endswith(b"?") and not self.scope["query_string"]:
             self.scope["raw_path"] += b"?"

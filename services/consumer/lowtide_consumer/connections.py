@@ -42,7 +42,7 @@ class Response:
         self._connection, self._begun, self._is_head = connection, begun, is_head
         self._parser: httptools.HttpResponseParser | None = httptools.HttpResponseParser(self)
         self._is_reusable = self._is_stream = False
-        self._head_room = MAX_HEAD_BYTES
+        self._head_room, self._streams_since = MAX_HEAD_BYTES, 0.0
 
     def take(self, most: int) -> bytes:
         body = bytes(self.unread[:most])
@@ -55,7 +55,9 @@ class Response:
         """Closing the connection is how a target learns that a response is no longer wanted."""
         if self._parser:
             self._parser = self.on_change = None  # each refers back to this
-            self._connection.release(is_reusable=self._is_reusable)
+            # The target may have sent the end of a long stream well before we read it, and be closing by now.
+            is_stale = self._is_stream and time.monotonic() - self._streams_since > IDLE_SECONDS
+            self._connection.release(is_reusable=self._is_reusable and not is_stale)
 
     def feed(self, data: memoryview) -> None:
         try:
@@ -92,6 +94,8 @@ class Response:
             self._end("broken")
         else:
             self.status, self._is_stream = status, _is_stream(self.headers)
+            if self._is_stream:
+                self._streams_since = time.monotonic()
             if self._is_head:
                 self.on_message_complete()
 
@@ -131,6 +135,9 @@ class _Connection(asyncio.BufferedProtocol):
         self.idle_since = 0.0
         self._buffer, self._idle, self._is_reading = buffer, idle, True
 
+    def write(self, request: Iterable[bytes | memoryview]) -> None:
+        self.transport.writelines(request)
+
     def set_reading(self, is_reading: bool) -> None:
         if is_reading != self._is_reading and not self.transport.is_closing():
             self._is_reading = is_reading
@@ -162,6 +169,59 @@ class _Connection(asyncio.BufferedProtocol):
             self.response.hung_up(cleanly=exc is None)
 
 
+class _TlsConnection(_Connection):
+    """The event loop's own TLS reads ahead while it is paused, and drops what it has read when the target closes."""
+
+    def __init__(self, buffer: memoryview, idle: deque[_Connection], context: ssl.SSLContext, host: str) -> None:
+        super().__init__(buffer, idle)
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host)
+        self._greeting: asyncio.Future[None] | None = None
+
+    async def shake_hands(self) -> None:
+        self._greeting = asyncio.get_running_loop().create_future()
+        try:
+            if self.transport.is_closing():
+                raise ConnectionResetError("it hung up")
+            self.buffer_updated(0)
+            await self._greeting
+        except BaseException:
+            self.transport.abort()
+            raise
+        finally:
+            self._greeting = None
+
+    def write(self, request: Iterable[bytes | memoryview]) -> None:
+        for piece in request:
+            for start in range(0, len(piece), READ_BYTES):  # a BIO never gives back the room that it once needed
+                self._tls.write(piece[start : start + READ_BYTES])
+                self._flush()
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._incoming.write(self._buffer[:nbytes])
+        try:
+            if self._greeting and not self._greeting.done():
+                self._tls.do_handshake()
+                self._greeting.set_result(None)
+            while not self.transport.is_closing() and (data := self._tls.read(READ_BYTES)):
+                self._buffer[: len(data)] = data
+                super().buffer_updated(len(data))
+        except ssl.SSLWantReadError:
+            return self._flush()
+        except ssl.SSLError as error:
+            self.connection_lost(error)
+        return self.transport.abort()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._greeting and not self._greeting.done():
+            self._greeting.set_exception(exc or ConnectionResetError("it hung up"))
+        super().connection_lost(exc)
+
+    def _flush(self) -> None:
+        if (data := self._outgoing.read()) and not self.transport.is_closing():
+            self.transport.write(data)
+
+
 class ConnectionPool:
     """Connections to one host. Nothing in a request has a say in where it goes."""
 
@@ -179,7 +239,7 @@ class ConnectionPool:
         connection, begun = self._reuse() or await self._connect(), self._loop.create_future()
         connection.response = response = Response(connection, begun, is_head=is_head)
         try:
-            connection.transport.writelines(request)
+            connection.write(request)
             await begun
             if response.state == "broken":
                 raise BrokenOff
@@ -205,12 +265,17 @@ class ConnectionPool:
                 return connection
         return None
 
+    def _new_connection(self) -> _Connection:
+        if self._tls:
+            return _TlsConnection(self._buffer, self._idle, self._tls, self._host)
+        return _Connection(self._buffer, self._idle)
+
     async def _connect(self) -> _Connection:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                _, connection = await self._loop.create_connection(
-                    lambda: _Connection(self._buffer, self._idle), self._host, self._port, ssl=self._tls
-                )
+                _, connection = await self._loop.create_connection(self._new_connection, self._host, self._port)
+                if isinstance(connection, _TlsConnection):
+                    await connection.shake_hands()
         except OSError as error:
             raise NotSent(str(error) or "no answer in time") from error
         if connection.transport.is_closing():

@@ -4,6 +4,7 @@ So calls go back to their queue while their target is not there, and those that 
 """
 
 import asyncio
+import time
 from collections import Counter
 
 import structlog
@@ -20,11 +21,11 @@ KNOCK_SECONDS = 0.5
 class AbsentTargets:
     def __init__(self, inbound: Inbound, forwarder: Forwarder) -> None:
         self._inbound, self._forwarder = inbound, forwarder
-        self._paused: dict[Lane, URL] = {}
+        self._paused: dict[Lane, tuple[URL, float]] = {}
         self._told: set[int] = set()
 
     def wait_for(self, precision: int, base: URL, delivery: Delivery, seconds: float, reason: str) -> None:
-        self._paused[delivery.give_back(seconds)] = base
+        self._paused[delivery.give_back(seconds)] = base, time.monotonic() + seconds
         if precision not in self._told:
             self._told.add(precision)
             log.warning("calls wait for their target", precision=precision, target=str(base), reason=reason)
@@ -33,11 +34,15 @@ class AbsentTargets:
         self._told.discard(precision)
 
     async def knock(self) -> None:
-        """Take calls again for the targets that have come."""
-        bases = list(set(self._paused.values()))
+        """Take calls again for the targets that have come, and once the call that paused a queue has expired.
+
+        The calls behind it may be for another target: urgent ones follow the schedule's most precise flavour.
+        """
+        bases = list({base for base, _ in self._paused.values()})
         answers = await asyncio.gather(*map(self._forwarder.is_there, bases))
         there = {base for base, is_there in zip(bases, answers, strict=True) if is_there}
-        for lane in [lane for lane, base in self._paused.items() if base in there]:
+        now = time.monotonic()
+        for lane in [lane for lane, (base, until) in self._paused.items() if base in there or until <= now]:
             del self._paused[lane]
             self._inbound.resume(lane)
 

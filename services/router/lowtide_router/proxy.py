@@ -38,7 +38,7 @@ class Proxy:
             flavour, reply = await self._answer(scope, receive, upload)
         finally:
             upload.release()
-        if isinstance(reply, Stream) and not self.held.take(WINDOW_BYTES):
+        if isinstance(reply, Stream) and not self.held.take_for_reply(WINDOW_BYTES):
             self.streams.stop(reply.consumer, reply.number)
             reply = self.held.refusal()
         if self.settings.log_level == "debug":  # even a line that is dropped would cost a twentieth of a request
@@ -46,6 +46,8 @@ class Proxy:
         self.metrics.count(flavour, reply.status, time.time() - began)
         if isinstance(reply, Stream):
             return await self._relay(reply, scope, receive, send)
+        if not upload.has_ended and any(name == b"expect" for name, _ in scope["headers"]):
+            reply.headers.append((b"connection", b"close"))  # or its next request could be read as the missing body
         await send({"type": "http.response.start", "status": reply.status, "headers": reply.headers})
         await send({"type": "http.response.body", "body": reply.body, "more_body": not upload.has_ended})
         if not upload.has_ended:
