@@ -7,11 +7,11 @@ This is the request path, so it does without the bus and its pydantic messages.
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
 import msgspec
 
-from lowtide.messages.traffic import flavour_name
+from lowtide.messages.traffic import FULL_PRECISION, flavour_name
 
 Headers = list[tuple[bytes, bytes]]
 Lane = int | Literal["urgent"]
@@ -66,8 +66,12 @@ class Progress(msgspec.Struct, array_like=True, gc=False):
     """The bytes that have gone on to the client in all. None stops the stream."""
 
 
+Reminder = Annotated[int, msgspec.Meta(ge=1, le=FULL_PRECISION)]
+"""Sent among the urgent calls: the precision of a flavour that has left the schedule, for which calls may wait."""
+
 encode = msgspec.msgpack.Encoder().encode
 decode_call = msgspec.msgpack.Decoder(Call).decode
+decode_delivery = msgspec.msgpack.Decoder(Call | Reminder).decode
 decode_replies = msgspec.msgpack.Decoder(list[Reply | Part]).decode
 decode_progress = msgspec.msgpack.Decoder(list[Progress]).decode
 
@@ -129,6 +133,9 @@ class Outbound(Protocol):
     def send(self, lane: Lane, call: Call) -> None: ...
 
     def report(self, consumer: bytes, reports: list[Progress]) -> None: ...
+
+    def remind(self, reminder: Reminder, seconds: float) -> None:
+        """It waits this long for a consumer."""
 
     def dead_letter(self, letter: bytes) -> None: ...
 

@@ -28,6 +28,20 @@ def test_calls_wait_in_their_queue_until_their_target_is_there(fleet, engine, ta
         program.stop()
 
 
+def test_calls_left_by_a_removed_flavour_are_served_by_a_consumer_that_never_knew_it(fleet, engine, target, broker):
+    routed = Routed(fleet, engine, "demo/removed", [f"100={target.url}"]).start("router")
+    routed.schedule({100: 0, 50: 100})
+    waiting = routed.send("POST", body=b"order")
+    until(lambda: routed.metric("router", "router_calls_waiting") == 1)
+    routed.schedule({100: 100})
+    routed.start()
+    answer = waiting.answer()
+    assert (answer.status, answer.header("x-carbonrouter"), len(target.seen)) == (200, "precision-100", 1)
+    assert broker.letters("demo.removed") == []
+    for program in routed.programs.values():
+        program.stop()
+
+
 async def test_urgent_calls_are_taken_again_once_those_for_a_target_that_never_came_have_expired():
     async def is_there(base):
         return False

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from lowtide.calls import Call, Delivery, Lane, Part, Progress, Refused, Reply, decode_replies, encode
+from lowtide.calls import Call, Delivery, Lane, Part, Progress, Refused, Reminder, Reply, decode_replies, encode
 
 
 @dataclass
@@ -51,6 +51,9 @@ class MemoryOutbound:
 
     def report(self, consumer: bytes, reports: list[Progress]) -> None:
         asyncio.get_running_loop().call_soon(self.inbound.on_progress, reports)
+
+    def remind(self, reminder: Reminder, seconds: float) -> None:
+        """The one consumer has known every flavour."""
 
     def dead_letter(self, letter: bytes) -> None:
         """Nobody could read it here."""

@@ -36,18 +36,23 @@ async def running(settings: ConsumerSettings, links: Links, within: Inbound | No
         forwarder, streams = stack.enter_context(closing(Forwarder())), Streams()
         absent, under_way = AbsentTargets(inbound, forwarder), CallsUnderWay(inbound)
         held = HeldBytes("consumer", settings.max_held_bytes, inbound.unsent_bytes)
-        worker = Worker(targets, forwarder, streams, absent, under_way, held, tally, settings.log_level == "debug")
+        lanes: set[Lane] = {"urgent"}
+
+        def take_from(*precisions: int) -> None:
+            # A flavour that has gone keeps its worker, for the calls that still wait in its queue.
+            lanes.update(precisions)
+            inbound.use(lanes)
+
+        logs_calls = settings.log_level == "debug"
+        worker = Worker(targets, forwarder, streams, absent, under_way, held, tally, take_from, logs_calls)
         inbound.on_delivery, inbound.on_progress = worker.on_delivery, streams.on_progress
         inbound.concurrency = settings.calls_at_once
         Gauge("consumer_calls_under_way", "Calls and streams at a target", registry=registry).set_function(
             lambda: len(under_way)
         )
-        lanes: set[Lane] = {"urgent"}
 
         def follow_flavours(_weights: object = None) -> None:
-            # A flavour that has gone keeps its worker, for the calls that still wait in its queue.
-            lanes.update(targets.served(schedules.precisions))
-            inbound.use(lanes)
+            take_from(*targets.served(schedules.precisions))
 
         schedules = ScheduleFollower(queues.service, links, follow_flavours)
         follow_flavours()

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 import msgspec
 import structlog
 
-from lowtide.calls import WINDOW_BYTES, Call, Delivery, Reply, decode_call
+from lowtide.calls import WINDOW_BYTES, Call, Delivery, Reply, decode_delivery
 from lowtide.calls.dead_letters import letter_of, letter_of_unreadable
 from lowtide.calls.headers import problem
 from lowtide.calls.limits import HeldBytes
@@ -36,15 +37,19 @@ class Worker:
     under_way: CallsUnderWay
     held: HeldBytes
     tally: CallTally
+    take_from: Callable[[int], None]
     logs_calls: bool
     _tasks: dict[asyncio.Task[None], Call] = field(default_factory=dict)
     _abandoned: dict[tuple[str, int], None] = field(default_factory=dict)
 
     def on_delivery(self, delivery: Delivery) -> None:
         try:
-            call = decode_call(delivery.body)
+            call = decode_delivery(delivery.body)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             return self._dead_letter(delivery, letter_of_unreadable(delivery.body), str(error))
+        if isinstance(call, int):  # a `Reminder`
+            self.take_from(call)
+            return delivery.answer(None)
         if not 1 <= call.precision <= FULL_PRECISION:
             reason = f"no flavour has the precision {call.precision}"
             return self._dead_letter(delivery, letter_of_unreadable(delivery.body), reason)

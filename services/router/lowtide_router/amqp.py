@@ -8,7 +8,19 @@ from functools import cache
 import msgspec
 from pamqp import commands
 
-from lowtide.calls import Call, Lane, Part, Progress, Queues, Refused, Reply, decode_call, decode_replies, encode
+from lowtide.calls import (
+    Call,
+    Lane,
+    Part,
+    Progress,
+    Queues,
+    Refused,
+    Reminder,
+    Reply,
+    decode_call,
+    decode_replies,
+    encode,
+)
 from lowtide.calls.amqp.link import NO_PROPERTIES, Link
 from lowtide.calls.amqp.wire import (
     HAS_EXPIRATION,
@@ -53,13 +65,16 @@ class AmqpOutbound(Link):
     def report(self, consumer: bytes, reports: list[Progress]) -> None:
         self._tell(addressed_to(consumer), encode(reports))
 
+    def remind(self, reminder: Reminder, seconds: float) -> None:
+        self._tell(publishing("", self.queues.queue("urgent")), encode(reminder), _properties(round(1000 * seconds)))
+
     def dead_letter(self, letter: bytes) -> None:
         self._tell(self.to_dead_letters, letter)
 
-    def _tell(self, first_frame: bytes, body: bytes) -> None:
+    def _tell(self, first_frame: bytes, body: bytes, properties: bytes = NO_PROPERTIES) -> None:
         if (wire := self.wire) and not wire.is_blocked:
             self._published += 1  # the broker confirms this one too
-            wire.publish(first_frame, NO_PROPERTIES, body)
+            wire.publish(first_frame, properties, body)
 
     async def opened(self, wire: Wire) -> None:
         self._published, self._unconfirmed = 0, OrderedDict()

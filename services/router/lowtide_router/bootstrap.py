@@ -19,6 +19,7 @@ from lowtide_router.metrics import Metrics
 from lowtide_router.pending import SWEEP_SECONDS, PendingCalls
 from lowtide_router.picking import Picker
 from lowtide_router.proxy import Proxy
+from lowtide_router.removed import REMIND_SECONDS, RemovedFlavours
 from lowtide_router.settings import RouterSettings
 from lowtide_router.streams import Streams
 
@@ -36,9 +37,11 @@ async def running(settings: RouterSettings, links: Links, within: Outbound | Non
         outbound.on_replies = pending.on_replies
         outbound.on_refused = pending.on_refused
         outbound.on_lost = pending.on_lost
+        removed = RemovedFlavours(outbound, pending)
 
         def follow(weights: Weights) -> None:
             picker.follow(weights)
+            removed.follow(weights.by_precision)
             lanes: list[Lane] = ["urgent", *weights.by_precision]
             outbound.use(lanes)
 
@@ -54,7 +57,8 @@ async def running(settings: RouterSettings, links: Links, within: Outbound | Non
             await stack.enter_async_context(connected(outbound))
         loops = Loop("sweep", pending.sweep, SWEEP_SECONDS), Loop("abandoned", tell_of_abandoned, SWEEP_SECONDS)
         beating = Loop("beat", streams.beat, min(BEAT_SECONDS, settings.stream_idle_seconds / 4))
-        await stack.enter_async_context(looping(schedules.loop, beating, *loops))
+        reminding = Loop("remind", removed.remind, REMIND_SECONDS)
+        await stack.enter_async_context(looping(schedules.loop, beating, reminding, *loops))
         metrics.valid_seconds.set_function(lambda: max(0, picker.valid_until - time.time()))
         metrics.waiting.set_function(lambda: len(pending))
         metrics.streams.set_function(lambda: len(streams))

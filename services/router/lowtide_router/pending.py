@@ -42,6 +42,10 @@ class PendingCalls:
     def __len__(self) -> int:
         return len(self._waiters)
 
+    def has_call_from_before(self, moment: float) -> bool:
+        oldest = next(iter(self._waiters.values()), None)
+        return oldest is not None and oldest.sent_at <= moment
+
     def add(
         self, now: float, client_leaving: Callable[[], Awaitable[object]], if_unroutable: Reply | None
     ) -> tuple[int, asyncio.Future[Reply | Stream]]:
