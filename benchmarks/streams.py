@@ -89,6 +89,7 @@ async def measure(on: Bench, direct: str) -> None:
             print(f"With {sum(reply.ok for reply in stalled):,} that nobody reads, {peaks(routed)}")
             for reply in stalled:
                 reply.close()
+            await asyncio.sleep(0)  # in which their sockets close
         with on.routed("uploads", direct) as routed:
             body = bytes(POST_BYTES)
             for _ in range(3):
