@@ -1,6 +1,5 @@
 """Every route against every role, by token and by sign-on. All that the paths name is the team red's."""
 
-import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +7,7 @@ from fastapi.routing import iter_route_contexts
 
 from lowtide.messages.traffic import ReadTraffic, TrafficRead
 from rigs.issuer import open_issuer
+from rigs.routes_reference import page
 from rigs.waiting import eventually
 from tests.cpu_scheduler.fakes import host_report
 from tests.hub.conftest import TOKEN, on_sqlite
@@ -17,9 +17,9 @@ from tests.hub.sign_on.makers import log_in, trusting
 
 JOB = {"cpu": 1, "mem_gb": 1, "deadline_minutes": 600}
 ROLES = ("stranger", "team", "another team", "auditor", "admin")
-DOCS = Path(__file__).parents[2] / "docs/sign-on.md"
+DOCS = Path(__file__).parents[2] / "docs/reference/routes.md"
 
-# Route: its body, then the status for each of ROLES. They run in this order. The docs' table needs the same row.
+# Route: its body, then the status for each of ROLES. They run in this order. DOCS is generated from them.
 MATRIX = {
     "GET /": (None, 200, 200, 200, 200, 200),
     "GET /assets/{file}": (None, 200, 200, 200, 200, 200),
@@ -127,13 +127,7 @@ async def test_every_route_has_a_row(hub):
 
 
 def test_the_docs_give_the_same_table():
-    documented = {}
-    for routes, cells in re.findall(r"^\| (`[A-Z]+ /.*?) \| (.*) \|$", DOCS.read_text(), re.MULTILINE):
-        documented |= dict.fromkeys(re.findall("`(.*?)`", routes), cells.split(" | "))
-    assert documented == {
-        route: [str(status) if status in (401, 403, 404) else "yes" for status in statuses]
-        for route, (_, *statuses) in MATRIX.items()
-    }
+    assert DOCS.read_text() == page(ROLES, MATRIX), "Run `python -m rigs.routes_reference docs/reference/routes.md`"
 
 
 # The team and the admin both change what the paths name, so each has a hub of its own.
