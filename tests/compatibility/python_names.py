@@ -32,7 +32,7 @@ _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_O
 
 def shown(root: Path = ROOT) -> set[str]:
     names = set(_NOT_IMPORTED)
-    for pattern in ("README.md", "docs/*.md", "examples/**/*.md", "examples/**/*.py"):
+    for pattern in ("README.md", "docs/**/*.md", "examples/**/*.md", "examples/**/*.py"):
         for text in (path.read_text() for path in root.glob(pattern)):
             names.update(_CLASS_IN_FULL.findall(text))
             for module, imported in _IMPORT.findall(text):

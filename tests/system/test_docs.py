@@ -8,8 +8,8 @@ from lowtide_cli.serving.services import SERVICES
 from tests.compatibility.schemas import message_kinds
 
 ROOT = Path(__file__).parents[2]
-DOCS = sorted((ROOT / "docs").glob("*.md"))
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *DOCS]
+DOCS = sorted((ROOT / "docs").rglob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("examples/*/*.md")), *DOCS]
 
 
 def test_the_settings_page_lists_exactly_the_settings():
@@ -53,6 +53,7 @@ def test_links_between_pages_lead_somewhere():
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_readme_leads_to_every_page():
-    readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in DOCS if f"(docs/{page.name})" not in readme] == []
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {index.parent / link for link in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert [page for page in DOCS if page not in {index, *linked}] == []
