@@ -1,5 +1,7 @@
 // The hub's REST API. The token lives in this tab only, and is sent in a header, so no other site can use it.
 
+import { withSentences } from "./format.js";
+
 const [KEY, TEAM] = ["lowtide.token", "lowtide.team"];
 const ANSWER_MS = 20_000;
 
@@ -41,9 +43,11 @@ export async function send(method, path, { query = {}, body, answerMs = ANSWER_M
     throw new Problem(0, "The hub does not answer.");
   }
   if (response.ok) return response;
-  const problem = await response.json().catch(() => ({}));
+  const problem = await read(response).catch(() => ({}));
   throw new Problem(response.status, problem.detail ?? `The hub answered ${response.status}.`, problem.errors);
 }
 
-export const get = async (path, query) => (await send("GET", path, { query })).json();
-export const post = async (path, body, query) => (await send("POST", path, { body, query })).json();
+const read = async (response) => JSON.parse(await response.text(), withSentences);
+
+export const get = async (path, query) => read(await send("GET", path, { query }));
+export const post = async (path, body, query) => read(await send("POST", path, { body, query }));

@@ -1,7 +1,7 @@
 // The pieces that pages are made of.
 
 import { h } from "./dom.js";
-import { moment, NOTHING, when } from "./format.js";
+import { inOneUnit, moment, NOTHING, when } from "./format.js";
 
 export const card = (title, ...children) => h("section.card", title && h("h2", title), children);
 export const badge = (text, kind = text) => h("span.badge", { "data-kind": kind.toLowerCase() }, text);
@@ -24,12 +24,14 @@ export const facts = (...entries) =>
 export const meter = (label, used, limit, text) =>
   h("div.meter", h("span", label), h("span.amount", text), h("progress", { value: Math.min(used, limit), max: limit || 1, "aria-label": label, "data-full": used >= limit * 0.9 && used > 0 }));
 
-/** A column is `[heading, row => cell, class]`. */
-export const table = (columns, rows, keyOf) =>
-  h("div.scroll", { tabindex: 0, role: "region", "aria-label": columns.map(([heading]) => heading).join(", ") },
+/** A column is `[heading, (row, grams) => cell, class]`. That `grams` writes the whole column in one unit. */
+export function table(columns, rows, keyOf) {
+  const cells = columns.map(([, cell, kind]) => inOneUnit(rows, cell).map((each) => h("td", { class: kind }, [each])));
+  return h("div.scroll", { tabindex: 0, role: "region", "aria-label": columns.map(([heading]) => heading).join(", ") },
     h("table",
       h("thead", h("tr", columns.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, heading)))),
-      h("tbody", rows.map((row) => h("tr", { "data-key": keyOf?.(row) }, columns.map(([, cell, kind]) => h("td", { class: kind }, [cell(row)])))))));
+      h("tbody", rows.map((row, at) => h("tr", { "data-key": keyOf?.(row) }, cells.map((column) => column[at]))))));
+}
 
 export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", hint));
 

@@ -1,6 +1,6 @@
 import { get, post, send } from "../api.js";
 import { h } from "../dom.js";
-import { againstBaseline, count, duration, emittedBy, energy, grams, moment, money, NOTHING, place, saving, size } from "../format.js";
+import { againstBaseline, count, emittedBy, energy, grams, lasting, moment, money, NOTHING, place, roughly, saving, size } from "../format.js";
 import { badge, card, facts, linkTo, note, table, tiles, time } from "../parts.js";
 import { pipeline } from "../pipeline.js";
 
@@ -51,7 +51,7 @@ export const alternatives = (lost) =>
   table([
     ["Cluster", (each) => each.cluster],
     ["Start", (each) => time(each.start)],
-    ["Carbon", (each) => grams(each.co2_g), "number"],
+    ["Carbon", (each, grams) => grams(each.co2_g), "number"],
     ["Why not", (each) => each.reason, "text"],
   ], lost);
 
@@ -65,7 +65,7 @@ const details = ({ spec, status, metadata, receipt }) =>
     ["Deadline", spec.deadline && time(spec.deadline)],
     ["Later steps need it by", !status.completion_time && metadata.needed_by && time(metadata.needed_by)],
     ["After", spec.after.join(", ")],
-    ["Runtime", `about ${duration(metadata.usual_runtime_minutes * 60)}. ${metadata.runtime_basis}`],
+    ["Runtime", `about ${roughly(metadata.usual_runtime_minutes * 60)}. ${metadata.runtime_basis}`],
     ["Series", spec.series],
     ["Estimate", !receipt && metadata.estimated_co2_g != null && grams(metadata.estimated_co2_g)],
     ["Size", size(spec.total)],
@@ -112,17 +112,17 @@ function receiptOf(receipt) {
         ["Line", ([kind]) => kind],
         ["Cluster", ([, line]) => place(line.site.cluster, line.site.gpu_type)],
         ["From", ([, line]) => moment(line.start)],
-        ["For", ([, line]) => duration((Date.parse(line.end) - Date.parse(line.start)) / 1000), "number"],
+        ["For", ([, line]) => lasting(line), "number"],
         ["Watts", ([, line]) => count(line.watts), "number"],
         ["g/kWh", ([, line]) => intensityOf(line), "number"],
-        ["Carbon", ([, line]) => grams(line.co2_g), "number"],
+        ["Carbon", ([, line], grams) => grams(line.co2_g), "number"],
         ...(isPriced ? [["Cost", ([kind, line]) => money(kind === "Run" ? line.cost : receipt.baseline_cost), "number"]] : []),
         ["Source", ([, { source, kind }]) => [source, kind.signal, kind.scope].filter(Boolean).join(", ")],
       ], lines),
       receipt.moves.length > 0 && table([
         ["Move", (move) => `${move.origin} to ${move.target}`],
         ["Data", (move) => `${count(move.data_gb)} GB`, "number"],
-        ["Carbon", (move) => (move.co2_g == null ? "not priced yet" : grams(move.co2_g)), "number"],
+        ["Carbon", (move, grams) => (move.co2_g == null ? "not priced yet" : grams(move.co2_g)), "number"],
         ...(isPriced ? [["Egress", (move) => money(move.cost), "number"]] : []),
       ], receipt.moves),
       note(receipt.energy_model)),

@@ -1,6 +1,6 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { emittedBy, grams, money, NOTHING, saving, size } from "../format.js";
+import { emittedBy, money, NOTHING, saving, size } from "../format.js";
 import { badge, card, choice, empty, linkTo, table, time } from "../parts.js";
 
 const PHASES = ["Pending", "Running", "Completed", "Failed", "Cancelled"];
@@ -13,9 +13,9 @@ const COLUMNS = [
   ["Cluster", (job) => job.status.cluster ?? job.spec.target_cluster ?? NOTHING],
   ["Size", (job) => size(job.spec.total)],
   ["Start", (job) => time(job.status.start_time ?? (job.status.completion_time ? null : job.metadata.planned_start))],
-  ["Carbon", ({ receipt, metadata, status }) => receipt ? emittedBy(receipt)
+  ["Carbon", ({ receipt, metadata, status }, grams) => receipt ? emittedBy(receipt, grams)
     : status.completion_time || metadata.estimated_co2_g == null ? NOTHING : `≈ ${grams(metadata.estimated_co2_g)}`, "number"],
-  ["Avoided", ({ receipt }) => receipt ? h("span", { title: receipt.notes.join(" ") }, saving(receipt)) : NOTHING, "number"],
+  ["Avoided", ({ receipt }, grams) => receipt ? h("span", { title: receipt.notes.join(" ") }, saving(receipt, grams)) : NOTHING, "number"],
 ];
 const COST = ["Cost", ({ receipt }) => (receipt ? money(receipt.cost) : NOTHING), "number"];
 

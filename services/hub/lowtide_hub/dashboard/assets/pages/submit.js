@@ -104,7 +104,7 @@ async function quotes(form) {
 }
 
 /** Two savings can be compared only if both are known, and against the same cluster. */
-function gain(later, quote) {
+function gain(later, quote, grams) {
   if (later.saved_g == null || quote.saved_g == null || later.baseline_cluster !== quote.baseline_cluster) return "Not known";
   const further = later.saved_g - quote.saved_g;
   return further > quote.estimated_co2_g * 0.005 ? grams(further) : "Nothing";
@@ -127,9 +127,9 @@ function render({ quote, later, faults }) {
         ["Deadline", (each) => duration(each.deadline_minutes * 60)],
         ["Cluster", (each) => place(each.cluster, each.gpu_type) ?? NOTHING],
         ["Start", (each) => time(each.start)],
-        ["Carbon", (each) => grams(each.estimated_co2_g), "number"],
+        ["Carbon", (each, grams) => grams(each.estimated_co2_g), "number"],
         ...(later.some((each) => each.estimated_cost != null) ? [["Cost", (each) => (each.cluster ? money(each.estimated_cost) : NOTHING), "number"]] : []),
-        ["Further saving", (each) => (each.cluster ? gain(each, quote) : NOTHING), "number"],
+        ["Further saving", (each, grams) => (each.cluster ? gain(each, quote, grams) : NOTHING), "number"],
       ], later)),
   ];
 }
