@@ -3,7 +3,7 @@
 The browser outlives a test, so these tests and their fixtures share one event loop.
 """
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
@@ -15,7 +15,7 @@ from lowtide_hub.settings import HubSettings
 from rigs.browser import QUIET, require_chromium
 from rigs.ports import LOOPBACK, free_port
 from tests.hub.conftest import TOKEN, Hub
-from tests.hub.makers import after
+from tests.hub.makers import after, cluster_body
 
 PATIENCE_MS = 20_000
 
@@ -69,25 +69,53 @@ async def browser():
         yield await playwright.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest_asyncio.fixture(loop_scope="module")
-async def tab(browser, tmp_path):
-    """Its test fails on any console error, breach of the content security policy or request to another host."""
-    settings = HubSettings(data_dir=tmp_path, database_url=None, amqp_url=None, redis_url=None, token=TOKEN)
+@asynccontextmanager
+async def open_hub(folder):
+    settings = HubSettings(data_dir=folder, database_url=None, amqp_url=None, redis_url=None, token=TOKEN)
     async with Hub(settings.model_copy(update={"slot_seconds": 1})).started() as hub:
         hub.engine.start = after(60)
-        context = await browser.new_context()
-        context.set_default_timeout(PATIENCE_MS)
-        await context.clock.set_fixed_time(hub.now)
-        tab = Tab(hub, await context.new_page())
+        yield hub
+
+
+@asynccontextmanager
+async def open_tab(browser, hub):
+    """Its test fails on any console error, breach of the content security policy or request to another host."""
+    context = await browser.new_context()
+    context.set_default_timeout(PATIENCE_MS)
+    await context.clock.set_fixed_time(hub.now)
+    tab = Tab(hub, await context.new_page())
+    await tab.serve()
+    try:
+        yield tab
+    finally:
+        await context.close()
+        await tab.stop_serving()
+    assert tab.troubles == []
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def tab(browser, tmp_path):
+    async with open_hub(tmp_path) as hub, open_tab(browser, hub) as tab:
 
         async def traffic(_request):
             return TrafficRead(services=tab.services)
 
         await hub.bus.serve(ReadTraffic, traffic)
-        await tab.serve()
-        try:
-            yield tab
-        finally:
-            await context.close()
-            await tab.stop_serving()
-    assert tab.troubles == []
+        yield tab
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def shared_hub(tmp_path_factory):
+    """One for a file of tests, with the clusters gb and de. Each test keeps to names of its own."""
+    async with open_hub(tmp_path_factory.mktemp("hub")) as hub:
+        for name in ("gb", "de"):
+            await hub.add("clusters", **cluster_body(name, cpu=64))
+        yield hub
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def admin(browser, shared_hub):
+    """A tab on the shared hub, in which the admin has signed in."""
+    async with open_tab(browser, shared_hub) as tab:
+        await tab.sign_in(TOKEN)
+        yield tab

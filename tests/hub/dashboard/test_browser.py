@@ -77,7 +77,7 @@ async def test_a_link_works_once_and_sign_out_ends_the_session_on_the_hub(tab):
     link = sign_in_link(tab.url, TOKEN, tab.hub.now)
     await tab.page.goto(link)
     await tab.shows("Fleet")
-    session = await tab.page.evaluate("sessionStorage['lowtide.token']")
+    session = await tab.page.evaluate("JSON.parse(localStorage['lowtide.session']).token")
     assert (await tab.hub.call("GET", "whoami", token=session)).status_code == 200
     await tab.button("Sign out admin").click()
     await expect(tab.page.get_by_label("Token")).to_be_visible()
@@ -102,7 +102,7 @@ async def test_signing_out_of_a_hub_that_is_away_says_that_the_session_lasts(tab
     await tab.stop_serving()
     await tab.button("Sign out admin").click()
     await tab.shows("the session lasts until it expires")
-    assert await tab.page.evaluate("sessionStorage['lowtide.token']") is None
+    assert await tab.page.evaluate("localStorage.length") == 0
 
 
 async def test_a_team_sees_its_own_and_no_page_of_the_admin(tab):
@@ -119,7 +119,7 @@ async def test_a_team_sees_its_own_and_no_page_of_the_admin(tab):
     await tab.go("hosts", "Only the admin")
     await tab.button("Sign out red").click()
     await expect(tab.button("Sign in")).to_be_visible()
-    assert await tab.page.evaluate("sessionStorage.length") == 0
+    assert await tab.page.evaluate("localStorage.length") == 0
 
 
 async def test_each_teams_share_is_shown_beside_its_due_with_what_waits(tab):

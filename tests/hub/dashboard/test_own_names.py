@@ -19,7 +19,7 @@ async def submit_and_lose_the_reply(tab):
     await tab.go("submit", "It would start")
     await tab.page.route("**/hub/appwrappers*", lose, times=1)
     await tab.button("Submit").click()
-    await tab.shows("The hub does not answer")
+    await tab.shows("“Submit” got no reply")
     [job] = await stored(tab)
     return job
 

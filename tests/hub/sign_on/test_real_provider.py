@@ -75,7 +75,7 @@ async def test_a_person_signs_in_comes_back_to_their_page_switches_team_and_sign
     await page.get_by_label("Act as").select_option("red")
     await page.get_by_role("link", name="waits").click()
     await expect(page.get_by_role("button", name="Cancel")).to_be_visible()
-    session = await page.evaluate("sessionStorage['lowtide.token']")
+    session = await page.evaluate("JSON.parse(localStorage['lowtide.session']).token")
     await press(page, "Sign out ada@example.com")
     await expect(page.get_by_role("button", name="Use single sign-on")).to_be_visible()
     assert up.http.get(f"{up.url('hub')}/hub/whoami", headers={"Authorization": f"Bearer {session}"}).status_code == 401

@@ -1,10 +1,10 @@
-// Signing in, choosing the page, and keeping it live.
-//
-// A page is a function of `{name, query, refresh, act, seesAll, mayChange}` that returns `{title, tools, form, load, render}`.
-// `tools` and `form` are built once, so typing is never disturbed. `render` draws what `load` gives, again and again.
+// Signing in, and choosing the page.
 
-import { get, post, send, session } from "./api.js";
+import { get, NO_ANSWER, send, session } from "./api.js";
+import { atWork } from "./buttons.js";
 import { h, update } from "./dom.js";
+import { REFRESH_MS, show } from "./live.js";
+import { addressQuery, rememberFor } from "./memory.js";
 import { audit } from "./pages/audit.js";
 import { ensemble, ensembles } from "./pages/ensembles.js";
 import { fleet } from "./pages/fleet.js";
@@ -29,37 +29,61 @@ const PAGES = {
   audit: { label: "Audit", list: audit },
   submit: { label: "Submit", list: submit, changes: true },
 };
-const [REFRESH_MS, NARROWEST, THEME] = [1500, 240, "lowtide.theme"];
+const THEME = "lowtide.theme";
+const NOT_VALID = "That token or link is not valid, or has expired. A link works only once.";
+const ENDED = "Your session has ended.";
 const [main, nav, account] = ["main", "nav", "account"].map((id) => document.getElementById(id));
 
 let caller = null;
+let opening = null;
 let routing = 0;
 let leave = () => {};
 
 const seesAll = () => caller.is_admin || caller.is_auditor;
 const isOffered = (page) => (seesAll() || !page.forAdmin) && !(caller.is_auditor && page.changes);
 
-async function route() {
+/** `given` is a token that was typed. A link's pass is taken from the address. Neither is stored. */
+async function route(given) {
   leave();
   const mine = ++routing;
   const linked = new URLSearchParams(location.hash.slice(1)).get("token");
   if (linked) history.replaceState(null, "", "#/");
+  given = linked || given;
+  if (given) opening = openSession(given).finally(() => (opening = null));
   try {
-    if (linked || (session.token && !caller)) await signIn(linked ?? session.token);
+    await opening;
+    given = null;
+    const known = session.read().token ? (caller ?? (await get(["whoami"]))) : null;
+    if (mine !== routing) return;
+    caller = known;
   } catch (problem) {
     if (mine !== routing) return;
     if (problem.status === 403) return signOut(problem.message);
-    return problem.status === 401 ? showSignIn("That token or link is not valid, or has expired. A link works only once.") : unreachable(problem);
+    if (problem.status !== 401) return unreachable(problem, given);
+    if (!given) return endSession(ENDED);
+    // A link that is followed a second time must not sign the other tabs out.
+    return session.read().token ? route() : showSignIn(NOT_VALID);
   }
-  if (mine !== routing) return;
-  if (!caller) return showSignIn();
-  const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
-  const [section, name] = path.split("/");
+  caller ? showPage() : showSignIn();
+}
+
+function routeAfresh() {
+  caller = null;
+  route();
+}
+
+function showPage() {
+  const [section, name] = location.hash.replace(/^#\/?/, "").split("?")[0].split("/");
   drawHeader(section);
   const page = Object.hasOwn(PAGES, section) && PAGES[section][name ? "one" : "list"];
-  if (page && caller.is_auditor && !isOffered(PAGES[section])) return main.replaceChildren(empty("Not for auditors", "An auditor reads everything, and changes nothing."));
+  if (page && caller.is_auditor && !isOffered(PAGES[section])) {
+    return main.replaceChildren(empty("Not for auditors", "An auditor reads everything, and changes nothing."));
+  }
   if (!page || !isDecodable(name)) return main.replaceChildren(empty("No such page", "Choose one from the top."));
-  show(page, { name: name && decodeURIComponent(name), query: new URLSearchParams(search), seesAll: seesAll(), mayChange: !caller.is_auditor });
+  rememberFor(caller.user ?? caller.team);
+  const rights = { seesAll: seesAll(), mayChange: !caller.is_auditor, mayStartNow: caller.may_start_now };
+  const given = { name: name && decodeURIComponent(name), query: addressQuery(), ...rights };
+  leave = show(main, page, given, () => endSession(ENDED));
 }
 
 function isDecodable(text) {
@@ -70,34 +94,40 @@ function isDecodable(text) {
   }
 }
 
-async function signIn(token) {
-  session.token = token;
+async function openSession(token) {
+  const isSession = /^(session|login)\./.test(token);
+  const reply = await send(isSession ? "GET" : "POST", [isSession ? "whoami" : "sessions"], { as: { token } });
+  session.keep(isSession ? token : (await reply.json()).token);
   caller = null;
-  if (!/^(session|login)\./.test(token)) session.token = (await post(["sessions"])).token;
-  caller = await get(["whoami"]);
 }
 
 async function signOut(why) {
   leave();
   const problem = await send("DELETE", ["sessions"]).then(() => null, (problem) => problem);
-  const isEnded = !problem || problem.status === 401;
-  showSignIn(isEnded ? why : `${problem.message} This tab is signed out, but the session lasts until it expires.`);
+  if (!problem || problem.status === 401) return endSession(why);
+  const cause = problem.status === NO_ANSWER ? "The hub did not answer." : problem.message;
+  endSession(`${cause} This browser is signed out, but the session lasts until it expires.`);
+}
+
+function endSession(why) {
+  session.forget();
+  showSignIn(why);
 }
 
 function showSignIn(why) {
   leave();
-  session.token = session.team = caller = null;
+  caller = null;
   drawHeader();
   document.title = "Sign in · Lowtide";
   const input = h("input", { type: "password", required: true, autocomplete: "off" });
   const onsubmit = (event) => {
     event.preventDefault();
-    session.token = input.value.trim();
-    route();
+    atWork(event.submitter, () => route(input.value.trim()));
   };
   const provider = h("div");
-  const onclick = () => leaveForProvider().catch((problem) => showSignIn(problem.message));
-  get(["sign-on"]).then(({ enabled }) => enabled && update(provider, h("button.primary", { type: "button", onclick }, "Use single sign-on")), () => {});
+  const onclick = ({ target }) => atWork(target, leaveForProvider).catch((problem) => showSignIn(problem.message));
+  const signOn = h("button.primary", { type: "button", onclick }, "Use single sign-on");
+  get(["sign-on"]).then(({ enabled }) => enabled && update(provider, signOn), () => {});
   main.replaceChildren(h("form.card.sign-in", { onsubmit },
     h("h1", "Sign in"),
     why && h("p.alert", { role: "alert" }, why),
@@ -107,48 +137,10 @@ function showSignIn(why) {
   input.focus();
 }
 
-function unreachable(problem) {
+function unreachable(problem, given) {
   main.replaceChildren(h("p.alert", { role: "alert" }, `${problem.message} Trying again.`));
-  const timer = setTimeout(route, REFRESH_MS);
+  const timer = setTimeout(route, REFRESH_MS, given);
   leave = () => clearTimeout(timer);
-}
-
-function show(makePage, given) {
-  const [trouble, refused, body] = [h("div", { role: "alert" }), h("div", { role: "alert" }), h("div.body", h("p.note", "Loading…"))];
-  let [turn, timer, data, hasLeft] = [0, null, null, false];
-  const draw = () => data && update(body, page.render(data, Math.max(NARROWEST, body.clientWidth)));
-
-  /** A slow hub is asked less often, and a hidden tab not at all. A failure leaves the last picture up, marked as old. */
-  async function refresh() {
-    if (hasLeft) return;
-    clearTimeout(timer);
-    const [mine, began] = [++turn, performance.now()];
-    const outcome = document.hidden && data ? { data } : await page.load().then((data) => ({ data }), (problem) => ({ problem }));
-    if (mine !== turn) return;
-    if (outcome.problem?.status === 401) return showSignIn("Your session has ended.");
-    data = outcome.data ?? data;
-    const more = data ? " What you see may be out of date." : "";
-    update(trouble, outcome.problem && h("p.alert", outcome.problem.message + more));
-    timer = setTimeout(refresh, Math.max(page.refreshMs ?? REFRESH_MS, 5 * (performance.now() - began)));
-    data ? draw() : update(body);
-  }
-
-  async function act(action) {
-    update(refused);
-    await action().catch((problem) => update(refused, h("p.alert", problem.message)));
-    refresh();
-  }
-
-  const page = makePage({ ...given, refresh, act });
-  document.title = `${page.title} · Lowtide`;
-  main.replaceChildren(h("div.heading", h("h1", page.title), page.tools), trouble, refused, page.form ? h("div.beside", page.form, body) : body);
-  main.focus({ preventScroll: true });
-  window.onresize = draw;
-  leave = () => {
-    clearTimeout(timer);
-    [turn, hasLeft, window.onresize] = [turn + 1, true, null];
-  };
-  refresh();
 }
 
 function drawHeader(section) {
@@ -157,7 +149,7 @@ function drawHeader(section) {
   update(account,
     h("button", { onclick: switchTheme }, "Light or dark"),
     caller && roleChoice(),
-    caller && h("button", { onclick: () => signOut() }, `Sign out ${caller.user ?? caller.team}`));
+    caller && h("button", { onclick: ({ target }) => atWork(target, signOut) }, `Sign out ${caller.user ?? caller.team}`));
 }
 
 /** For a person who is in several teams, or who is an auditor and in a team. */
@@ -167,8 +159,8 @@ function roleChoice() {
   const select = choice("role", roles, caller.is_auditor ? "" : caller.team);
   select.ariaLabel = "Act as";
   select.oninput = ({ target }) => {
-    [session.team, caller] = [target.value, null];
-    route();
+    session.keep(session.read().token, target.value);
+    routeAfresh();
   };
   return select;
 }
@@ -181,5 +173,7 @@ function switchTheme() {
 
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
 document.getElementById("skip").onclick = () => main.focus();
-window.onhashchange = route;
-isBackFromProvider() ? finishSignOn().then(route, (problem) => showSignIn(problem.message)) : route();
+window.onhashchange = () => route();
+window.onpageshow = ({ persisted }) => persisted && routeAfresh(); // it heard nothing from other tabs while it was away
+session.watch(routeAfresh);
+isBackFromProvider() ? finishSignOn().then(routeAfresh, (problem) => showSignIn(problem.message)) : route();

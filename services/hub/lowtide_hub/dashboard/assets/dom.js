@@ -2,6 +2,9 @@
 
 const SVG = new Set(["svg", "g", "defs", "path", "rect", "line", "text", "title", "circle", "linearGradient", "stop"]);
 const HANDLERS = ["onclick", "oninput", "onsubmit"];
+/** Attributes that follow from what the person did, and so outlast a redraw. */
+const LASTING = ["open", "aria-busy"];
+const NEAR_END_PX = 8;
 
 /** `h("td.number", {title: "…"}, child, …)`. `svg:a` is a link in a picture. */
 export function h(selector, ...children) {
@@ -38,10 +41,20 @@ export function update(parent, ...children) {
 }
 
 function updateElement(old, fresh) {
-  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+  for (const { name } of [...old.attributes]) {
+    if (!fresh.hasAttribute(name) && !LASTING.includes(name)) old.removeAttribute(name);
+  }
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   for (const name of HANDLERS) old[name] = fresh[name];
   update(old, [...fresh.childNodes]);
+}
+
+/** Makes a change, and keeps each `data-follow` box under `root` at its end, unless the person has scrolled it up. */
+export function following(root, change) {
+  const boxes = () => [...root.querySelectorAll("[data-follow]")];
+  const scrolledUp = boxes().filter((box) => box.scrollHeight - box.scrollTop - box.clientHeight > NEAR_END_PX);
+  change();
+  for (const box of boxes()) if (!scrolledUp.includes(box)) box.scrollTop = box.scrollHeight;
 }
 
 const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? node.getAttribute?.("class")}`;

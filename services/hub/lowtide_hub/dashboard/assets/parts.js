@@ -12,6 +12,19 @@ export const pageOf = (section, name, team) =>
 export const linkTo = (section, name, team) => h("a", { href: pageOf(section, name, team) }, name);
 export const time = (stamp) => (stamp ? h("time", { datetime: stamp, title: moment(stamp) }, when(stamp)) : NOTHING);
 
+/** A time that is only planned. It has not happened, so it is never in the past. */
+export const whenDue = (stamp) => (Date.parse(stamp) <= Date.now() ? "now" : when(stamp));
+export const planned = (stamp) => (stamp ? h("time", { datetime: stamp, title: moment(stamp) }, whenDue(stamp)) : NOTHING);
+
+/**
+ * What state a thing is in, and the buttons that act on it. Each of `buttons` has a place of its own, which stays empty
+ * while it is false. So no button moves under the pointer when the state changes.
+ */
+export const toolbar = (state, ...buttons) =>
+  h("div.toolbar",
+    h("div.tools", state),
+    buttons.some(Boolean) && h("div.actions", buttons.map((button, index) => h("div", { "data-key": index }, button))));
+
 export const empty = (title, advice, command) =>
   h("div.empty", h("h2", title), h("p", advice), command && h("code", command));
 

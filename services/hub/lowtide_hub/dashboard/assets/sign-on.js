@@ -22,6 +22,5 @@ export async function finishSignOn() {
   if (answer.has("error")) throw new Problem(401, `The provider refused the sign-in: ${answer.get("error_description") ?? answer.get("error")}.`);
   const body = { code: answer.get("code"), state: answer.get("state"), verifier: begun.verifier, redirect_uri: here() };
   const login = await post(["sign-on", "browser", "finish"], body);
-  session.token = login.token;
-  session.team = login.is_admin || login.is_auditor ? null : login.teams[0];
+  session.keep(login.token, login.is_admin || login.is_auditor ? null : login.teams[0]);
 }
