@@ -7,7 +7,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 REFUSALS = (401, 403, 404)
@@ -34,5 +33,6 @@ def page(roles: Sequence[str], matrix: Mapping[str, Sequence[Any]]) -> str:
 
 
 if __name__ == "__main__":
-    access = resolve_name("tests.hub.test_access")
-    Path(sys.argv[1]).write_text(page(access.ROLES, access.MATRIX))
+    from tests.hub.test_access import MATRIX, ROLES
+
+    Path(sys.argv[1]).write_text(page(ROLES, MATRIX))
