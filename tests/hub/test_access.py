@@ -127,7 +127,7 @@ async def test_every_route_has_a_row(hub):
 
 
 def test_the_docs_give_the_same_table():
-    assert DOCS.read_text() == page(ROLES, MATRIX), "Run `python -m rigs.routes_reference docs/reference/routes.md`"
+    assert DOCS.read_text() == page(ROLES, MATRIX), "Run `python -m tests.hub.test_access`"
 
 
 # The team and the admin both change what the paths name, so each has a hub of its own.
@@ -199,3 +199,7 @@ async def test_every_route_answers_each_role_as_expected(hub, issuer, has_signed
             answers[route, role], expected[route, role] = reply.status_code, statuses[ROLES.index(role)]
             assert reply.is_success or reply.headers["content-type"] == "application/problem+json"
     assert answers == expected | {("POST /hub/sessions", role): 401 for role in roles if has_signed_in}
+
+
+if __name__ == "__main__":
+    DOCS.write_text(page(ROLES, MATRIX))
