@@ -23,14 +23,14 @@ from typing import NamedTuple
 
 from benchmarks.replay import week_of
 from benchmarks.textbook_drf import textbook_starts
+from lowtide.api.cluster_spec import ClusterSpec, Totals
+from lowtide.api.teams import TeamSpec
 from lowtide.files.carbon import ZoneHistory, read_carbon
 from lowtide.resources import Resources
 from lowtide_cli.replay.results import LOWTIDE, Score, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_cli.replay.summary import percent, wait
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.spec import ClusterSpec, Totals
-from lowtide_hub.teams.model import TeamSpec
 from lowtide_hub.teams.shares import dominant_share, dues
 
 

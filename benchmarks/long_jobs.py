@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lowtide.api.cluster_spec import ClusterSpec, Totals
 from lowtide.files.carbon import ZoneHistory, read_carbon
 from lowtide_cli.replay.results import LOWTIDE, TraceJob
 from lowtide_cli.replay.simulation import compare
@@ -27,7 +28,6 @@ from lowtide_decision_engine.carbon.curve import Floats
 from lowtide_decision_engine.carbon.waiting import WORTH_OF_CHOOSING_AGAIN
 from lowtide_decision_engine.forecasting import forecast
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.spec import ClusterSpec, Totals
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 OPENS, CLOSES, SATURDAY = 9, 17, 5

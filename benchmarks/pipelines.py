@@ -16,11 +16,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from lowtide.api.cluster_spec import ClusterSpec, Totals
 from lowtide.files.carbon import read_carbon
 from lowtide_cli.replay.results import LOWTIDE, RUN_NOW, Score, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.spec import ClusterSpec, Totals
 
 CASES = (
     ("chain", "2023-03-06", "GB", 128),

@@ -16,12 +16,12 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from lowtide.api.cluster_spec import ClusterSpec, Totals
 from lowtide.files.carbon import read_carbon
 from lowtide_cli.replay.results import LOWTIDE, STRATEGIES, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_cli.replay.summary import percent
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.spec import ClusterSpec, Totals
 
 FIVE_ZONES = ("GB", "DE", "US-CAL-CISO", "KR", "JP-TK")
 WEEKS = (

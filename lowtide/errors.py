@@ -29,7 +29,11 @@ class Fault(Value):
         return f"{place}{self.message}. {self.suggestion}."
 
 
-class Refusal(Exception):
+class LowtideError(Exception):
+    """The base of every error that a caller is expected to handle."""
+
+
+class Refusal(LowtideError):
     """Bad input. Nothing was stored. It becomes a 422, or exit code 2."""
 
     def __init__(self, *faults: Fault, source: str = "") -> None:
@@ -53,19 +57,19 @@ class TooLarge(Refusal):
     """Input past a size limit: a 413."""
 
 
-class Forbidden(Exception):
+class Forbidden(LowtideError):
     """The caller is known, but may not do this: a 403."""
 
 
-class NotFound(Exception):
+class NotFound(LowtideError):
     """Nothing has that name: a 404."""
 
 
-class Conflict(Exception):
+class Conflict(LowtideError):
     """The request is sound, but not in the present state: a 409."""
 
 
-class Unavailable(Exception):
+class Unavailable(LowtideError):
     """A server or another service did not answer, and trying again later may work: a 503."""
 
 
@@ -85,8 +89,8 @@ def one_line(message: str) -> str:
 
 def from_problem(status: int, problem: Mapping[str, Any]) -> Exception:
     """The error that another of our services answered with."""
-    if problem.get("errors") and status != 429:
-        return Refusal(*(Fault.model_validate(fault) for fault in problem["errors"]))
+    if faults := [Fault.model_validate(fault) for fault in problem.get("errors") or ()]:
+        return QueueFull(faults[0]) if status == 429 else Refusal(*faults)
     return {403: Forbidden, 404: NotFound, 409: Conflict}.get(status, Unavailable)(problem["detail"])
 
 

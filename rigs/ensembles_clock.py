@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from lowtide.api.cluster_spec import ClusterSpec, Totals
+from lowtide.api.ensemble_spec import EnsembleSpec
+from lowtide.api.ensembles import Entry
 from lowtide.carbon import Series
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec, Totals
 from lowtide_hub.ensembles.admission import Admission
 from lowtide_hub.ensembles.algorithms import BUILT_IN
 from lowtide_hub.ensembles.changes import Result, count_results
-from lowtide_hub.ensembles.model import Ensemble, Entry
+from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import FleetSnapshot, with_first_sizes
-from lowtide_hub.ensembles.spec import EnsembleSpec
 from lowtide_hub.ensembles.step import take_step
 
 NODE_WATTS = 1000.0

@@ -4,16 +4,20 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from lowtide.api.jobs import LARGEST_BATCH, BatchResults, JobRecord, RecordSpec
+from lowtide.api.quotes import QuotedResources
+from lowtide.client import Client
+from lowtide.client.reading import read
+from lowtide.client.service import Json
 from lowtide.errors import Fault, Refusal
 from lowtide.graphs import WHOLE_PIPELINE, WITH_ITS_PIPELINE
 from lowtide.settings import MIB
-from lowtide_cli.client import HubClient, Json
 from lowtide_cli.following import ended_before
 from lowtide_cli.job_files import Body, JobFile
 from lowtide_cli.manifest_files import id_in, name_in
 from lowtide_cli.output import complain, print_json, say, size
 
-BATCH_JOBS, BATCH_BYTES = 500, MIB
+BATCH_JOBS, BATCH_BYTES = LARGEST_BATCH, MIB
 MOST_LINES = 20
 """A longer list gets only a summary, and no more refusals than this are spelt out."""
 
@@ -21,20 +25,20 @@ MOST_LINES = 20
 @dataclass(frozen=True)
 class Submitted:
     index: int
-    record: Json = None
+    record: JobRecord | None = None
     is_new: bool = False
     faults: tuple[Fault, ...] = ()
     found_queue_full: bool = False
 
 
-def send_in_batches(hub: HubClient, jobs: JobFile, *, dry_run: bool) -> Iterator[Submitted]:
+def send_in_batches(hub: Client, jobs: JobFile, *, dry_run: bool) -> Iterator[Submitted]:
     """In the file's order, except that a pipeline's steps are sent together."""
 
     def send(batch: Sequence[list[int]]) -> Iterator[Submitted]:
         indexes = sorted(index for pipeline in batch for index in pipeline)
         body = {"appwrappers": [jobs.bodies[index] for index in indexes]}
         try:
-            answers = hub.post("batches", body=body, dry_run=str(dry_run))["results"]
+            answers = read(BatchResults, hub.post("batches", body=body, dry_run=dry_run)).results
         except Refusal as refusal:  # too large or too deep as a whole; nothing was stored, so halving finds the cause
             if len(batch) == 1:
                 yield from (Submitted(index, faults=refusal.faults) for index in indexes)
@@ -43,8 +47,7 @@ def send_in_batches(hub: HubClient, jobs: JobFile, *, dry_run: bool) -> Iterator
                 yield from send(batch[len(batch) // 2 :])
             return
         for index, answer in zip(indexes, answers, strict=True):
-            faults = tuple(Fault.model_validate(each) for each in answer["errors"])
-            yield Submitted(index, answer["record"], answer["status"] == 201, faults, answer["status"] == 429)
+            yield Submitted(index, answer.record, answer.status == 201, answer.errors, answer.status == 429)
 
     for batch in batches_of(jobs):
         yield from send(batch)
@@ -92,27 +95,28 @@ def report(jobs: JobFile, results: Sequence[Submitted], *, dry_run: bool, as_jso
         entries = [each.record or _refusal_entry(jobs.bodies[each.index], each) for each in results]
         print_json(entries if jobs.is_list else entries[0])
         return
-    accepted, done = [each for each in results if each.record], "would be submitted" if dry_run else "submitted"
-    for each in accepted if len(jobs.bodies) <= MOST_LINES else ():
-        name = each.record["job_id"] if not dry_run else name_in(jobs.bodies[each.index]) or f"[{each.index}]"
-        over = ended_before(each.record["status"], "id")
+    accepted = [(each, each.record) for each in results if each.record]
+    done = "would be submitted" if dry_run else "submitted"
+    for each, record in accepted if len(jobs.bodies) <= MOST_LINES else ():
+        name = record.job_id if not dry_run else name_in(jobs.bodies[each.index]) or f"[{each.index}]"
+        over = ended_before(record.status, "id")
         say(name, done if each.is_new else "was already submitted" + (f"; {over}." if over else ""))
-        if manifest := (spec := each.record["spec"]).get("manifest"):
-            say_how_read(spec, manifest["notes"])
+        if manifest := (spec := record.spec).manifest:
+            say_how_read(spec, manifest.notes)
     if jobs.is_list:
-        new = sum(each.is_new for each in accepted)
+        new = sum(each.is_new for each, _ in accepted)
         say(f"{new:,} {done}, {len(accepted) - new:,} already there, {len(results) - len(accepted):,} refused.")
-        if ended := sum(bool(each.record["status"]["completion_time"]) for each in accepted):
+        if ended := sum(bool(record.status.completion_time) for _, record in accepted):
             say(f"Of those already there, {ended:,} had ended. An id never runs twice, so give new ones for new runs.")
     if accepted and not dry_run:
         whose = f" --team {team}" if (team := jobs.bodies[0].get("team")) else ""
-        command = "jobs" if jobs.is_list else f"explain {accepted[0].record['job_id']}{whose}"
+        command = "jobs" if jobs.is_list else f"explain {accepted[0][1].job_id}{whose}"
         say(f"See where and when with `lowtide {command}`.")
 
 
-def say_how_read(resources: Json, notes: Sequence[str]) -> None:
+def say_how_read(resources: RecordSpec | QuotedResources, notes: Sequence[str]) -> None:
     """What a manifest is counted as, so that no default goes unseen."""
-    each, total = size(resources["per_container"]), size(resources["total"])
+    each, total = size(resources.per_container), size(resources.total)
     say(f"  Counted as {total}" + ("." if each == total else f", in Pods of {each}."))
     for note in notes:
         say(f"  {note}.")

@@ -10,8 +10,11 @@ from http import HTTPStatus
 from itertools import groupby
 from typing import NoReturn
 
+from lowtide.api.ensembles import EnsembleStatus
+from lowtide.api.jobs import JobRecord, RecordStatus
+from lowtide.client import Client
+from lowtide.client.reading import read
 from lowtide.errors import Conflict, Unavailable
-from lowtide_cli.client import HubClient, Json
 from lowtide_cli.output import at, say
 
 POLL_SECONDS = 0.5
@@ -44,11 +47,11 @@ def cut_off_by_signals() -> Iterator[None]:
 
 
 def submit_or_attach(
-    hub: HubClient, job_id: str | None, command: list[str], body: Mapping[str, object]
+    hub: Client, job_id: str | None, command: list[str], body: Mapping[str, object]
 ) -> tuple[str, bool]:
     """The job's id, and whether this call made the job. From then on, `hub` asks about that job's team."""
     if job_id and not command:
-        hub.team = hub.get("appwrappers", job_id)["metadata"]["team"]
+        hub.team = hub.job(job_id).metadata.team
         say(f"{job_id}: attached", stderr=True)
         return job_id, False
     try:
@@ -56,54 +59,52 @@ def submit_or_attach(
     except Conflict:
         if not job_id:
             raise
-        record = hub.get("appwrappers", job_id)
-        if (first := record["spec"]["command"]) != command:
+        record = hub.job(job_id)
+        if (first := record.spec.command) != tuple(command):
             raise Conflict(
                 f"Job {job_id!r} exists with another command: {shlex.join(first) or 'none'}. "
                 f"Choose a new --id, or attach to it with `{attach_command(job_id, hub.team)}`."
             ) from None
-        outcome = ended_before(record["status"], "--id") or "attached"
+        outcome = ended_before(record.status, "--id") or "attached"
         say(f"{job_id}: already submitted with other options, which still hold; {outcome}", stderr=True)
         return job_id, False
-    record, is_new = response.json(), response.status_code == HTTPStatus.CREATED
-    hub.team = record["metadata"]["team"]
+    record, is_new = read(JobRecord, response.json()), response.status_code == HTTPStatus.CREATED
+    hub.team = record.metadata.team
     if not is_new:
-        say(f"{job_id}: already submitted; {ended_before(record['status'], '--id') or 'attached'}", stderr=True)
-    return record["job_id"], is_new
+        say(f"{job_id}: already submitted; {ended_before(record.status, '--id') or 'attached'}", stderr=True)
+    return record.job_id, is_new
 
 
-def ended_before(status: Json, name: str) -> str:
+def ended_before(status: RecordStatus | EnsembleStatus, name: str) -> str:
     """What to add to "already submitted" if that work is over. `name` is what must change to run it anew."""
-    if not (end := status["completion_time"]):
+    if not (end := status.completion_time):
         return ""
-    retry = ", or use `lowtide retry`" if name.endswith("id") and status["phase"] != "Completed" else ""
-    return (
-        f"it ended at {at(end)} as {status['phase']}, and is not run again. For a new run, give another {name}{retry}"
-    )
+    retry = ", or use `lowtide retry`" if name.endswith("id") and status.phase != "Completed" else ""
+    return f"it ended at {at(end)} as {status.phase}, and is not run again. For a new run, give another {name}{retry}"
 
 
 def attach_command(job_id: str, team: str | None) -> str:
     return shlex.join(["lowtide", "run", "--id", job_id, *(["--team", team] if team else [])])
 
 
-def follow_job(hub: HubClient, job_id: str, *, show_output: bool) -> Json:
+def follow_job(hub: Client, job_id: str, *, show_output: bool) -> JobRecord:
     """Return the job's last record. An outage of the hub is waited out, since the job goes on regardless."""
     shown: dict[int, str] = {}
     finished: set[int] = set()
     last_news = ""
     while True:
         try:
-            record = hub.get("appwrappers", job_id, wait=POLL_SECONDS)
-            hub.team = record["metadata"]["team"]  # a namesake that comes later must not take its place
-            attempts = record["status"]["attempts"]
+            record = read(JobRecord, hub.get("appwrappers", job_id, wait=POLL_SECONDS))
+            hub.team = record.metadata.team  # a namesake that comes later must not take its place
+            attempts = record.status.attempts
             for number, attempt in enumerate(attempts if show_output else (), 1):
-                if number not in finished and (attempt["started_at"] or attempt["ended_at"]):
+                if number not in finished and (attempt.started_at or attempt.ended_at):
                     before = shown.get(number, "")
-                    text = hub.request("GET", "appwrappers", job_id, "logs", attempt=number).text or before
+                    text = hub.logs(job_id, number) or before
                     print(unseen(before, text), end="", flush=True)
                     shown[number] = text
-                    finished |= {number} if attempt["ended_at"] else set()
-            if record["status"]["completion_time"] and all(attempt["ended_at"] for attempt in attempts):
+                    finished |= {number} if attempt.ended_at else set()
+            if record.status.is_over:
                 return record
             key, news = _news(record)
         except Unavailable as error:
@@ -142,14 +143,14 @@ def _added(before: str, now: str) -> str:
     return now if found < 0 else now[found + len(anchor) :]
 
 
-def _news(record: Json) -> tuple[str, str]:
+def _news(record: JobRecord) -> tuple[str, str]:
     """What to tell, and a key that changes only when it is worth telling again."""
-    status, gate = record["status"], record["spec"]["dispatching_gates"][0]
-    cluster, start = record["spec"]["target_cluster"], record["metadata"]["planned_start"]
-    if status["message"]:
-        return status["message"], status["message"]
-    if status["phase"] == "Running":
+    status, gate = record.status, record.spec.dispatching_gates[0]
+    cluster, start = record.spec.target_cluster, record.metadata.planned_start
+    if status.message:
+        return status.message, status.message
+    if status.phase == "Running":
         return "running", f"running on {cluster}"
-    if gate["status"] == "closed" and cluster:
-        return f"{cluster} {start}", f"planned for {cluster} at {at(start)}. {gate['reason']}"
-    return gate["reason"], gate["reason"] if gate["status"] == "closed" else ""
+    if gate.status == "closed" and cluster:
+        return f"{cluster} {start}", f"planned for {cluster} at {at(start)}. {gate.reason}"
+    return gate.reason, gate.reason if gate.status == "closed" else ""

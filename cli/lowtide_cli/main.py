@@ -104,10 +104,10 @@ def main() -> None:
     try:
         app()
     except Exception as error:
-        from lowtide.errors import Conflict, Forbidden, NotFound, Refusal, Unavailable
+        from lowtide.errors import Conflict, LowtideError, NotFound, Refusal
         from lowtide_cli.output import complain
 
-        if not isinstance(error, Refusal | NotFound | Conflict | Forbidden | Unavailable | OSError):
+        if not isinstance(error, LowtideError | OSError):
             raise
         complain(str(error))
-        sys.exit(1 if isinstance(error, Forbidden | Unavailable | OSError) else 2)
+        sys.exit(2 if isinstance(error, Refusal | NotFound | Conflict) else 1)

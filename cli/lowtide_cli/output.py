@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,17 @@ from lowtide.clock import utc_now
 from lowtide.durations import format_duration
 from lowtide_cli.terminal import printable
 
-if TYPE_CHECKING:  # rich is slow to load, and completion and JSON do without it
+if TYPE_CHECKING:  # these are slow to load, and help does without them
+    from pydantic import BaseModel
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
+
+    from lowtide.api.cluster_spec import Node
+    from lowtide.api.jobs import RecordSpec
+    from lowtide.api.receipts import Receipt
+    from lowtide.messages.planning import Part
+    from lowtide.resources import Resources
 
 NOTHING = "-"
 _PIPE_WIDTH = 240
@@ -80,7 +87,12 @@ def print_export(content: bytes) -> None:
 
 def print_json(value: object, indent: int | None = 2) -> None:
     """In ASCII, so that every control character is an escape."""
-    print(json.dumps(value, indent=indent))
+    print(json.dumps(value, indent=indent, default=as_served))
+
+
+def as_served(record: "BaseModel") -> dict[str, Any]:
+    """A record as the hub sends it. A newer hub's may hold choices that are unknown here."""
+    return record.model_dump(mode="json", by_alias=True, warnings=False)
 
 
 def table_of(columns: Iterable[str], rows: Iterable[Iterable["str | Text"]]) -> "Table":
@@ -115,9 +127,7 @@ def money(amount: float | None) -> str:
     return "not known" if amount is None else figures.money(amount)
 
 
-def saving(priced: Mapping[str, Any]) -> str:
-    """Of a receipt or a quote."""
-    saved_g, baseline_g = priced["saved_g"], priced["baseline_co2_g"]
+def saving(saved_g: float | None, baseline_g: float | None) -> str:
     if saved_g is None:
         return "not known"
     saved_g = round(saved_g, 9) + 0.0
@@ -131,58 +141,63 @@ def emitted(average_g: float, marginal_g: float) -> str:
     return f"{grams(average_g)} (average) and " * bool(average_g) + f"{grams(marginal_g)} (marginal)"
 
 
-def emitted_by(receipt: Mapping[str, Any]) -> str:
-    runs = [(run["kind"]["signal"] == "marginal", run["co2_g"]) for run in receipt["runs"]]
+def emitted_by(receipt: "Receipt") -> str:
+    runs = [(run.kind.signal == "marginal", run.co2_g) for run in receipt.runs]
     return emitted(
         sum(g for is_marginal, g in runs if not is_marginal), sum(g for is_marginal, g in runs if is_marginal)
     )
 
 
-def size(amounts: Mapping[str, float]) -> str:
-    gpus = f", {amounts['gpu']:g} GPUs" if amounts["gpu"] else ""
-    return f"{amounts['cpu']:g} CPUs, {amounts['mem_gb']:g} GiB{gpus}"
+def size(amounts: "Resources | RecordSpec | Node") -> str:
+    gpus = f", {amounts.gpu:g} GPUs" if amounts.gpu else ""
+    return f"{amounts.cpu:g} CPUs, {amounts.mem_gb:g} GiB{gpus}"
 
 
 def place(cluster: str, gpu_type: str | None) -> str:
     return f"{cluster} ({gpu_type})" if gpu_type else cluster
 
 
-def when(stamp: str | None) -> str:
+def when(stamp: datetime | str | None) -> str:
     """As in `in 2h30m` or `5s ago`."""
     if not stamp:
         return NOTHING
-    ahead = datetime.fromisoformat(stamp) - utc_now()
+    ahead = _moment(stamp) - utc_now()
     if abs(ahead.total_seconds()) < 1:
         return "now"
     return f"in {format_duration(ahead)}" if ahead.total_seconds() > 0 else f"{format_duration(ahead)} ago"
 
 
-def at(stamp: str | None) -> str:
-    return f"{datetime.fromisoformat(stamp):%Y-%m-%d %H:%M:%S} UTC ({when(stamp)})" if stamp else NOTHING
+def at(stamp: datetime | str | None) -> str:
+    return f"{_moment(stamp):%Y-%m-%d %H:%M:%S} UTC ({when(stamp)})" if stamp else NOTHING
 
 
-def part_line(part: Mapping[str, Any]) -> str:
-    return f"from {at(part['start'])} until {at(part['end'])}, about {grams(part['co2_g'])}"
+def _moment(stamp: datetime | str) -> datetime:
+    return datetime.fromisoformat(stamp) if isinstance(stamp, str) else stamp
 
 
-def receipt_line(receipt: Mapping[str, Any]) -> str:
+def part_line(part: "Part") -> str:
+    return f"from {at(part.start)} until {at(part.end)}, about {grams(part.co2_g)}"
+
+
+def receipt_line(receipt: "Receipt") -> str:
     """With its notes, and no full stop at the end."""
     said = f"{emitted_by(receipt)} of CO2"
-    if receipt["move_g"]:
-        said += f", and {grams(receipt['move_g'])} to move its data,"
-    if receipt["saved_g"] is not None:
-        baseline = "an assumed baseline" if receipt["baseline_assumed"] else "a baseline"
-        said += f" against {baseline} of {grams(receipt['baseline_co2_g'])}: saved {saving(receipt)}"
-    carbon = "synthetic" if receipt["synthetic"] else receipt["basis"]
-    energy = receipt.get("energy_basis", "modelled")
+    if receipt.move_g:
+        said += f", and {grams(receipt.move_g)} to move its data,"
+    if receipt.saved_g is not None:
+        baseline = "an assumed baseline" if receipt.baseline_assumed else "a baseline"
+        saved = saving(receipt.saved_g, receipt.baseline_co2_g)
+        said += f" against {baseline} of {grams(receipt.baseline_co2_g)}: saved {saved}"
+    carbon = "synthetic" if receipt.synthetic else receipt.basis
+    energy = receipt.energy_basis
     sentences = (f"{said.removesuffix(',')}, on {carbon} carbon and {energy} energy.", *_cost_of(receipt))
-    return " ".join((*sentences, *receipt["notes"])).removesuffix(".")
+    return " ".join((*sentences, *receipt.notes)).removesuffix(".")
 
 
-def _cost_of(receipt: Mapping[str, Any]) -> list[str]:
-    if (cost := receipt.get("cost")) is None:
+def _cost_of(receipt: "Receipt") -> list[str]:
+    if (cost := receipt.cost) is None:
         return []
     said = f"It cost {money(cost)}"
-    if (baseline := receipt["baseline_cost"]) is not None:
+    if (baseline := receipt.baseline_cost) is not None:
         said += f", against a baseline of {money(baseline)}"
-    return [said + ", on forecast prices" * (receipt["cost_basis"] == "forecast") + "."]
+    return [said + ", on forecast prices" * (receipt.cost_basis == "forecast") + "."]

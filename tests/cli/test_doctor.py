@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from lowtide.api.clusters import ClusterRecord
 from lowtide_cli.doctor.judging import judge_carbon, judge_clusters
 from rigs.ports import LOOPBACK, free_port
 
@@ -98,7 +99,7 @@ def test_a_broken_config_file_is_not_quoted(alone):
 
 
 def test_a_cluster_that_no_dispatcher_serves_fails():
-    silent = {"name": "a", "status": "unknown", "message": "", "cordoned": False, "warnings": []}
+    silent = ClusterRecord.model_construct(name="a", status="unknown", message="", warnings=())
     [finding] = judge_clusters([silent])
     assert finding.status == "failed"
     assert "lowtide serve dispatcher" in finding.mend

@@ -5,6 +5,8 @@ import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.job_spec import JobSpec
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import RunObserved
 from lowtide_hub.admission.pipeline import Pipeline
@@ -12,12 +14,10 @@ from lowtide_hub.admission.request import read_request
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.flat import flat_fields
 from lowtide_hub.jobs.model import Plan
-from lowtide_hub.jobs.spec import JobSpec
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.gates import decide_gates
 from lowtide_hub.scheduling.queue import Queue

@@ -1,6 +1,7 @@
 import pytest
 from cryptography.hazmat.primitives.serialization import load_ssh_private_key, load_ssh_public_key
 
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Refusal
 from lowtide.resources import Resources
 from lowtide_hub.admission import preparers, validators
@@ -10,7 +11,6 @@ from lowtide_hub.admission.submission import ClusterRules, Submission
 from lowtide_hub.api.records import job_record
 from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
 from lowtide_hub.jobs.flat import work_of
-from lowtide_hub.teams.model import TeamSpec
 from tests.hub.makers import NOON, after, cluster, fleet_of, job
 
 FLEET = fleet_of(cluster("gb", cpu=16, gpu=4), cluster("de", cpu=8))

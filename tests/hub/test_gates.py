@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.budgets import Budget
 from lowtide.messages.runs import ListOrders, Survey
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.runs.orders import lease

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Refusal, Unavailable, from_problem
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import read_request
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
-from lowtide_hub.teams.model import TeamSpec
 from tests.hub.conftest import Hub, on_sqlite, refused
 from tests.hub.makers import NOON, after, cluster, cluster_body, fleet_of
 from tests.hub.test_adopted import adopt

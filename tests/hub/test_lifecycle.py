@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lowtide.api.attempts import Attempt
+from lowtide.api.jobs import Phase
 from lowtide.errors import Conflict
 from lowtide.messages.jobs import JobEnded
 from lowtide_hub.ensembles.model import Ensemble, EnsembleEdit, MemberEdit, MemberState
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.edits import AttemptEdit, JobEdit
-from lowtide_hub.jobs.model import Job, Phase, State
+from lowtide_hub.jobs.model import Job, State
 from tests.hub.makers import NOON, after, ended, job, released, report, running
 
 

@@ -4,10 +4,11 @@ from datetime import timedelta
 
 import pytest
 
+from lowtide.api.jobs import Phase
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.model import Phase, State
+from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.receipts.pricing import price
 from lowtide_hub.runs.orders import order_for

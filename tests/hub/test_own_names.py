@@ -1,10 +1,10 @@
 """Job ids and ensemble names are a team's own."""
 
-from contextlib import aclosing
 from dataclasses import replace
 
 import pytest
 
+from lowtide.client import AsyncClient
 from lowtide.messages.jobs import JobEnded
 from lowtide.messages.runs import CheckFit, Fit, RunObserved
 from lowtide.store.database import open_database
@@ -13,7 +13,6 @@ from lowtide_hub.jobs import lifecycle
 from lowtide_hub.store import job_writes
 from lowtide_operator.ensembles.reconciler import EnsembleReconciler
 from lowtide_operator.ensembles.resource import Ensemble
-from lowtide_operator.rest import Rest
 from rigs.ports import LOOPBACK, free_port
 from rigs.waiting import eventually
 from tests.hub.conftest import TOKEN, on_sqlite, refused
@@ -212,8 +211,8 @@ async def test_the_operator_cancels_a_deleted_resources_ensemble_and_not_its_nam
     port = free_port()
     async with (
         serving(hub.app, listen(LOOPBACK, port)),
-        aclosing(Rest("the hub", f"http://{LOOPBACK}:{port}", "")) as rest,
+        AsyncClient(f"http://{LOOPBACK}:{port}", TOKEN) as client,
     ):
-        await EnsembleReconciler(None, rest, TOKEN, lambda: NOON)._cancel(resource)
+        await EnsembleReconciler(None, client, lambda: NOON)._cancel(resource)
     phases = {each["team"]: each["status"]["phase"] for each in (await hub.get("ensembles"))["ensembles"]}
     assert phases == {"red": "Cancelled", "blue": "Running"}

@@ -5,11 +5,11 @@ from itertools import product
 import pytest
 from sqlalchemy import text
 
+from lowtide.api.jobs import Phase
 from lowtide.store.database import open_database
 from lowtide.store.migrate import migrate
 from lowtide_hub.bootstrap import MIGRATIONS
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Phase
 from lowtide_hub.store import job_writes, jobs, overview, pages, plans, teams
 from tests.hub.conftest import on_sqlite
 from tests.hub.makers import NOON, after, cluster, ended, job, plan_for, running

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from lowtide.api.ensemble_spec import EnsembleSpec, GroupSpec
 from lowtide.errors import Refusal
 from lowtide.messages.runs import CheckFit, Fit
 from lowtide_hub.admission.pipeline import Pipeline
@@ -12,7 +13,6 @@ from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.ensembles.admission import Admission
 from lowtide_hub.ensembles.model import Task
-from lowtide_hub.ensembles.spec import EnsembleSpec, GroupSpec
 from lowtide_hub.ensembles.tasks import admit_task
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.eligibility import eligibility

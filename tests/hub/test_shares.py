@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lowtide.api.teams import ADMIN
 from lowtide.resources import Resources
-from lowtide_hub.teams.model import ADMIN
 from lowtide_hub.teams.shares import STEADY_HOURS, RecentUse, dominant_resource, dominant_share, dues, within_quota
 from tests.hub.makers import NOON, after, job, running
 

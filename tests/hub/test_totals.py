@@ -6,16 +6,17 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import delete, select, text
 
+from lowtide.api.jobs import Phase
+from lowtide.api.teams import Usage
 from lowtide.store.database import open_database
 from lowtide.store.migrate import migrate
 from lowtide_hub.bootstrap import MIGRATIONS
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Phase, State
+from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.receipts.pricing import price
 from lowtide_hub.store import job_writes, jobs, overview, plans, schema, teams, totals
-from lowtide_hub.teams.model import Usage
 from tests.hub.makers import NOON, after, ended, job, plan_for, running
 
 TEAMS = ("red", "blue", "green")

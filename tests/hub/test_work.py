@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 from sqlalchemy import select, text
 
+from lowtide.api.job_spec import JobSpec, TaskOf
 from lowtide.resources import Resources
 from lowtide.store.database import open_database
 from lowtide.store.migrate import migrate, upgrade
@@ -18,7 +19,6 @@ from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
 from lowtide_hub.jobs.flat import flat_fields
 from lowtide_hub.jobs.kinds import as_task
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.jobs.spec import JobSpec, TaskOf
 from lowtide_hub.jobs.work import PodSet
 from lowtide_hub.store import MIGRATIONS, schema
 from tests.hub.makers import NOON, cluster, fleet_of, job, running

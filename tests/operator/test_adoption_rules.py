@@ -7,13 +7,14 @@ from unittest.mock import AsyncMock
 import pytest
 
 from lowtide.annotations import LET_GO
+from lowtide.api.quotes import Quote
 from lowtide.kube.api import Rejected
 from lowtide.pods import KUEUE_QUEUE
 from lowtide_operator.adoption import rules
 from lowtide_operator.adoption.job_cache import JobCache
 from lowtide_operator.adoption.job_writer import JobWriter
 from lowtide_operator.adoption.jobs import AnnotatedJob, CronJob, JobReport
-from lowtide_operator.adoption.records import HubRecord, Quote, Receipt, submission
+from lowtide_operator.adoption.records import HubRecord, Receipt, submission
 from lowtide_operator.adoption.states import State
 from tests.operator.batch import job
 
@@ -133,7 +134,7 @@ def test_a_copy_of_an_adopted_job_starts_afresh():
 def test_observing_releases_new_and_held_jobs():
     notes = decided(seen(mode="observe")), decided(seen(), observe_only=True), decided(seen("held"), observe_only=True)
     assert [(each.state, each.suspend) for each in notes] == [("watched", False)] * 2 + [("resumed", False)]
-    assert rules.by_the_quote(Quote(reason="No room.")).message == "Nothing: No room."
+    assert rules.by_the_quote(Quote.model_construct(reason="No room.")).message == "Nothing: No room."
 
 
 def test_a_plan_is_written_only_when_its_start_moves():
@@ -171,7 +172,7 @@ def test_a_saving_that_cannot_be_known_is_written_as_null():
     ended = rules.by_the_record(seen("resumed"), record(ended_at=LAPSE, receipt=receipt))
     assert ended.message == "5 g of CO2 with no known saving, on actual values."
     assert ended.figures["lowtide.dev/receipt"]["saved_g"] is None
-    quoted = rules.by_the_quote(Quote(reason="Cleaner.", start=LAPSE, estimated_co2_g=5))
+    quoted = rules.by_the_quote(Quote.model_construct(reason="Cleaner.", start=LAPSE, estimated_co2_g=5))
     assert "an unknown amount" in quoted.message
     assert quoted.figures["lowtide.dev/would-have-saved"]["saved_g"] is None
 

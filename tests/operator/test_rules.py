@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import yaml
 
+from lowtide.api.ensemble_spec import EnsembleSpec, GroupSpec
+from lowtide.api.ensembles import EnsembleRecord
 from lowtide_consumer.targets import parse_targets
 from lowtide_decision_engine.traffic.config import Scheduler, TrafficConfig
-from lowtide_hub.ensembles.spec import EnsembleSpec
 from lowtide_operator.drift import holds, is_ours, may_adopt, sealed
 from lowtide_operator.ensembles.resource import Ensemble
 from lowtide_operator.kinds import OURS
@@ -213,8 +214,12 @@ def test_an_object_restored_from_a_backup_may_be_adopted_but_not_deleted():
 
 def test_only_what_an_ensembles_spec_has_gained_is_added():
     resource = stored(Ensemble, ensemble(jobs=[{"name": "a", "count": 5}, {"name": "b"}]))
-    assert resource.more_jobs({"jobs": [{"name": "a", "count": 2}]}) == [{"name": "a", "count": 3}, {"name": "b"}]
-    assert resource.more_jobs({"jobs": [{"name": "a", "count": 5}, {"name": "b", "count": 1}]}) == []
+
+    def record_with(**counts):
+        return EnsembleRecord.model_construct(jobs=[GroupSpec(name=name, count=n) for name, n in counts.items()])
+
+    assert resource.more_jobs(record_with(a=2)) == [{"name": "a", "count": 3}, {"name": "b"}]
+    assert resource.more_jobs(record_with(a=5, b=1)) == []
 
 
 def test_the_hub_takes_the_name_of_any_ensemble_resource():

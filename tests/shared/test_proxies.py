@@ -8,8 +8,8 @@ from threading import Thread
 import httpx
 import pytest
 
+from lowtide.client import Client
 from lowtide.proxies import ProxyingTransport, proxy_for
-from lowtide_cli.client import HubClient
 from rigs.fleet import open_fleet
 from rigs.ports import LOOPBACK, free_port
 
@@ -72,10 +72,10 @@ def test_the_command_goes_through_the_proxy_but_for_a_range(asked_of_proxy, monk
         return connect(address, *more, **options)
 
     monkeypatch.setattr(socket, "create_connection", only_to_loopback)
-    HubClient("http://hub.test", None).fetch("/healthz")
+    Client("http://hub.test", "").fetch("/healthz")
     for host in ("10.1.2.3", "[fd00::1]"):
         with pytest.raises(httpx.ConnectError):
-            HubClient(f"http://{host}", None).fetch("/healthz")
+            Client(f"http://{host}", "").fetch("/healthz")
     assert (asked_of_proxy, dialled) == (["http://hub.test/healthz"], [LOOPBACK, "10.1.2.3", "fd00::1"])
 
 

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lowtide_cli.client import HubClient
+    from lowtide.client import Client
 
 
-def connect(team: str | None = None) -> "HubClient":
+def connect(team: str | None = None) -> "Client":
     """A client of the hub that the settings name. With `team`, its requests are about that team's work."""
-    from lowtide_cli.client import HubClient
+    from lowtide.client import Client
 
-    return HubClient.from_settings(team=team)
+    return Client(team=team)

@@ -12,7 +12,7 @@ from lowtide_cli.options import AsJson, past
 from lowtide_cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from lowtide_cli.client import Json
+    from lowtide.client.service import Json
 
 PAGE = 1000
 

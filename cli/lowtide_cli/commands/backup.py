@@ -49,7 +49,7 @@ def restore(
     if as_json:
         print_json(contents.model_dump(mode="json"))
     else:
-        say(f"Restored {_summary(contents)} as of {at(contents.made_at.isoformat())}.")
+        say(f"Restored {_summary(contents)} as of {at(contents.made_at)}.")
         say("Start Lowtide. `lowtide held list` then shows the work that is held, and the tokens that are live.")
 
 

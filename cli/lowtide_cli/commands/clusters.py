@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,9 @@ from lowtide.figures import price_list
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
 from lowtide_cli.output import NOTHING, coloured, print_json, print_table, say, size
+
+if TYPE_CHECKING:
+    from lowtide.api.clusters import ClusterRecord
 
 app = typer.Typer()
 
@@ -42,11 +45,11 @@ def list_clusters(as_json: AsJson = False) -> None:
 
     Example: `lowtide clusters list --json`
     """
-    reply = connect().get("clusters")
+    records = connect().clusters()
     if as_json:
-        print_json(reply)
-    elif reply["clusters"]:
-        _show(reply["clusters"])
+        print_json({"clusters": records})
+    elif records:
+        _show(records)
     else:
         say("No clusters. Add one with `lowtide clusters add`.")
 
@@ -90,7 +93,7 @@ def add(
     is_sum_of_pools = pools and (cpu, mem_gb, gpu) == (None, None, 0)
     if None in (cpu, mem_gb) and not is_sum_of_pools:
         raise typer.BadParameter("give both, or only --pools", param_hint="--cpu and --mem-gb")
-    body = {
+    body: dict[str, Any] = {
         "name": name,
         "geolocation": zone,
         "carbon_intensity": carbon_intensity,
@@ -107,9 +110,9 @@ def add(
         body["prices"] = prices
     body |= {} if prometheus_url is None else {"prometheus_url": prometheus_url}
     hub = connect()
-    if not force and (tried := hub.post("clusters", body=body, dry_run="true"))["status"] == "unreachable":
-        raise Conflict(f"{name} was not added: {tried['message']}\nMend that and try again, or add it with --force.")
-    record = hub.post("clusters", body=body)
+    if not force and (tried := hub.add_cluster(**body, dry_run=True)).status == "unreachable":
+        raise Conflict(f"{name} was not added: {tried.message}\nMend that and try again, or add it with --force.")
+    record = hub.add_cluster(**body)
     print_json(record) if as_json else _show([record])
 
 
@@ -226,7 +229,7 @@ def remove(
 
     Example: `lowtide clusters remove london`
     """
-    connect().request("DELETE", "clusters", name, force=str(force))
+    connect().remove_cluster(name, force=force)
     say(name, "removed")
 
 
@@ -249,46 +252,46 @@ def uncordon(name: Name, as_json: AsJson = False) -> None:
 
 
 def _patch(name: str, body: Mapping[str, object], *, as_json: bool) -> None:
-    record = connect().request("PATCH", "clusters", name, body=body).json()
+    record = connect().change_cluster(name, **body)
     print_json(record) if as_json else _show([record])
 
 
-def _power(record: dict[str, Any]) -> str:
+def _power(record: "ClusterRecord") -> str:
     forms = {"watt_cpu": "{}/CPU", "watt_gpu": "{}/GPU", "pue": "PUE {}"}
     return ", ".join(
-        form.format(f"{record[name]:g}" + "*" * (name in record["assumed"]))
+        form.format(f"{getattr(record, name):g}" + "*" * (name in record.assumed))
         for name, form in forms.items()
-        if name != "watt_gpu" or _gpu_count(record) > sum(each["count"] for each in record["gpu_types"].values())
+        if name != "watt_gpu" or _gpu_count(record) > sum(each.count for each in record.gpu_types.values())
     )
 
 
-def _gpu_count(record: dict[str, Any]) -> float:
-    return float(record["resources"]["gpu_total"] + sum(each["count"] for each in record["gpus"].values()))
+def _gpu_count(record: "ClusterRecord") -> float:
+    return float(record.resources.gpu_total + sum(each.count for each in record.gpus.values()))
 
 
-def _gpu_rows(record: dict[str, Any]) -> list[tuple[str, ...]]:
+def _gpu_rows(record: "ClusterRecord") -> list[tuple[str, ...]]:
     return [
         (
-            f"{record['name']}/{name}",
-            f"{each['available']:g} of {each['count']:g}",
-            "declared" if name in record["gpus"] else "found",
-            NOTHING if each["price_hour"] is None else f"{each['price_hour']:g}",
-            f"{each['watts']:g}" + "*" * each["watts_assumed"],
+            f"{record.name}/{name}",
+            f"{each.available:g} of {each.count:g}",
+            "declared" if name in record.gpus else "found",
+            NOTHING if each.price_hour is None else f"{each.price_hour:g}",
+            f"{each.watts:g}" + "*" * each.watts_assumed,
         )
-        for name, each in record["gpu_types"].items()
+        for name, each in record.gpu_types.items()
     ]
 
 
-def _show(records: list[dict[str, Any]]) -> None:
+def _show(records: list["ClusterRecord"]) -> None:
     rows = [
         (
-            each["name"],
-            coloured(each["status"]).append(", cordoned" if each["cordoned"] else "", "yellow"),
-            each["geolocation"] if each["carbon_intensity"] is None else f"{each['carbon_intensity']:g} g/kWh, fixed",
-            each["executor"],
-            f"{each['cpu_available']:g} of {each['resources']['cpu_total']:g}",
-            f"{each['mem_available_gb']:.4g} of {each['resources']['mem_total_gb']:g}",
-            f"{each['gpu_available']:g} of {_gpu_count(each):g}",
+            each.name,
+            coloured(each.status).append(", cordoned" if each.cordoned else "", "yellow"),
+            str(each.geolocation) if each.carbon_intensity is None else f"{each.carbon_intensity:g} g/kWh, fixed",
+            each.executor,
+            f"{each.cpu_available:g} of {each.resources.cpu_total:g}",
+            f"{each.mem_available_gb:.4g} of {each.resources.mem_total_gb:g}",
+            f"{each.gpu_available:g} of {_gpu_count(each):g}",
             _power(each),
         )
         for each in records
@@ -299,27 +302,27 @@ def _show(records: list[dict[str, Any]]) -> None:
         print_table(("GPU type", "Free", "Source", "Price an hour", "Watts"), gpus)
     if any("*" in row[-1] for row in (*rows, *gpus)):
         say("* Assumed, so it decides no place and makes no saving. State it with PATCH /hub/clusters/NAME.")
-    if any(each.get("prices") for each in records):
+    if any(each.prices for each in records):
         say()
-        prices = ((each["name"], price_list(each["prices"]) if each["prices"] else NOTHING) for each in records)
+        prices = ((each.name, price_list(dict(each.prices)) if each.prices else NOTHING) for each in records)
         print_table(("Cluster", "Prices"), prices)
     pools = [
         (
-            f"{each['name']}/{pool['name']}",
-            size(pool["node"]),
-            str(pool["max_nodes"]),
-            f"{pool['startup_minutes']:g} min",
-            ", ".join(f"{key}={value}" for key, value in pool["labels"].items()) or NOTHING,
-            ", ".join(taint["key"] for taint in pool["taints"]) or NOTHING,
+            f"{each.name}/{pool.name}",
+            size(pool.node),
+            str(pool.max_nodes),
+            f"{pool.startup_minutes:g} min",
+            ", ".join(f"{key}={value}" for key, value in pool.labels.items()) or NOTHING,
+            ", ".join(taint.key for taint in pool.taints) or NOTHING,
         )
         for each in records
-        for pool in each.get("pools", ())
+        for pool in each.pools
     ]
     if pools:
         say()
         print_table(("Pool", "Node", "Most", "Start-up", "Labels", "Taints"), pools)
     for each in records:
-        if url := each.get("prometheus_url"):
-            say(f"{each['name']}: its meters are read at {url}")
-        for note in filter(None, (each["message"], *each["warnings"])):
-            say(f"{each['name']}: {note}")
+        if url := each.prometheus_url:
+            say(f"{each.name}: its meters are read at {url}")
+        for note in filter(None, (each.message, *each.warnings)):
+            say(f"{each.name}: {note}")

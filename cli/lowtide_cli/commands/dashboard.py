@@ -15,5 +15,5 @@ def dashboard() -> None:
 
     hub, token = connect(), find_token(Settings.load())
     # A team has no pass, and signs in with its own token. A person signs in with the provider.
-    is_admin = hub.get("whoami")["is_admin"] and not hub.login
+    is_admin = hub.whoami().is_admin and not hub.login
     print(sign_in_link(hub.url, token.strip(), utc_now()) if is_admin and token else f"{hub.url}/")

@@ -10,13 +10,13 @@ def demo() -> None:
 
     Example: `LOWTIDE_URL=http://127.0.0.1:8080 lowtide demo`
     """
+    from lowtide.client import Client
     from lowtide.service.token import find_token
     from lowtide.settings import Settings
-    from lowtide_cli.client import HubClient
     from lowtide_cli.demo.fleet import seed, wait_for_hub
     from lowtide_cli.demo.routed_service import SERVICE, seed_service
 
-    hub = wait_for_hub(HubClient.from_settings)
+    hub = wait_for_hub(Client)
     seed(hub)
     say(f"The demo's clusters and jobs are on {hub.url}. Their grid is synthetic. Watch with `lowtide jobs`.")
     settings = Settings.load()

@@ -7,17 +7,20 @@ import typer
 
 from lowtide_cli.commands import connect
 from lowtide_cli.options import INTERRUPTED, AsJson, Deadline, ForTeam, Team, timing
-from lowtide_cli.output import print_json, say
+from lowtide_cli.output import as_served, print_json, say
 
 if TYPE_CHECKING:
-    from lowtide_cli.client import HubClient, Json
+    from lowtide.api.ensembles import (
+        EnsembleRecord,
+    )
+    from lowtide.client import Client
 
 app = typer.Typer(
     help="Run groups of jobs that scale their own nodes.\n\nExample: `lowtide ensemble submit sweep.yaml --watch`",
     no_args_is_help=True,
 )
 
-LISTED, PAGE = 50, 100
+LISTED = 50
 
 Name = Annotated[str, typer.Argument(help="The ensemble's name.", show_default=False)]
 Watch = Annotated[
@@ -46,6 +49,8 @@ def submit(
       - {name: nap, command: [sleep, "2"], count: 20}
     ```
     """
+    from lowtide.api.ensembles import EnsembleRecord
+    from lowtide.client.reading import read
     from lowtide_cli.ensembles.files import faults_in, read_ensemble
     from lowtide_cli.following import ended_before
 
@@ -55,19 +60,19 @@ def submit(
     hub = connect(team)
     with faults_in(file):
         response = hub.request("POST", "ensembles", body=body, dry_run=str(dry_run))
-    record, is_new = response.json(), response.status_code == 201
-    name, tasks = record["name"], sum(record["status"]["counts"].values())
+    record, is_new = read(EnsembleRecord, response.json()), response.status_code == 201
+    name, tasks = record.name, sum(dict(record.status.counts).values())
     if not as_json:
         done = "was already submitted" if not is_new else "would be submitted" if dry_run else "submitted"
-        say(f"{name} {done}: {tasks:,} task{'' if tasks == 1 else 's'} under {record['algorithm']['name']}.")
-    if not is_new and (over := ended_before(record["status"], "name")):
+        say(f"{name} {done}: {tasks:,} task{'' if tasks == 1 else 's'} under {record.algorithm.name}.")
+    if not is_new and (over := ended_before(record.status, "name")):
         say(f"{name}: {over}.", stderr=as_json)
     if watch:
         _watch(hub, record, as_json=as_json)
     if as_json:
         print_json(record)
-    elif not dry_run and not record["status"]["completion_time"]:
-        whose = f" --team {record['team']}" if body.get("team") else ""
+    elif not dry_run and not record.status.completion_time:
+        whose = f" --team {record.team}" if body.get("team") else ""
         say(f"Follow it with `lowtide ensemble status {name}{whose} --watch`.")
 
 
@@ -90,9 +95,9 @@ def status(
     if not name:
         _list(hub, as_json=as_json)
     elif watch:
-        _watch(hub, hub.get("ensembles", name), as_json=as_json, events=events)
+        _watch(hub, hub.ensemble(name), as_json=as_json, events=events)
     else:
-        _show(hub, hub.get("ensembles", name), as_json=as_json, events=events)
+        _show(hub, hub.ensemble(name), as_json=as_json, events=events)
 
 
 @app.command()
@@ -108,6 +113,8 @@ def add(
 
     Example: `lowtide ensemble add sweep --group nap --count 10`
     """
+    from lowtide.api.ensembles import EnsembleRecord
+    from lowtide.client.reading import read
     from lowtide.errors import Refusal, suggest_one_of
     from lowtide_cli.ensembles.files import faults_in, read_more_jobs
 
@@ -117,13 +124,13 @@ def add(
     if file:
         body, wrapping = read_more_jobs(file)
         with faults_in(file, without=wrapping):
-            record = hub.post("ensembles", name, "jobs", body=body)
+            record = read(EnsembleRecord, hub.post("ensembles", name, "jobs", body=body))
     else:
         # The hub would take a mistyped name for a new group, with no command.
-        if group not in (known := [each["name"] for each in hub.get("ensembles", name)["jobs"]]):
+        if group not in (known := [each.name for each in hub.ensemble(name).jobs]):
             message, suggestion = f"{name} has no group named {group!r}", suggest_one_of(str(group), known)
             raise Refusal.of("known-group", "--group", message, suggestion, value=group)
-        record = hub.post("ensembles", name, "jobs", body={"jobs": [{"name": group, "count": count or 1}]})
+        record = hub.add_to_ensemble(name, [{"name": group, "count": count or 1}])
     _tell(record, "has more jobs", as_json=as_json)
 
 
@@ -133,7 +140,7 @@ def pause(name: Name, team: Team = None, as_json: AsJson = False) -> None:
 
     Example: `lowtide ensemble pause sweep`
     """
-    _tell(connect(team).post("ensembles", name, "pause"), "paused", as_json=as_json)
+    _tell(connect(team).pause_ensemble(name), "paused", as_json=as_json)
 
 
 @app.command()
@@ -142,7 +149,7 @@ def resume(name: Name, team: Team = None, as_json: AsJson = False) -> None:
 
     Example: `lowtide ensemble resume sweep`
     """
-    _tell(connect(team).post("ensembles", name, "resume"), "resumed", as_json=as_json)
+    _tell(connect(team).resume_ensemble(name), "resumed", as_json=as_json)
 
 
 @app.command()
@@ -151,19 +158,19 @@ def cancel(name: Name, team: Team = None, as_json: AsJson = False) -> None:
 
     Example: `lowtide ensemble cancel sweep`
     """
-    _tell(connect(team).request("DELETE", "ensembles", name).json(), "cancelled", as_json=as_json)
+    _tell(connect(team).cancel_ensemble(name), "cancelled", as_json=as_json)
 
 
-def _tell(record: "Json", done: str, *, as_json: bool) -> None:
+def _tell(record: "EnsembleRecord", done: str, *, as_json: bool) -> None:
     from lowtide_cli.ensembles.report import counts_line
 
-    print_json(record) if as_json else say(f"{record['name']} {done}: {counts_line(record['status']['counts'])}.")
+    print_json(record) if as_json else say(f"{record.name} {done}: {counts_line(record.status.counts)}.")
 
 
-def _list(hub: "HubClient", *, as_json: bool) -> None:
+def _list(hub: "Client", *, as_json: bool) -> None:
     from lowtide_cli.ensembles.report import print_list
 
-    records = list(hub.listing("ensembles", None if as_json else LISTED + 1, PAGE))
+    records = hub.ensembles(limit=None if as_json else LISTED + 1)
     if as_json:
         print_json({"ensembles": records})
     elif not records:
@@ -174,33 +181,26 @@ def _list(hub: "HubClient", *, as_json: bool) -> None:
             say(f"The newest {LISTED}. --json lists them all.")
 
 
-def _show(hub: "HubClient", record: "Json", *, as_json: bool, events: bool) -> None:
+def _show(hub: "Client", record: "EnsembleRecord", *, as_json: bool, events: bool) -> None:
     from lowtide_cli.ensembles.report import print_status
 
-    decisions = _every_event(hub, record["name"]) if events else None
+    decisions = hub.ensemble_events(record.name) if events else None
     if as_json:
-        print_json(record | {"events": decisions} if events else record)
+        print_json(as_served(record) | {"events": decisions} if events else record)
     else:
         print_status(record, decisions)
 
 
-def _every_event(hub: "HubClient", name: str) -> list["Json"]:
-    pages = [hub.get("ensembles", name, "events")]
-    while cursor := pages[-1]["next"]:
-        pages.append(hub.get("ensembles", name, "events", cursor=cursor))
-    return [event for page in reversed(pages) for event in page["events"]]
-
-
-def _watch(hub: "HubClient", record: "Json", *, as_json: bool, events: bool = False) -> NoReturn:
+def _watch(hub: "Client", record: "EnsembleRecord", *, as_json: bool, events: bool = False) -> NoReturn:
     from lowtide_cli.ensembles.report import print_receipt
     from lowtide_cli.ensembles.watching import watch_ensemble
 
     whose = f" --team {hub.team}" if hub.team else ""
-    hub.team = record["team"]  # a namesake that comes later must not take its place
+    hub.team = record.team  # a namesake that comes later must not take its place
     try:
         record = watch_ensemble(hub, record, stderr=as_json)
     except KeyboardInterrupt:
-        say(f"Stopped watching. It goes on, until `lowtide ensemble cancel {record['name']}{whose}`.", stderr=True)
+        say(f"Stopped watching. It goes on, until `lowtide ensemble cancel {record.name}{whose}`.", stderr=True)
         raise typer.Exit(INTERRUPTED) from None
     _show(hub, record, as_json=as_json, events=events) if as_json or events else print_receipt(record)
-    raise typer.Exit(0 if record["status"]["phase"] == "Completed" else 1)
+    raise typer.Exit(0 if record.status.phase == "Completed" else 1)

@@ -1,6 +1,6 @@
 """`lowtide jobs`, `logs`, `cancel`, `retry`, `start-now` and `deadline`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,6 +21,9 @@ from lowtide_cli.output import (
     when,
 )
 
+if TYPE_CHECKING:
+    from lowtide.api.jobs import JobRecord
+
 
 def jobs(
     phase: Annotated[str | None, typer.Option(help="Pending, Running, Completed, Failed or Cancelled.")] = None,
@@ -35,9 +38,9 @@ def jobs(
     """
     hub, phase = connect(team), phase and phase.capitalize()
     if ensemble:
-        hub.get("ensembles", ensemble)  # a mistyped name is refused, and not shown as having no jobs
+        hub.ensemble(ensemble)  # a mistyped name is refused, and not shown as having no jobs
     most = limit or (None if as_json else 50)
-    found = list(hub.newest_jobs(phase, most and most + 1, ensemble))
+    found = hub.jobs(phase=phase, ensemble=ensemble, limit=most and most + 1)
     records = found[:most]
     if as_json:
         print_json({"appwrappers": records})
@@ -45,35 +48,35 @@ def jobs(
         hint = f"ensemble status {ensemble}" if ensemble else "run --runtime 5s -- echo hello"
         say(f"No {phase + ' ' if phase else ''}jobs. Try `lowtide {hint}`.")
     else:
-        has_teams = len({each["metadata"]["team"] for each in records}) > 1
+        has_teams = len({each.metadata.team for each in records}) > 1
         headings = ("Job", *["Team"] * has_teams, "Phase", "Cluster", "Start", "Deadline", "CO2", "Saved")
-        has_costs = any(each["receipt"] and each["receipt"].get("cost") is not None for each in records)
+        has_costs = any(each.receipt and each.receipt.cost is not None for each in records)
         rows = (_row(each, has_teams=has_teams, has_costs=has_costs) for each in records)
         print_table((*headings, *["Cost"] * has_costs), rows)
-        if any(each["receipt"] and each["receipt"]["saved_g"] is None for each in records):
+        if any(each.receipt and each.receipt.saved_g is None for each in records):
             say("`lowtide explain JOB` says why a saving is not known.")
-        if any(each["status"]["held"] for each in records):
+        if any(each.status.held for each in records):
             say("The database was restored, so jobs are held until the admin has been through `lowtide held list`.")
         if len(found) > len(records):
             of_all = "" if ensemble or team else f" of {hub.get('stats')[phase or 'total']}"
             say(f"The newest {len(records)}{of_all}. --limit shows more.")
 
 
-def _row(record: dict[str, Any], *, has_teams: bool, has_costs: bool) -> list[Any]:
-    spec, status, receipt = record["spec"], record["status"], record["receipt"]
-    is_over = bool(status["completion_time"])
-    estimate = None if is_over else record["metadata"]["estimated_co2_g"]
-    flags = [flag for flag in ("held", "late", "overrun") if status[flag]]
+def _row(record: "JobRecord", *, has_teams: bool, has_costs: bool) -> list[Any]:
+    spec, status, receipt = record.spec, record.status, record.receipt
+    is_over = bool(status.completion_time)
+    estimate = None if is_over else record.metadata.estimated_co2_g
+    flags = [flag for flag in ("held", "late", "overrun") if getattr(status, flag)]
     return [
-        record["job_id"],
-        *[record["metadata"]["team"]] * has_teams,
-        coloured(status["phase"]).append(f" ({', '.join(flags)})" if flags else "", "red"),
-        status["cluster"] or (None if is_over else spec["target_cluster"]) or NOTHING,
-        when(status["start_time"] or (None if is_over else record["metadata"]["planned_start"])),
-        when(spec["deadline"]),
+        record.job_id,
+        *[record.metadata.team] * has_teams,
+        coloured(status.phase).append(f" ({', '.join(flags)})" if flags else "", "red"),
+        status.cluster or (None if is_over else spec.target_cluster) or NOTHING,
+        when(status.start_time or (None if is_over else record.metadata.planned_start)),
+        when(spec.deadline),
         emitted_by(receipt) if receipt else NOTHING if estimate is None else f"~{grams(estimate)}",
-        saving(receipt) if receipt else NOTHING,
-        *[money(receipt.get("cost")) if receipt else NOTHING] * has_costs,
+        saving(receipt.saved_g, receipt.baseline_co2_g) if receipt else NOTHING,
+        *[money(receipt.cost) if receipt else NOTHING] * has_costs,
     ]
 
 
@@ -94,7 +97,7 @@ def logs(
     if follow and not attempt:
         follow_job(hub, job_id, show_output=not as_json)
     if as_json or attempt or not follow:
-        text = hub.request("GET", "appwrappers", job_id, "logs", attempt=attempt).text
+        text = hub.logs(job_id, attempt)
         print_json({"job_id": job_id, "logs": text}) if as_json else print(text, end="")
 
 
@@ -103,7 +106,7 @@ def cancel(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
 
     Example: `lowtide cancel ml-training-1`
     """
-    record = connect(team).request("DELETE", "appwrappers", job_id).json()
+    record = connect(team).cancel(job_id)
     print_json(record) if as_json else say(job_id, "cancelled")
 
 
@@ -112,8 +115,8 @@ def retry(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
 
     Example: `lowtide retry ml-training-1`
     """
-    record = connect(team).post("appwrappers", job_id, "retry")
-    late = ", as soon as it can, since it will miss its deadline" if record["status"]["late"] else ""
+    record = connect(team).retry(job_id)
+    late = ", as soon as it can, since it will miss its deadline" if record.status.late else ""
     print_json(record) if as_json else say(job_id, f"will run again{late}")
 
 
@@ -122,10 +125,10 @@ def start_now(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None
 
     Example: `lowtide start-now ml-training-1`
     """
-    record = connect(team).post("appwrappers", job_id, "start-now")
-    cluster = record["status"]["cluster"]
+    record = connect(team).start_now(job_id)
+    cluster = record.status.cluster
     outlook = f"is already released to {cluster}" if cluster else "starts as soon as a cluster has room"
-    if not cluster and (earlier := record["status"].get("waits_for")):
+    if not cluster and (earlier := record.status.waits_for):
         outlook += f", once {some_names(earlier)} {'have' if earlier[1:] else 'has'} completed"
     print_json(record) if as_json else say(job_id, outlook)
 
@@ -140,10 +143,10 @@ def deadline(
 
     Example: `lowtide deadline ml-training-1 4h`
     """
-    body = {"deadline": None if when.lower() == "none" else moment(when, "WHEN").isoformat()}
-    record = connect(team).request("PATCH", "appwrappers", job_id, body=body).json()
-    stamp = record["spec"]["deadline"]
+    wanted = None if when.lower() == "none" else moment(when, "WHEN")
+    record = connect(team).set_deadline(job_id, wanted)
+    stamp = record.spec.deadline
     outlook = f"must end by {at(stamp)}" if stamp else "has no deadline, so it starts as soon as it can"
-    if not stamp and (needed_by := record["metadata"].get("needed_by")):
+    if not stamp and (needed_by := record.metadata.needed_by):
         outlook = f"has no deadline of its own, and the steps after it need it by {at(needed_by)}"
     print_json(record) if as_json else say(job_id, outlook)

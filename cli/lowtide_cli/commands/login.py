@@ -10,7 +10,8 @@ from lowtide_cli.options import AsJson
 from lowtide_cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from lowtide_cli.client import HubClient, Json
+    from lowtide.client import Client
+    from lowtide.client.service import Json
 
 SLOW_DOWN_SECONDS = 5
 
@@ -26,28 +27,28 @@ def login(
     Example: `lowtide login --team vision`
     """
     from lowtide.addresses import is_protected
+    from lowtide.client import Client
+    from lowtide.client.logins import Login, find_login, keep_login
     from lowtide.errors import Forbidden, Refusal
     from lowtide.parsing import parse
     from lowtide.settings import Settings
-    from lowtide_cli.client import HubClient, hub_url
-    from lowtide_cli.logins import Login, find_login, keep_login
 
     settings = Settings.load()
-    hub = HubClient(hub_url(settings), None)
+    hub = Client(token="")
     if not is_protected(hub.url):
         raise Refusal.of("url", "LOWTIDE_URL", "is plain http, where others could read the login", "Use https")
     wanted, caller = parse(Login, {"url": hub.url, "token": "none", "team": team}), None
     if team and (kept := find_login(settings.data_dir, hub.url)):
         wanted = wanted.model_copy(update={"token": kept.token})
         with suppress(PermissionError, Forbidden):  # it has ended, or its groups are from before they joined
-            caller = HubClient(hub_url(settings), None).signed_in(wanted).get("whoami")
+            caller = Client(token="").signed_in(wanted).whoami()
     if not caller:
         wanted = wanted.model_copy(update={"token": _confirmed(hub)["token"]})
     keep_login(settings.data_dir, wanted)  # even with no team chosen yet, so that choosing one needs no browser
-    caller = caller or hub.signed_in(wanted).get("whoami")
+    caller = caller or hub.signed_in(wanted).whoami()
     if settings.token:
         say("LOWTIDE_TOKEN is set, and other commands use it in place of this login.", stderr=True)
-    print_json(caller) if as_json else say(f"Signed in to {hub.url} as {caller['user']} ({caller['team']}).")
+    print_json(caller) if as_json else say(f"Signed in to {hub.url} as {caller.user} ({caller.team}).")
 
 
 def logout(as_json: AsJson = False) -> None:
@@ -55,13 +56,13 @@ def logout(as_json: AsJson = False) -> None:
 
     Example: `lowtide logout`
     """
+    from lowtide.client import Client
+    from lowtide.client.logins import find_login, forget_login
     from lowtide.errors import Unavailable
     from lowtide.settings import Settings
-    from lowtide_cli.client import HubClient, hub_url
-    from lowtide_cli.logins import find_login, forget_login
 
     settings = Settings.load()
-    hub = HubClient(hub_url(settings), None)
+    hub = Client(token="")
     if kept := find_login(settings.data_dir, hub.url):
         forget_login(settings.data_dir, hub.url)
         try:
@@ -73,7 +74,7 @@ def logout(as_json: AsJson = False) -> None:
     print_json({"signed_out": bool(kept)}) if as_json else say(said)
 
 
-def _confirmed(hub: "HubClient") -> "Json":
+def _confirmed(hub: "Client") -> "Json":
     """Run the device flow. A poll that gets no answer is tried again, as the person may still be typing."""
     from lowtide.errors import Unavailable
 

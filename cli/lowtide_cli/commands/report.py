@@ -13,7 +13,7 @@ from lowtide_cli.options import AsJson, past
 from lowtide_cli.output import grams, money, print_export, print_json, print_table, say, say_lines
 
 if TYPE_CHECKING:
-    from lowtide_cli.client import Json
+    from lowtide.client.service import Json
 
 REPORT_SECONDS = 600
 CUT_SHORT = b'\n"INCOMPLETE: the export failed here"'
@@ -68,8 +68,8 @@ def report(
             raise typer.BadParameter("give it in place of --from and --to", param_hint="--month")
         since, until = month_span(month, "--month")
 
+    from lowtide.client import Client
     from lowtide.errors import Unavailable
-    from lowtide_cli.client import HubClient
 
     forms = {name for name, is_set in (("json", as_json), ("csv", as_csv or runs), ("html", as_html)) if is_set}
     forms = forms or ({out.suffix.lower().lstrip(".")} if out else {"table"})
@@ -79,7 +79,7 @@ def report(
         )
     form, scope = forms.pop(), {"from": past(since, "--from"), "to": past(until, "--to"), "team": team}
     query = scope if runs else scope | {"by": by, "period": period, "format": "json" if form == "table" else form}
-    reply = HubClient.from_settings(REPORT_SECONDS).request("GET", "report", *["runs"] * runs, **query)
+    reply = Client(timeout=REPORT_SECONDS).request("GET", "report", *["runs"] * runs, **query)
     if runs and reply.content.rstrip().endswith(CUT_SHORT):  # a proxy may have ended the broken reply cleanly
         raise Unavailable("The hub failed partway through the export, so nothing was written. Try again.")
     if form == "table":

@@ -10,7 +10,7 @@ from lowtide_cli.options import AsJson
 from lowtide_cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from lowtide_cli.client import Json
+    from lowtide.client.service import Json
 
 CLOSE_SECONDS = 3600
 
@@ -31,10 +31,10 @@ def close(
 
     Example: `lowtide report close 2030-01`
     """
-    from lowtide_cli.client import HubClient
+    from lowtide.client import Client
 
     month_span(month, "MONTH")
-    closed = HubClient.from_settings(CLOSE_SECONDS).post("report", "months", month, "close")
+    closed = Client(timeout=CLOSE_SECONDS).post("report", "months", month, "close")
     if as_json:
         return print_json(closed)
     when = f"at {_to_the_second(closed)} by Lowtide {closed['version']}"

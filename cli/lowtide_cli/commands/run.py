@@ -111,18 +111,18 @@ def run(
             record = follow_job(hub, job_id, show_output=not as_json)
     except (KeyboardInterrupt, CutOff) as stop:
         if job_id and is_ours and isinstance(stop, KeyboardInterrupt):
-            hub.request("DELETE", "appwrappers", job_id)
+            hub.cancel(job_id)
             say(f"{job_id}: cancelled", stderr=True)
         else:
             with suppress(OSError):  # after a hang-up there may be no terminal
                 say(_parting(job_id, team, is_known=is_known), stderr=True)
         raise typer.Exit(stop.exit_code if isinstance(stop, CutOff) else INTERRUPTED) from None
-    status = record["status"]
+    status = record.status
     if as_json:
         print_json(record)
-    receipt = f"{receipt_line(record['receipt'])}." if record["receipt"] else ""
-    say(" ".join(filter(None, (f"{job_id}: {status['phase']}.", status["message"], receipt))), stderr=True)
-    raise typer.Exit(0 if status["phase"] == "Completed" else status["exit_code"] or 1)
+    receipt = f"{receipt_line(record.receipt)}." if record.receipt else ""
+    say(" ".join(filter(None, (f"{job_id}: {status.phase}.", status.message, receipt))), stderr=True)
+    raise typer.Exit(0 if status.phase == "Completed" else status.exit_code or 1)
 
 
 def _check_attaching(context: typer.Context, job_id: str | None) -> None:

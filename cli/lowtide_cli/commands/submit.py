@@ -1,8 +1,7 @@
 """`lowtide submit` and `lowtide quote`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -20,6 +19,9 @@ from lowtide_cli.options import (
     timing,
 )
 from lowtide_cli.output import NOTHING, at, grams, money, part_line, place, print_json, print_table, saving, say
+
+if TYPE_CHECKING:
+    from lowtide.api.quotes import Quote
 
 _COSTS = {"estimated_cost": "Cost", "baseline_cost": "Baseline cost"}
 
@@ -77,10 +79,10 @@ def submit(
 
     Example: `lowtide submit job.yaml --runtime 30m --deadline 8h`
     """
+    from lowtide.client import ReplyLost
     from lowtide.errors import Forbidden, QueueFull, Refusal, Unavailable
     from lowtide.parsing import MOST_FAULTS
     from lowtide_cli.batches import Submitted, causes_among, how_far, report, send_in_batches
-    from lowtide_cli.client import ReplyLost
     from lowtide_cli.job_files import read_jobs
 
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
@@ -136,43 +138,42 @@ def quote(
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
     jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
     hub = connect(team)
-    quotes = quote_steps(hub, jobs) if any(jobs.links.values()) else jobs.send(lambda x: hub.post("quote", body=x))
+    quotes = quote_steps(hub, jobs) if any(jobs.links.values()) else jobs.send(lambda x: hub.quote(**x))
     if as_json:
         return print_json(quotes if jobs.is_list else quotes[0])
     names = [str(name_in(body) or number) for number, body in enumerate(jobs.bodies, 1)]
-    has_moves = any(each["move_g"] for each in quotes)
-    costs = _COSTS if any(each.get(field) is not None for each in quotes for field in _COSTS) else {}
+    has_moves = any(each.move_g for each in quotes)
+    costs = _COSTS if any(getattr(each, field) is not None for each in quotes for field in _COSTS) else {}
     rows = [
         (
             name,
-            place(each["cluster"], each.get("gpu_type")) if each["cluster"] else NOTHING,
-            at(each["start"]),
-            grams(each["estimated_co2_g"]),
-            *[grams(each["move_g"])] * has_moves,
-            NOTHING if each["saved_g"] is None else _baseline(each),
-            saving(each) if each["cluster"] else NOTHING,
-            *(money(each[field]) if each["cluster"] else NOTHING for field in costs),
+            place(each.cluster, each.gpu_type) if each.cluster else NOTHING,
+            at(each.start),
+            grams(each.estimated_co2_g),
+            *[grams(each.move_g)] * has_moves,
+            NOTHING if each.saved_g is None else _baseline(each),
+            saving(each.saved_g, each.baseline_co2_g) if each.cluster else NOTHING,
+            *(money(getattr(each, field)) if each.cluster else NOTHING for field in costs),
         )
         for name, each in zip(names, quotes, strict=True)
     ]
     print_table(("Job", "Cluster", "Start", "CO2", *["Move"] * has_moves, "Baseline", "Saving", *costs.values()), rows)
     for name, body, each in zip(names, jobs.bodies, quotes, strict=True):
-        say(f"{name}: {each['reason']}" if jobs.is_list else f"\n{each['reason']}")
-        for part in each.get("parts", ()):
+        say(f"{name}: {each.reason}" if jobs.is_list else f"\n{each.reason}")
+        for part in each.parts:
             say(f"  Runs {part_line(part)}.")
-        say(f"  {each['home_rule']}")
-        say(f"  {each['runtime_basis']}")
+        say(f"  {each.home_rule}")
+        say(f"  {each.runtime_basis}")
         if body.get("manifest"):
-            say_how_read(each["resources"], each["notes"])
-            for other in each["alternatives"]:
-                say(f"  Not {other['cluster']}: {other['reason']}")
+            say_how_read(each.resources, each.notes)
+            for other in each.alternatives:
+                say(f"  Not {other.cluster}: {other.reason}")
         else:
-            for note in each["notes"]:
+            for note in each.notes:
                 say(f"  {note}.")
     return None
 
 
-def _baseline(quoted: Mapping[str, Any]) -> str:
-
-    assumed = " (assumed)" if quoted["baseline_assumed"] else ""
-    return f"{grams(quoted['baseline_co2_g'])} on {quoted['baseline_cluster']}{assumed}"
+def _baseline(quoted: "Quote") -> str:
+    assumed = " (assumed)" if quoted.baseline_assumed else ""
+    return f"{grams(quoted.baseline_co2_g)} on {quoted.baseline_cluster}{assumed}"

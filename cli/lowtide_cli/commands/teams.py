@@ -1,12 +1,15 @@
 """`lowtide teams`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, minutes
 from lowtide_cli.output import NOTHING, grams, print_json, print_table, say, size
+
+if TYPE_CHECKING:
+    from lowtide.api.teams import Share, TeamRecord, TeamWithToken
 
 app = typer.Typer()
 
@@ -29,14 +32,17 @@ def list_teams(as_json: AsJson = False) -> None:
 
     Example: `lowtide teams list --json`
     """
-    reply = connect().get("teams")
+    from lowtide.api.teams import TeamList
+    from lowtide.client.reading import read
+
+    reply = read(TeamList, connect().get("teams"))
     if as_json:
         print_json(reply)
-    elif reply["teams"]:
+    elif reply.teams:
         columns = ("Team", "Domain", "Home", "Jobs", "CPUs", "GiB", "GPUs", "CO2 this month", "Tokens")
-        print_table(columns, map(_row, reply["teams"]))
+        print_table(columns, map(_row, reply.teams))
         say()
-        shares = {team["name"]: team["share"] for team in reply["teams"]} | {"admin": reply["admin"]}
+        shares = {team.name: team.share for team in reply.teams} | {"admin": reply.admin}
         rows = (_share_row(name, share) for name, share in shares.items() if share)
         print_table(("Team", "Weight", "Share", "Due", "Lately", "Mostly", "Waiting"), rows)
     else:
@@ -104,7 +110,7 @@ def add(
         "webhooks": [{"url": url} for url in webhook] if webhook else None,
     }
     given = {key: value for key, value in body.items() if value is not None}
-    _show_token(connect().post("teams", body=given), as_json)
+    _show_token(connect().add_team(**given), as_json)
 
 
 @app.command()
@@ -121,12 +127,12 @@ def groups(
     from lowtide.errors import NotFound
 
     hub = connect()
-    own = hub.get("teams", name)["groups"]
+    own = hub.team_named(name).groups
     if unknown := [each for each in remove or () if each not in own]:
         raise NotFound(f"Team {name!r} has no group {unknown[0]!r}. Its groups: {', '.join(own) or 'none'}.")
     if add or remove:
         kept = [each for each in dict.fromkeys([*own, *(add or ())]) if each not in (remove or ())]
-        own = hub.request("PATCH", "teams", name, body={"groups": kept}).json()["groups"]
+        own = hub.change_team(name, groups=kept).groups
     print_json({"groups": own}) if as_json else say(f"The groups of {name}: {', '.join(own) or 'none'}")
 
 
@@ -141,7 +147,7 @@ def rotate(
     Example: `lowtide teams rotate vision --overlap 1h`
     """
     overlap_minutes = minutes(overlap, "--overlap") if overlap else None
-    _show_token(connect().post("teams", name, "tokens", overlap_minutes=overlap_minutes), as_json)
+    _show_token(connect().rotate_token(name, overlap_minutes or 0), as_json)
 
 
 @app.command()
@@ -156,8 +162,8 @@ def revoke(
     """
     hub = connect()
     hub.request("DELETE", "teams", name, "tokens", token_id=token_id)
-    record = hub.get("teams", name)
-    print_json(record) if as_json else say(f"Revoked. Tokens left to {name}: {len(record['tokens'])}.")
+    record = hub.team_named(name)
+    print_json(record) if as_json else say(f"Revoked. Tokens left to {name}: {len(record.tokens)}.")
 
 
 @app.command()
@@ -166,7 +172,7 @@ def remove(name: Name, as_json: AsJson = False) -> None:
 
     Example: `lowtide teams remove vision`
     """
-    connect().request("DELETE", "teams", name)
+    connect().remove_team(name)
     print_json({"removed": name}) if as_json else say(name, "removed")
 
 
@@ -177,32 +183,32 @@ def _gpu_limit(text: str) -> tuple[str, int]:
     return name.lower(), int(count)
 
 
-def _show_token(record: dict[str, Any], as_json: bool) -> None:
+def _show_token(record: "TeamWithToken", as_json: bool) -> None:
     """The token is alone on standard output, so that a script can keep it."""
     if as_json:
         print_json(record)
     else:
-        for webhook_id, secret in record["made_secrets"].items():
+        for webhook_id, secret in record.made_secrets.items():
             say(f"The secret of the webhook {webhook_id}, which is not shown again: {secret}", stderr=True)
-        say(f"The LOWTIDE_TOKEN of {record['name']}. Keep it now: it is not shown again.", stderr=True)
-        print(record["token"])
+        say(f"The LOWTIDE_TOKEN of {record.name}. Keep it now: it is not shown again.", stderr=True)
+        print(record.token)
 
 
-def _row(team: dict[str, Any]) -> list[str]:
+def _row(team: "TeamRecord") -> list[str]:
     from lowtide.resources import GPU_TYPE
 
-    usage, quota, budget_g, running = team["usage"], team["quota"], team["carbon_budget_g"], team["share"]["running"]
-    typed = (f"{name}: {_of(running.get(GPU_TYPE + name, 0), most)}" for name, most in quota["gpus"].items())
+    usage, quota, budget_g, running = team.usage, team.quota, team.carbon_budget_g, team.share.running
+    typed = (f"{name}: {_of(running[GPU_TYPE + name], most)}" for name, most in quota.gpus.items())
     return [
-        team["name"],
-        team["domain"],
-        team["home_cluster"] or NOTHING,
-        _of(usage["jobs"], quota["jobs"]),
-        _of(running["cpu"], quota["cpu"]),
-        _of(running["mem_gb"], quota["mem_gb"]),
-        ", ".join((_of(running["gpu"], quota["gpu"]), *typed)),
-        grams(usage["receipts_g"] + usage["estimates_g"]) + ("" if budget_g is None else f" of {grams(budget_g)}"),
-        ", ".join(token["token_id"] for token in team["tokens"]) or NOTHING,
+        team.name,
+        team.domain,
+        team.home_cluster or NOTHING,
+        _of(usage.jobs, quota.jobs),
+        _of(running.cpu, quota.cpu),
+        _of(running.mem_gb, quota.mem_gb),
+        ", ".join((_of(running.gpu, quota.gpu), *typed)),
+        grams(usage.receipts_g + usage.estimates_g) + ("" if budget_g is None else f" of {grams(budget_g)}"),
+        ", ".join(token.token_id for token in team.tokens) or NOTHING,
     ]
 
 
@@ -210,14 +216,14 @@ def _of(used: float, most: float | None) -> str:
     return f"{used:g}" + ("" if most is None else f" of {most:g}")
 
 
-def _share_row(name: str, share: dict[str, Any]) -> list[str]:
+def _share_row(name: str, share: "Share") -> list[str]:
     from lowtide.resources import unit_of
 
-    count = share["waiting_jobs"]
+    count = share.waiting_jobs
     return [
         name,
-        f"{share['weight']:g}",
-        *(f"{share[key]:.1%}" for key in ("current", "due", "recent")),
-        unit_of(share["resource"]) if share["current"] or count else NOTHING,
-        f"{count:,} job{'s' * (count > 1)}: {size(share['waiting'])}" if count else NOTHING,
+        f"{share.weight:g}",
+        *(f"{part:.1%}" for part in (share.current, share.due, share.recent)),
+        unit_of(share.resource) if share.current or count else NOTHING,
+        f"{count:,} job{'s' * (count > 1)}: {size(share.waiting)}" if count else NOTHING,
     ]

@@ -1,13 +1,18 @@
 """`lowtide webhooks`."""
 
+from itertools import starmap
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
-from lowtide_cli.output import NOTHING, print_json, print_table, say, when
+from lowtide_cli.output import NOTHING, as_served, print_json, print_table, say, when
+
+if TYPE_CHECKING:
+    from lowtide.api.teams import ChangedTeam
+    from lowtide.api.webhooks import WebhookRecord
 
 app = typer.Typer()
 
@@ -30,11 +35,11 @@ def list_webhooks(as_json: AsJson = False) -> None:
 
     Example: `lowtide webhooks list --json`
     """
-    found = [{"team": team["name"], **each} for team in connect().get("teams")["teams"] for each in team["webhooks"]]
+    found = [(team.name, each) for team in connect().teams() for each in team.webhooks]
     if as_json:
-        print_json({"webhooks": found})
+        print_json({"webhooks": [{"team": team, **as_served(each)} for team, each in found]})
     elif found:
-        print_table(("Team", "Id", "URL", "Events", "Pending", "Given up", "Last result"), map(_row, found))
+        print_table(("Team", "Id", "URL", "Events", "Pending", "Given up", "Last result"), starmap(_row, found))
     else:
         say("No webhooks. Add one with `lowtide webhooks add`.")
 
@@ -58,15 +63,15 @@ def add(
     """
     secret = secret_file.read_text(errors="replace").strip() if secret_file else None
     reply = _set(team, [*_kept(team), {"url": url, "events": event or None, "secret": secret}])
-    added = reply["webhooks"][-1]
-    made = reply["made_secrets"].get(added["id"])
+    added = reply.webhooks[-1]
+    made = reply.made_secrets.get(added.id)
     if as_json:
-        print_json(added | ({"secret": made} if made else {}))
+        print_json(as_served(added) | ({"secret": made} if made else {}))
     elif made:
-        say(f"Added the webhook {added['id']}. Keep its secret now: it is not shown again.", stderr=True)
+        say(f"Added the webhook {added.id}. Keep its secret now: it is not shown again.", stderr=True)
         print(made)
     else:
-        say(f"Added the webhook {added['id']}.")
+        say(f"Added the webhook {added.id}.")
 
 
 @app.command()
@@ -92,21 +97,21 @@ def remove(
 
 def _kept(team: str) -> list[dict[str, Any]]:
     """The entries that keep the team's webhooks as they are."""
-    return [{"id": each["id"], "events": each["events"]} for each in connect().get("teams", team)["webhooks"]]
+    return [{"id": each.id, "events": each.events} for each in connect().team_named(team).webhooks]
 
 
-def _set(team: str, entries: list[dict[str, Any]]) -> Any:
-    return connect().request("PATCH", "teams", team, body={"webhooks": entries}).json()
+def _set(team: str, entries: list[dict[str, Any]]) -> "ChangedTeam":
+    return connect().change_team(team, webhooks=entries)
 
 
-def _row(webhook: dict[str, Any]) -> list[str]:
-    last = webhook["last_result"]
+def _row(team: str, webhook: "WebhookRecord") -> list[str]:
+    last = webhook.last_result
     return [
-        webhook["team"],
-        webhook["id"],
-        webhook["url"],
-        ", ".join(webhook["events"] or ["all"]),
-        f"{webhook['pending']:,}",
-        f"{webhook['given_up']:,}",
-        f"{'Delivered' if last['delivered'] else 'Failed'} {when(last['at'])}. {last['message']}" if last else NOTHING,
+        team,
+        webhook.id,
+        webhook.url,
+        ", ".join(webhook.events or ["all"]),
+        f"{webhook.pending:,}",
+        f"{webhook.given_up:,}",
+        f"{'Delivered' if last.delivered else 'Failed'} {when(last.at)}. {last.message}" if last else NOTHING,
     ]

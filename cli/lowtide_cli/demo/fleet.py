@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from lowtide.client import Client
 from lowtide.errors import Conflict, Unavailable
-from lowtide_cli.client import HubClient
 
 DEMO_SETTINGS = {"slot_seconds": 2.0, "evaluate_seconds": 2.0, "log_level": "warning"}
 HUB_WAIT_SECONDS = 120
@@ -31,7 +31,7 @@ _SAMPLES = (
 )
 
 
-def seed(hub: HubClient, suffix: str = "") -> None:
+def seed(hub: Client, suffix: str = "") -> None:
     """Add what is not there yet. A cluster that the user has changed stays so."""
     for cluster in CLUSTERS:
         with suppress(Conflict):
@@ -50,7 +50,7 @@ def seed(hub: HubClient, suffix: str = "") -> None:
         hub.post("appwrappers", body=job)
 
 
-def wait_for_hub(connect: Callable[[], HubClient]) -> HubClient:
+def wait_for_hub(connect: Callable[[], Client]) -> Client:
     """The token is looked for anew each time, since a hub that is starting may not have made it yet."""
     give_up_at = time.monotonic() + HUB_WAIT_SECONDS
     while True:

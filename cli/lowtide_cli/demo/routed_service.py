@@ -2,8 +2,8 @@
 
 import httpx
 
+from lowtide.client.service import ANSWER_SECONDS, client_options
 from lowtide.errors import Unavailable
-from lowtide_cli.client import ANSWER_SECONDS, client_options
 
 SERVICE = "demo/average"
 CONFIG = {

@@ -4,15 +4,17 @@ import asyncio
 import shutil
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from rich.text import Text
 
+from lowtide.api.jobs import JobRecord
 from lowtide.bus import Bus
+from lowtide.client import Client
+from lowtide.client.reading import read
 from lowtide.errors import Unavailable
 from lowtide.messages.jobs import JobEnded, JobEvent, JobPlanned, JobStarted
-from lowtide_cli.client import HubClient
 from lowtide_cli.demo.fleet import seed
 from lowtide_cli.output import receipt_line, say, when
 
@@ -29,8 +31,8 @@ Try next, in another terminal:
 
 
 @asynccontextmanager
-async def touring(hub: HubClient, bus: Bus) -> AsyncIterator[None]:
-    with closing(hub):
+async def touring(hub: Client, bus: Bus) -> AsyncIterator[None]:
+    with hub:
         tour = _Tour(hub)
         await bus.subscribe("demo.tour", [JobPlanned, JobStarted, JobEnded], tour.tell, broadcast=True)
         say(_WELCOME)
@@ -40,7 +42,7 @@ async def touring(hub: HubClient, bus: Bus) -> AsyncIterator[None]:
 
 
 class _Tour:
-    def __init__(self, hub: HubClient) -> None:
+    def __init__(self, hub: Client) -> None:
         self._hub = hub
         self._in_order = asyncio.Lock()
         self._planned: set[str] = set()
@@ -52,20 +54,20 @@ class _Tour:
                 await asyncio.to_thread(self._tell, event)
 
     def _tell(self, event: JobEvent) -> None:
-        record = self._hub.get("appwrappers", event.job_id, team=event.team)
-        cluster, gate = record["spec"]["target_cluster"], record["spec"]["dispatching_gates"][0]
-        start = when(record["metadata"]["planned_start"])
+        record = read(JobRecord, self._hub.get("appwrappers", event.job_id, team=event.team))
+        cluster, gate = record.spec.target_cluster, record.spec.dispatching_gates[0]
+        start = when(record.metadata.planned_start)
         if isinstance(event, JobStarted):
             _line(event, "runs", "cyan", f"on {cluster}")
         elif isinstance(event, JobEnded):
-            receipt = record["receipt"]
+            receipt = record.receipt
             _line(
                 event, "receipt" if receipt else "ended", "green", receipt_line(receipt) if receipt else event.message
             )
             self._point_on(event.job_id)
         elif event.job_id not in self._planned and start.startswith("in"):
             self._planned.add(event.job_id)
-            _line(event, "waits", "yellow", f"for {cluster}, {start}. {gate['reason']}")
+            _line(event, "waits", "yellow", f"for {cluster}, {start}. {gate.reason}")
 
     def _point_on(self, job_id: str) -> None:
         if not self._has_pointed_on:

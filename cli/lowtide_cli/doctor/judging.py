@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
+from lowtide.api.clusters import ClusterRecord
 from lowtide.carbon import UNKNOWN_INTENSITY
+from lowtide.client.service import Json
 from lowtide.durations import format_duration
-from lowtide_cli.client import Json
 from lowtide_cli.doctor.findings import Finding
 
 SOURCE_MEND = (
@@ -16,26 +17,26 @@ FAR_OFF = 1.5
 """The factor by which stated watts may differ from measured ones unremarked."""
 
 
-def judge_clusters(records: Sequence[Json]) -> Iterator[Finding]:
+def judge_clusters(records: Sequence[ClusterRecord]) -> Iterator[Finding]:
     if not records:
         yield Finding("clusters", "warning", "there are none, so no job can run", "Add one with `lowtide clusters add`")
     for each in records:
-        name, check = each["name"], f"cluster {each['name']}"
-        if each["status"] == "unknown" or each["message"].startswith("no dispatcher"):
+        name, check = each.name, f"cluster {each.name}"
+        if each.status == "unknown" or each.message.startswith("no dispatcher"):
             mend = "Run `lowtide serve dispatcher` with the hub's LOWTIDE_AMQP_URL, and with access to this cluster"
-            yield Finding(check, "failed", each["message"] or "no dispatcher has seen it yet", mend)
-        elif each["status"] != "ready":
+            yield Finding(check, "failed", each.message or "no dispatcher has seen it yet", mend)
+        elif each.status != "ready":
             mend = (
                 "Mend that where the dispatcher runs; it looks again by itself. "
                 f"If the cluster is gone for good, run `lowtide clusters remove {name}`"
             )
-            yield Finding(check, "failed", each["message"], mend)
+            yield Finding(check, "failed", each.message, mend)
         else:
-            fixed = "" if (value := each["carbon_intensity"]) is None else f", with a fixed {value:g} g/kWh"
+            fixed = "" if (value := each.carbon_intensity) is None else f", with a fixed {value:g} g/kWh"
             yield Finding(check, "ok", f"ready, and served by a dispatcher{fixed}")
-        if each["cordoned"]:
+        if each.cordoned:
             yield Finding(check, "warning", "cordoned, so no job starts", f"Run `lowtide clusters uncordon {name}`")
-        yield from (Finding(check, "warning", warning) for warning in each["warnings"])
+        yield from (Finding(check, "warning", warning) for warning in each.warnings)
 
 
 def judge_meters(record: Json) -> Iterator[Finding]:

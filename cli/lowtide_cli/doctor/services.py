@@ -6,10 +6,12 @@ from urllib.parse import quote
 
 import httpx
 
+from lowtide.client import Client
+from lowtide.client.drivers import Blocking
+from lowtide.client.service import ENGINE, Json
 from lowtide.errors import Forbidden, NotFound, Refusal, Unavailable
 from lowtide.service.token import find_token
 from lowtide.settings import Settings
-from lowtide_cli.client import HubClient, Json, hub_url
 from lowtide_cli.doctor.findings import Finding
 from lowtide_cli.doctor.judging import SOURCE_MEND, judge_carbon, judge_clusters, judge_meters
 from lowtide_cli.serving.services import SERVICES
@@ -31,7 +33,7 @@ def check_hub(settings: Settings) -> list[Finding]:
     if not answers:
         return [ready]
     try:
-        caller = hub.get("whoami")
+        caller = hub.whoami()
     except Forbidden as error:
         return [ready, Finding("token", "failed", str(error), "Run `lowtide login` again")]
     except PermissionError:
@@ -41,9 +43,9 @@ def check_hub(settings: Settings) -> list[Finding]:
         return [ready, Finding("token", "failed", detail, _TOKEN_MEND)]
     except Unavailable as error:
         return [ready, Finding("token", "failed", f"could not be tried: {error}", "See the hub's log")]
-    if user := caller.get("user"):
-        return [ready, Finding("token", "ok", f"{user}'s, as {caller['team']}")]
-    return [ready, Finding("token", "ok", "the admin's" if caller["is_admin"] else f"the team {caller['team']}'s")]
+    if user := caller.user:
+        return [ready, Finding("token", "ok", f"{user}'s, as {caller.team}")]
+    return [ready, Finding("token", "ok", "the admin's" if caller.is_admin else f"the team {caller.team}'s")]
 
 
 def check_engine(settings: Settings) -> list[Finding]:
@@ -55,7 +57,7 @@ def check_engine(settings: Settings) -> list[Finding]:
 def check_engine_through_hub(settings: Settings) -> list[Finding]:
     """An engine that is ready is still of no use to a hub on another bus."""
     try:
-        (hub := _hub(settings)).get("whoami")
+        (hub := _hub(settings)).whoami()
     except _NO_HUB:
         return [] if settings.engine_url else [Finding(_ENGINE, "skipped", "needs the hub, or LOWTIDE_ENGINE_URL")]
     try:
@@ -69,7 +71,7 @@ def check_engine_through_hub(settings: Settings) -> list[Finding]:
 
 def check_clusters(settings: Settings) -> list[Finding]:
     try:
-        records = _hub(settings).get("clusters")["clusters"]
+        records = _hub(settings).clusters()
     except _NO_HUB:
         return [Finding("clusters", "skipped", "needs the hub")]
     return list(judge_clusters(records))
@@ -135,7 +137,7 @@ def _ask_engine(settings: Settings, zones: list[str]) -> dict[str, Finding]:
         return {zone: found for zone, found in zip(zones, threads.map(ask, zones), strict=True) if found}
 
 
-def _readiness(check: str, service: HubClient, mend: str) -> tuple[Finding, bool]:
+def _readiness(check: str, service: Blocking, mend: str) -> tuple[Finding, bool]:
     """Also whether it is one of our services that answers."""
     try:
         response = service.fetch("/readyz")
@@ -162,17 +164,17 @@ def _problem_in(response: httpx.Response) -> str:
     return str(_object_in(response).get("detail", ""))
 
 
-def _hub(settings: Settings) -> HubClient:
-    return _client(hub_url(settings), "LOWTIDE_URL", settings, ANSWER_SECONDS).with_kept_login(settings)
+def _hub(settings: Settings) -> Client:
+    _token(settings)
+    return Client(timeout=ANSWER_SECONDS)
 
 
-def _engine(settings: Settings, answer_seconds: float = ANSWER_SECONDS) -> HubClient:
-    return _client(settings.engine_url or "", "LOWTIDE_ENGINE_URL", settings, answer_seconds)
+def _engine(settings: Settings, answer_seconds: float = ANSWER_SECONDS) -> Blocking:
+    return Blocking(ENGINE, settings.engine_url or "", _token(settings), timeout=answer_seconds)
 
 
-def _client(url: str, variable: str, settings: Settings, answer_seconds: float) -> HubClient:
+def _token(settings: Settings) -> str | None:
     try:
-        token = find_token(settings)
+        return find_token(settings)
     except (OSError, UnicodeError):
         raise Refusal.of("valid-value", str(settings.data_dir / "token"), "cannot be read", _TOKEN_MEND) from None
-    return HubClient(url, token, answer_seconds, variable)

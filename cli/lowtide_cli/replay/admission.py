@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import suggest_one_of
 from lowtide.resources import shortfall, unit_of
 from lowtide_cli.replay.listing import Listing
 from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.virtual_hub import as_admitted
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs.eligibility import eligibility, is_suited
-from lowtide_hub.teams.model import TeamSpec
 
 
 class TraceAdmission:

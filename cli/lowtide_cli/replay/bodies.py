@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TypeVar
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.files.documents import read_documents
 from lowtide.files.text import name_of, too_large, unreadable
 from lowtide.parsing import parse
-from lowtide_hub.clusters.spec import ClusterSpec
-from lowtide_hub.teams.model import TeamSpec
 
 Named = TypeVar("Named", ClusterSpec, TeamSpec)
 

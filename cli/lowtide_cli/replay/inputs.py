@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.carbon import zone_key
 from lowtide.durations import format_duration
 from lowtide.errors import suggest_one_of
@@ -21,8 +23,6 @@ from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.teams import read_teams, team_notes, with_teams
 from lowtide_cli.replay.trace import read_trace
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
-from lowtide_hub.teams.model import TeamSpec
 
 MOST_CLUSTERS = 100
 LEAST_KNOWN_SHARE = 0.5

@@ -9,6 +9,8 @@ from operator import attrgetter
 
 import numpy as np
 
+from lowtide.api.receipts import Receipt
+from lowtide.api.teams import ADMIN
 from lowtide.carbon import Series
 from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Place
@@ -22,11 +24,9 @@ from lowtide_decision_engine.placement.planner.problem import Migration
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.receipts.bills import baseline_start, bill_of_one_run, bill_of_parts
 from lowtide_hub.receipts.costs import spans_to_price
 from lowtide_hub.receipts.pricing import price
-from lowtide_hub.teams.model import ADMIN
 
 PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "max": 100}
 

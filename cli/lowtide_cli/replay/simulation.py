@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.durations import format_duration
 from lowtide.files.carbon import ZoneHistory
 from lowtide_cli.replay.estimates import Estimates
@@ -20,9 +22,7 @@ from lowtide_decision_engine.placement.planner.search.anytime import prepare
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.teams.model import TeamSpec
 
 PLANNING: dict[str, Planning] = {CLEANEST_NOW: "none", GREEDY: "updates", LOWTIDE: "updates and passes"}
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from lowtide.api.jobs import Phase
 from lowtide.errors import Fault, Refusal
 from lowtide.graphs import MOST_STEPS, connected, cycle_fault, cycle_in, in_order, too_large
 from lowtide_cli.replay.listing import Listing
 from lowtide_cli.replay.results import TraceJob
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Job, Phase
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import join
 

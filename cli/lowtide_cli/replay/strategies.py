@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
+from lowtide.api.teams import TeamSpec
 from lowtide.files.text import unreadable
 from lowtide.messages.planning import PartsPlanned, PlanParts, PlanUpdated, UpdatePlan
 from lowtide_cli.replay.estimates import Estimates
@@ -22,7 +23,6 @@ from lowtide_hub.jobs.model import Job
 from lowtide_hub.scheduling.cycle import Cycle
 from lowtide_hub.scheduling.pauses import Reviews
 from lowtide_hub.scheduling.timing import GateRules
-from lowtide_hub.teams.model import TeamSpec
 
 PASS_WORK_SECONDS = 0.012
 """A pass's search is limited by work done and not by the clock, so that the same input gives the same schedule."""

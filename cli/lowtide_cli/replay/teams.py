@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import suggest_one_of
 from lowtide.files.text import name_of, unreadable
 from lowtide_cli.replay.bodies import read_named
 from lowtide_cli.replay.listing import Listing
-from lowtide_hub.clusters.spec import ClusterSpec
-from lowtide_hub.teams.model import TeamSpec
 
 MOST_TEAMS = 10_000
 _EXAMPLE = '[{"name": "vision", "weight": 2, "quota": {"cpu": 32}}]'

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from lowtide.api.teams import ADMIN, TeamSpec
 from lowtide.budgets import Budget
 from lowtide.carbon import Series
 from lowtide.clock import Clock
@@ -30,7 +31,6 @@ from lowtide_hub.scheduling.ports import FORECAST_SPAN, Changes, Gates
 from lowtide_hub.scheduling.queue import Queue
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
 from lowtide_hub.scheduling.timing import GateMode
-from lowtide_hub.teams.model import ADMIN, TeamSpec
 from lowtide_hub.teams.shares import RecentUse, TeamState
 
 

@@ -12,13 +12,14 @@ import structlog
 import uvloop
 from pydantic import SecretStr, ValidationError
 
+from lowtide.client import Client
+from lowtide.client.finding import URL_FILE
 from lowtide.errors import Conflict, Refusal, suggest_one_of
 from lowtide.parsing import fault_from
 from lowtide.service.links import open_links
 from lowtide.service.passes import sign_in_link
 from lowtide.service.token import ensure_token
 from lowtide.settings import Settings
-from lowtide_cli.client import URL_FILE, HubClient
 from lowtide_cli.demo.fleet import DEMO_SETTINGS
 from lowtide_cli.demo.tour import touring
 from lowtide_cli.output import say
@@ -140,7 +141,7 @@ async def _run_all(
 
             routed = routed_demo(settings["decision-engine"], links, _url_of(engine), demo_token)
             await stack.enter_async_context(routed)
-            await stack.enter_async_context(touring(HubClient(_url_of(hub), demo_token), links.bus))
+            await stack.enter_async_context(touring(Client(_url_of(hub), demo_token), links.bus))
         await stop.wait()
 
 

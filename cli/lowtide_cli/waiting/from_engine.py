@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from lowtide.carbon import Kind
+from lowtide.client.service import client_options
 from lowtide.clock import utc_now
 from lowtide.errors import Refusal, Unavailable
 from lowtide.service.token import find_token
 from lowtide.values import Amount
-from lowtide_cli.client import client_options
 from lowtide_cli.waiting.choice import WaitTerms
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.settings import EngineSettings

@@ -6,8 +6,8 @@ The key is `TEAM/NAME`, or the bare name for the admin's and for those that an e
 from collections.abc import Mapping
 from typing import TypeVar
 
+from lowtide.api.teams import ADMIN, TeamSpec
 from lowtide.errors import Conflict, Forbidden
-from lowtide_hub.teams.model import ADMIN, TeamSpec
 
 T = TypeVar("T")
 

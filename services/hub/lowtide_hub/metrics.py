@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
+from lowtide.api.receipts import Receipt
 from lowtide.errors import Fault, Refusal
 from lowtide.messages.jobs import JobEnded, JobPreempted
 from lowtide.store.database import Database
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.store import ensembles, jobs, outbox, risks, webhooks
 
 _BRIEF = (0.0001, 0.001, 0.01, 0.1, 1)

@@ -8,6 +8,9 @@ from typing import Any
 from fastapi import FastAPI
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
+from lowtide.client import AsyncClient
+from lowtide.client.drivers import Awaiting
+from lowtide.client.service import ENGINE
 from lowtide.clock import Clock
 from lowtide.kube.informer import Informer
 from lowtide.kube.kinds import CRON_JOB, DEPLOYMENT, JOB, POD, SERVICE, Kind, Manifest
@@ -38,7 +41,6 @@ from lowtide_operator.kueue.pods import PodTimes
 from lowtide_operator.kueue.queues import Queues, Watched
 from lowtide_operator.kueue.writer import WorkloadWriter
 from lowtide_operator.leadership import LeaderLease
-from lowtide_operator.rest import Rest
 from lowtide_operator.settings import OperatorSettings
 from lowtide_operator.traffic.discovery import ENABLED, PRECISION
 from lowtide_operator.traffic.engine import EngineClient
@@ -46,6 +48,7 @@ from lowtide_operator.traffic.mesh import CONSUMER_PODS
 from lowtide_operator.traffic.reconciler import TrafficReconciler
 
 REST_SECONDS = 0.25
+ANSWER_SECONDS = 5.0
 
 _OnObject = Callable[[Manifest, bool], None]
 
@@ -60,9 +63,11 @@ async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[Fas
 
     async with AsyncExitStack() as stack:
         kube = await stack.enter_async_context(aclosing(KubeClient(settings.context, registry)))
-        hub = await stack.enter_async_context(aclosing(Rest("the hub", settings.url, "LOWTIDE_URL")))
+        hub = await stack.enter_async_context(
+            AsyncClient(settings.url or "", token, timeout=ANSWER_SECONDS, direct=True)
+        )
         engine = await stack.enter_async_context(
-            aclosing(Rest("the decision engine", settings.engine_url, "LOWTIDE_ENGINE_URL"))
+            Awaiting(ENGINE, settings.engine_url or "", token, timeout=ANSWER_SECONDS, direct=True)
         )
         leadership = LeaderLease(kube, settings.lease_namespace, settings.lease_seconds, links.clock)
         stack.push_async_callback(leadership.resign)
@@ -75,11 +80,11 @@ async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[Fas
 
             return Loop(name, step, seconds, REST_SECONDS)
 
-        routing = TrafficReconciler(kube, EngineClient(engine, token, settings.cluster_name), settings, links.clock)
+        routing = TrafficReconciler(kube, EngineClient(engine, settings.cluster_name), settings, links.clock)
         traffic = loop("traffic", routing.reconcile)
-        ensembles = loop("ensembles", EnsembleReconciler(kube, hub, token, links.clock).reconcile)
+        ensembles = loop("ensembles", EnsembleReconciler(kube, hub, links.clock).reconcile)
         jobs = JobCache(links.clock)
-        writer, job_hub = JobWriter(kube, jobs, links.clock), HubAdoptions(hub, token, kube, settings, calls)
+        writer, job_hub = JobWriter(kube, jobs, links.clock), HubAdoptions(hub, kube, settings, calls)
         run_times, cron_jobs = RunTimes(kube, jobs, links.clock), CronJobs(kube)
         savings = ObservedSavings(registry)
         hub_sync = HubSync(kube, job_hub, jobs, run_times, cron_jobs, writer, settings.slot_seconds, savings)

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.errors import Refusal
 from lowtide.files.carbon import read_carbon
 from lowtide.files.tables import TableOptions
@@ -12,7 +13,6 @@ from lowtide_cli.replay.results import LOWTIDE, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_cli.replay.trace import read_trace
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.spec import ClusterSpec
 from tests.hub.makers import NOON, after, cluster_body
 
 HEADER = "job_id,submitted_at,runtime_minutes,deadline_minutes,cpu,mem_gb,series,estimated_minutes\n"

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.carbon import Kind
-from lowtide_hub.clusters.spec import ClusterSpec
 from tests.cli.replay.test_simulation import PAST_HOURS, SCHEDULERS, cluster, grids, history, job, replay
 
 ROOM = {"cpu_total": 4, "mem_total_gb": 16}

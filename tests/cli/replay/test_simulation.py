@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.carbon import Kind
 from lowtide.files.carbon import ZoneHistory
 from lowtide_cli.replay.results import STRATEGIES, TraceJob
 from lowtide_cli.replay.simulation import compare
 from lowtide_decision_engine.settings import EngineSettings
-from lowtide_hub.clusters.spec import ClusterSpec
 
 MIDNIGHT, HOUR = datetime(2030, 1, 15, tzinfo=UTC), timedelta(hours=1)
 PAST_HOURS = 14 * 24

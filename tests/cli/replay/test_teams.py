@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Refusal
 from lowtide.files.tables import TableOptions
 from lowtide_cli.replay.grids import Grids
@@ -14,10 +16,8 @@ from lowtide_cli.replay.results import TraceJob
 from lowtide_cli.replay.virtual_hub import VirtualHub, as_admitted
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.scheduling.gates import OpenGate
 from lowtide_hub.scheduling.timing import GateMode
-from lowtide_hub.teams.model import TeamSpec
 from lowtide_hub.teams.shares import HALF_LIFE, STEADY_HOURS
 from tests.cli.replay.test_command import replay
 from tests.hub.makers import plan_for, queue_of

@@ -30,13 +30,13 @@ def with_gpus(name, gpu_type, price_hour):
 def test_a_job_pays_list_prices_for_what_it_asked_for():
     done = ran("cheap", "dear")
     assert (costs(done), done.receipt.notes, done.receipt.cost_basis) == ((0.32, 0.48), (), "actual")
-    assert receipt_line(done.receipt.model_dump()).endswith("It cost 0.32, against a baseline of 0.48")
+    assert receipt_line(done.receipt).endswith("It cost 0.32, against a baseline of 0.48")
 
 
 def test_with_no_prices_there_is_no_money_and_no_word_of_it():
     done = ran("bare", "bare")
     assert (costs(done), done.receipt.notes, done.receipt.cost_basis) == ((None, None), (), None)
-    assert "cost" not in receipt_line(done.receipt.model_dump())
+    assert "cost" not in receipt_line(done.receipt)
 
 
 def test_with_no_home_the_baselines_cost_is_the_cleanest_clusters_and_not_the_cheapest():

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from lowtide.api.ensemble_spec import EnsembleSpec, MoreJobs
 from lowtide.carbon import Kind, Series
 from lowtide.parsing import parse
 from lowtide.resources import Resources
@@ -14,7 +15,6 @@ from lowtide_hub.ensembles.admission import Admission
 from lowtide_hub.ensembles.algorithms import BUILT_IN
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import FleetSnapshot, with_first_sizes
-from lowtide_hub.ensembles.spec import EnsembleSpec, MoreJobs
 from lowtide_hub.ensembles.step import take_step
 from tests.hub.makers import NOON, cluster, fleet_of
 

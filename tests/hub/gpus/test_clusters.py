@@ -2,12 +2,12 @@
 
 import pytest
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.errors import Refusal
 from lowtide.messages.runs import Survey
 from lowtide.parsing import parse
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from tests.hub.gpus.makers import MIXED, node, pool, survey_of
 from tests.hub.makers import cluster, cluster_body
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lowtide.api.ensemble_spec import MemberSpec
 from lowtide.errors import Refusal
 from lowtide.messages.runs import Fit, Survey
 from lowtide.pods import GPU, GpuSelector
@@ -9,7 +10,6 @@ from lowtide.resources import Resources
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.ensembles.gpu_types import with_gpu_type
-from lowtide_hub.ensembles.spec import MemberSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.eligibility import eligibility, with_tolerated

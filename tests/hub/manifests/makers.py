@@ -2,12 +2,12 @@
 
 import copy
 
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Refusal
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import read_request
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.catalog.model import Catalog
-from lowtide_hub.teams.model import TeamSpec
 from tests.hub.makers import NOON, cluster, fleet_of
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from lowtide.api.attempts import KILLED, Preemption
 from lowtide.budgets import Budget, next_month
 from lowtide.errors import Refusal
 from lowtide.messages.planning import QuoteJob
@@ -15,7 +16,6 @@ from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.api.records import job_record
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.attempts import KILLED, Preemption
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.lateness import danger_of
 from lowtide_hub.jobs.model import State

@@ -2,9 +2,9 @@
 
 import pytest
 
+from lowtide.api.attempts import Preemption
 from lowtide.messages.planning import Part
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.attempts import Preemption
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.pauses import end_pause, pause

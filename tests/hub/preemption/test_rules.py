@@ -7,14 +7,14 @@ from itertools import combinations
 
 import pytest
 
+from lowtide.api.attempts import Preemption
+from lowtide.api.job_spec import TaskOf
 from lowtide.budgets import Budget
 from lowtide.messages.runs import NodeRoom, NodeRooms, Survey
 from lowtide.resources import Resources
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.attempts import Preemption
 from lowtide_hub.jobs.kinds import as_task
 from lowtide_hub.jobs.model import State
-from lowtide_hub.jobs.spec import TaskOf
 from lowtide_hub.restores.holds import hold
 from lowtide_hub.scheduling.gates import opened
 from lowtide_hub.scheduling.preemption import MOST_WEIGHED

@@ -5,12 +5,13 @@ from datetime import timedelta
 import pytest
 
 from lowtide.annotations import LET_GO
+from lowtide.api.attempts import KILLED, Preemption
+from lowtide.api.jobs import Phase
 from lowtide.errors import Refusal
 from lowtide_hub.api.records import job_record
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.attempts import KILLED, Preemption
 from lowtide_hub.jobs.in_place import Sighted, catch_up
-from lowtide_hub.jobs.model import Phase, State
+from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.restores.holds import hold
 from lowtide_hub.runs.kept_room import follow_kept_room

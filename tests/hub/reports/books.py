@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.carbon import Kind, Series
 from lowtide.store.database import open_database
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.receipts.pricing import price

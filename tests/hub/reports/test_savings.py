@@ -5,11 +5,12 @@ from datetime import datetime
 
 import pytest
 
+from lowtide.api.ensembles import EnsembleReceipt, EnsembleRecord, EnsembleStatus
+from lowtide.api.receipts import Receipt
 from lowtide.messages.jobs import JobEnded
 from lowtide_cli.ensembles.report import print_receipt
 from lowtide_cli.output import receipt_line
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.metrics import Metrics
 from tests.hub.conftest import on_sqlite
 from tests.hub.reports.books import of_every_kind, store, with_every_doubt
@@ -105,7 +106,7 @@ def test_the_counters_hold_only_known_savings_and_each_kind_apart():
 
 
 def test_a_receipt_in_words_has_its_move_and_its_notes():
-    said = {done.id: receipt_line(done.receipt.model_dump()) for done in with_every_doubt()}
+    said = {done.id: receipt_line(done.receipt) for done in with_every_doubt()}
     assert said["hauled"].startswith(
         "12 g of CO2, and 10 g to move its data, against a baseline of 48 g: saved 26 g (54%)"
     )
@@ -117,7 +118,8 @@ def test_a_receipt_in_words_has_its_move_and_its_notes():
 
 def test_an_ensembles_receipt_in_words_keeps_each_kind_apart(capsys):
     receipt = TOTALS | dict.fromkeys(("cost", "node_hours", "idle_node_hours", "energy_kwh"), 1)
-    print_receipt({"receipt": receipt, "status": {"completion_time": None}})
+    status = EnsembleStatus.model_construct(completion_time=None)
+    print_receipt(EnsembleRecord.model_construct(receipt=EnsembleReceipt(**receipt), status=status))
     average, marginal, without = capsys.readouterr().out.splitlines()[1:4]
     assert all(each in average for each in ("39.2 g of CO2", "saved 29.2 g (54%)"))
     assert all(each in marginal for each in ("marginal values: 96 g of CO2", "saved 24 g (40%)"))

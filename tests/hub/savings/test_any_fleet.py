@@ -8,6 +8,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.carbon import Kind
 from lowtide.errors import Refusal
 from lowtide.messages.planning import QuoteJob
@@ -15,7 +16,6 @@ from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.placement.service import rules_from
 from lowtide_decision_engine.settings import EngineSettings
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.receipts.bills import bill_of_one_run

@@ -4,9 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from lowtide.client import AsyncClient
 from lowtide.errors import Forbidden
+from lowtide_cli.serving.server import listen, serving
 from lowtide_operator.teams import team_of
-from tests.hub.sign_on.makers import whoami
+from rigs.ports import LOOPBACK, free_port
 
 
 async def test_a_namespace_acts_for_a_team_and_never_as_an_auditor_or_an_admin(hub, issuer):
@@ -14,10 +16,9 @@ async def test_a_namespace_acts_for_a_team_and_never_as_an_auditor_or_an_admin(h
         async def secret(*_):
             return issuer.jwt("ada", *groups)
 
-        async def call(token, *_):
-            return (await whoami(hub, token)).json()
-
-        return await team_of("ml", SimpleNamespace(secret=secret), SimpleNamespace(call=call))
+        port = free_port()
+        async with serving(hub.app, listen(LOOPBACK, port)), AsyncClient(f"{LOOPBACK}:{port}", "") as client:
+            return await team_of("ml", SimpleNamespace(secret=secret), client)
 
     await hub.add_team("red", groups=["reds"])
     assert (await team_with("reds")).name == "red"

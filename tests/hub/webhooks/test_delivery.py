@@ -8,6 +8,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import event
 
+from lowtide.api.teams import TeamSpec
 from lowtide.store.database import open_database
 from lowtide.store.migrate import migrate
 from lowtide_cli.backup.database import ServiceStore, back_up, restore
@@ -15,7 +16,6 @@ from lowtide_hub.jobs import lifecycle
 from lowtide_hub.loops.webhooks import WebhookSender
 from lowtide_hub.metrics import Metrics
 from lowtide_hub.store import MIGRATIONS, catalog, job_writes, webhooks
-from lowtide_hub.teams.model import TeamSpec
 from lowtide_hub.webhooks.model import Webhook
 from rigs.certificates import write_with_authority
 from rigs.receiver import open_receiver

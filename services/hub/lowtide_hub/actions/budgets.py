@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from lowtide.api.teams import ADMIN
 from lowtide.budgets import Budget
 from lowtide.carbon import Series
 from lowtide.errors import Unavailable
@@ -16,7 +17,6 @@ from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.scheduling.budgets import budgets_of, span_of
 from lowtide_hub.store import catalog, clusters, jobs, teams
-from lowtide_hub.teams.model import ADMIN
 
 REST_FACTOR = 50
 """`lately` keeps an answer for this many times as long as it took to work out."""

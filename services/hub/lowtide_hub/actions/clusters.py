@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.teams import ADMIN
 from lowtide.carbon import UNKNOWN_INTENSITY, ZoneWarnings, warnings_key
 from lowtide.errors import Conflict, Unavailable
 from lowtide.kueue import QueueState
@@ -13,13 +15,11 @@ from lowtide.store.database import Connection
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.audit.subjects import of_setting
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog, clusters, ensembles, jobs
 from lowtide_hub.store.outbox import announce
-from lowtide_hub.teams.model import ADMIN
 
 SURVEY_SECONDS = 8.0
 ZONE_SECONDS = 7.0

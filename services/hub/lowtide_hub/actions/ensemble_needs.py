@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from lowtide.api.ensemble_spec import EnsembleSpec, GroupSpec
 from lowtide_hub.actions.fits import FitChecker, question_about
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.ensembles.admission import Lacks
-from lowtide_hub.ensembles.spec import EnsembleSpec, GroupSpec
 from lowtide_hub.jobs.kinds import needs_named
 
 

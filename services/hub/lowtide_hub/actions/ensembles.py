@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from lowtide.api.ensemble_spec import EnsembleSpec, GroupSpec, MoreJobs
+from lowtide.api.teams import ADMIN, TeamSpec
 from lowtide.errors import Conflict, NotFound, Refusal
 from lowtide.store.database import take_lock
 from lowtide_hub.actions.ensemble_needs import find_lacks
@@ -20,10 +22,8 @@ from lowtide_hub.ensembles.admission import Admission, Model
 from lowtide_hub.ensembles.algorithms import Algorithms
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import with_first_sizes
-from lowtide_hub.ensembles.spec import EnsembleSpec, GroupSpec, MoreJobs
 from lowtide_hub.keys import key_for, the_one
 from lowtide_hub.store import clusters, ensembles, teams
-from lowtide_hub.teams.model import ADMIN, TeamSpec
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from lowtide.api.teams import ADMIN, TeamSpec, Usage
 from lowtide.carbon import Series
 from lowtide.carbon_price import priced_part
 from lowtide.errors import Unavailable
@@ -22,7 +23,7 @@ from lowtide_hub.ensembles.sizing import FleetSnapshot
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.scheduling.room import Room, by_cluster, expected_end, room_taken
 from lowtide_hub.store import catalog, plans, teams
-from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
+from lowtide_hub.teams.model import unknown_team
 
 HORIZON = timedelta(days=7)
 MOST_BOOKINGS = 1000

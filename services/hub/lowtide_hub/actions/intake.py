@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TypeGuard, TypeVar
 
+from lowtide.api.teams import ADMIN, TeamSpec, Usage
 from lowtide.errors import Conflict, Fault, QueueFull, Refusal, Unavailable
 from lowtide.graphs import WITH_ITS_PIPELINE, connected, cycle_fault, cycle_in, in_order
 from lowtide.store.database import Connection, take_lock
@@ -30,7 +31,7 @@ from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import linked, why_not_after
 from lowtide_hub.runtimes.learning import Histories, Key, keys_of
 from lowtide_hub.store import catalog, job_writes, jobs, measured_watts, runtimes, teams, totals
-from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage, unknown_team
+from lowtide_hub.teams.model import unknown_team
 
 FEW_JOBS = 32
 CARBON_KEPT_FOR = timedelta(seconds=1)

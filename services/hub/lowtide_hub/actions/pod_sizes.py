@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from lowtide.api.teams import TeamSpec
 from lowtide.messages.runs import CheckFit, Fit
 from lowtide.resources import Resources
 from lowtide_hub.actions.fits import FitChecker
@@ -11,7 +12,6 @@ from lowtide_hub.admission.request import JobRequest, ReadRequest
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.jobs.sizes import largest_size
 from lowtide_hub.manifests.reading import with_size_noted
-from lowtide_hub.teams.model import TeamSpec
 
 
 def is_left_to_its_cluster(read: ReadRequest) -> bool:

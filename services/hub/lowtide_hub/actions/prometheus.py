@@ -12,8 +12,8 @@ from typing import Any
 
 import httpx
 
+from lowtide.api.prometheus_url import apart
 from lowtide.proxies import proxy_for
-from lowtide_hub.clusters.prometheus_url import apart
 from lowtide_hub.meters.counters import LONGEST_SCRAPE, Sample, Unmetered
 from lowtide_hub.meters.exporters import Metric, Samples
 from lowtide_hub.meters.readings import Answers, Life

@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from lowtide.messages.planning import Alternative, Part, QuoteJob
-from lowtide.resources import Resources
-from lowtide.values import Instant, Value
+from lowtide.api.quotes import Quote, QuotedResources
+from lowtide.messages.planning import QuoteJob
 from lowtide_hub.actions.budgets import BudgetReader
 from lowtide_hub.actions.fits import FitChecker
 from lowtide_hub.actions.planner import ask_planner
@@ -24,45 +23,6 @@ from lowtide_hub.store import clusters, graphs
 from lowtide_hub.teams.shares import by_team
 
 QUOTE_SECONDS = 10.0
-
-
-class QuotedResources(Value):
-    per_container: Resources
-    total: Resources
-
-
-class Quote(Value):
-    """If there is no room for the job within the horizon, `reason` says why, and there are no figures."""
-
-    cluster: str | None = None
-    gpu_type: str | None = None
-    start: Instant | None = None
-    end: Instant | None = None
-    parts: tuple[Part, ...] = ()
-    """When it would run, if it would pause."""
-    estimated_co2_g: float | None = None
-    move_g: float | None = None
-    baseline_cluster: str | None = None
-    baseline_co2_g: float | None = None
-    """Null, like `saved_g`, where no saving can be known. `notes` says why."""
-    saved_g: float | None = None
-    """The baseline, less `estimated_co2_g` and `move_g`."""
-    estimated_cost: float | None = None
-    """With its egress. Null, like `baseline_cost`, where a price is unknown."""
-    baseline_cost: float | None = None
-    baseline_assumed: bool | None = None
-    watts_assumed: bool | None = None
-    reason: str
-    home_rule: str
-    """Whether its home pins it, its data keeps it there, or it is free to go."""
-    expected_runtime_minutes: float
-    """What the plan allows for. `end` and the carbon go by the usual runtime."""
-    runtime_basis: str
-    alternatives: tuple[Alternative, ...]
-    scaling_group: str
-    resources: QuotedResources
-    notes: tuple[str, ...] = ()
-    """What was assumed, such as a cluster's watts, or a default for a manifest's missing request."""
 
 
 async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetReader) -> Quote:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
+from lowtide.api.receipts import Receipt
 from lowtide.carbon import Series, zone_key
 from lowtide.errors import Unavailable
 from lowtide.figures import money
@@ -14,7 +15,6 @@ from lowtide_hub.actions.meters import MeterReader
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
-from lowtide_hub.jobs.receipt import Receipt
 from lowtide_hub.receipts.bills import Bill, bill_behind, bill_for
 from lowtide_hub.receipts.costs import awaits_prices
 from lowtide_hub.receipts.pricing import has_the_same_metering, has_the_same_prices, price, rests_on_the_same

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from lowtide.api.teams import ADMIN, Usage
 from lowtide.errors import Conflict, Refusal
 from lowtide.store.database import Connection, take_lock
 from lowtide_hub.actions.intake import Intake, queue_full
@@ -13,7 +14,7 @@ from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.store import catalog, graphs, job_writes, jobs, teams, totals
-from lowtide_hub.teams.model import ADMIN, Usage, unknown_team
+from lowtide_hub.teams.model import unknown_team
 
 
 class Retries:

@@ -3,6 +3,7 @@
 import time
 from datetime import datetime
 
+from lowtide.api.teams import ADMIN, Share
 from lowtide.queue_order import whole_fleet
 from lowtide.resources import Resources
 from lowtide.store.database import Connection
@@ -10,9 +11,8 @@ from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.scheduling.room import quota_taken
 from lowtide_hub.store import catalog, clusters, teams
-from lowtide_hub.teams.model import ADMIN
 from lowtide_hub.teams.shares import TeamState, by_team, faded, held_by
-from lowtide_hub.teams.standing import Share, TeamWork, shares_of
+from lowtide_hub.teams.standing import TeamWork, shares_of
 
 REST_FACTOR = 50
 """`of_waiting` keeps the shares for this many times as long as they took to work out."""

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequen
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
+from lowtide.api.teams import TeamSpec, Token, Usage
+from lowtide.api.webhooks import WebhookRecord
 from lowtide.errors import Conflict, NotFound, Refusal, suggest_one_of
 from lowtide.store.database import Connection
 from lowtide_hub.actions.batching import Batching
@@ -12,9 +14,9 @@ from lowtide_hub.audit.model import Difference, Fields
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog, clusters, ensembles, teams, webhooks
-from lowtide_hub.teams.model import TeamSpec, Token, Usage, hash_token
+from lowtide_hub.teams.model import hash_token
 from lowtide_hub.webhooks.editing import edited
-from lowtide_hub.webhooks.model import WebhookRecord, WebhookSpec
+from lowtide_hub.webhooks.model import WebhookSpec
 
 Wanted = Sequence[WebhookSpec] | None
 """A team's webhooks as the admin sent them. None leaves them as they are."""

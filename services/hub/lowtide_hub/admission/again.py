@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from lowtide.api.job_spec import Mount
+from lowtide.api.teams import TeamSpec, Usage
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.admission.submission import ClusterRules, Submission
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.jobs.flat import flat_fields
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.jobs.spec import DEFAULT_IMAGE, Mount
-from lowtide_hub.teams.model import TeamSpec, Usage
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 
 _NOT_ASKED_AGAIN = {"deadline", "deadline_minutes", "not_before", "team", "manifest"}
 """A deadline that has passed makes it late, and is no reason to refuse it."""

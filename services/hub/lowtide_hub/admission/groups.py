@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from lowtide.api.names import DEFAULT_GROUP
+from lowtide.api.teams import TeamSpec
 from lowtide.pods import without_others
 from lowtide.resources import shortfall
 from lowtide_hub.admission.calculator import calculate
@@ -11,8 +13,6 @@ from lowtide_hub.admission.gpus import gpu_types_for, why_no_gpus
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.catalog.model import Catalog, ScalingGroup, includes
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.names import DEFAULT_GROUP
-from lowtide_hub.teams.model import TeamSpec
 
 KUBERNETES_ONLY = {
     "image": "run an image",

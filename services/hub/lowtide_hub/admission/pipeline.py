@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from lowtide.api.job_spec import JobOptions, JobSpec
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import MOST_FAULTS
 from lowtide.resources import RESOURCE_UNITS, Resources
@@ -13,7 +14,6 @@ from lowtide_hub.admission.request import JobRequest, top_field
 from lowtide_hub.admission.submission import Preparer, Submission, Validator
 from lowtide_hub.jobs.flat import work_of
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.jobs.spec import JobOptions, JobSpec
 from lowtide_hub.manifests.reading import DERIVED, with_manifest_read
 
 T = TypeVar("T")

@@ -6,13 +6,14 @@ import hashlib
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
+from lowtide.api.job_spec import ClusterConfig, JobSpec, Manifest, PreparedMount
+from lowtide.api.names import plain_path
+from lowtide.api.teams import ADMIN
 from lowtide.messages.runs import SshKeys
 from lowtide_hub.admission.submission import Preparer, Submission
-from lowtide_hub.jobs.spec import DEFAULT_IMAGE, ClusterConfig, JobSpec, Manifest, PreparedMount, config_for
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE, config_for
 from lowtide_hub.keys import key_for
 from lowtide_hub.manifests.objects import account_of, prefix_from
-from lowtide_hub.names import plain_path
-from lowtide_hub.teams.model import ADMIN
 
 
 def internal_data(spec: JobSpec, submission: Submission) -> JobSpec:

@@ -9,6 +9,8 @@ from typing import Annotated
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
+from lowtide.api.job_spec import InPlace, JobOptions, Manifest, Minutes, Mount, ShortText
+from lowtide.api.names import Name
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import parse
 from lowtide.pods import Placement
@@ -16,9 +18,8 @@ from lowtide.quantities import parse_memory_gb, parse_quantity
 from lowtide.resources import Resources
 from lowtide.runtimes import series_of_pods, series_of_program
 from lowtide.values import Amount, Gpus, Input, Instant, Positive, digest_of
-from lowtide_hub.jobs.spec import DEFAULT_IMAGE, InPlace, JobOptions, Manifest, Minutes, Mount, ShortText
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE
 from lowtide_hub.manifests.reading import with_manifest_read
-from lowtide_hub.names import Name
 
 
 class Quantities(Input):

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from operator import attrgetter
 
+from lowtide.api.job_spec import JobSpec
+from lowtide.api.teams import ADMIN, TeamSpec, Usage
 from lowtide.carbon import UNKNOWN_INTENSITY
 from lowtide.errors import Fault, Refusal
 from lowtide.resources import Resources
@@ -19,10 +21,8 @@ from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import homes_among
 from lowtide_hub.jobs.expectation import Expectation, window_minutes
 from lowtide_hub.jobs.receipt import Homes
-from lowtide_hub.jobs.spec import JobSpec
 from lowtide_hub.meters.measured import Measured, watts_ratio
 from lowtide_hub.runtimes.learning import Histories, expect
-from lowtide_hub.teams.model import ADMIN, TeamSpec, Usage
 
 _NO_BEARING_ON_PLACE = {
     *("job_id", "command", "env", "user", "project", "priority", "retries", "data_gb", "manifest"),

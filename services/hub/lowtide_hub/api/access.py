@@ -7,18 +7,16 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
-from pydantic import Field
 
+from lowtide.api.teams import ADMIN, Identity, TeamSpec
 from lowtide.errors import Forbidden
 from lowtide.service.http import UNAUTHORIZED
-from lowtide.values import Value
 from lowtide_hub.actions.people import People
 from lowtide_hub.actions.sessions import PREFIXES, Sessions
 from lowtide_hub.actions.teams import TeamActions
 from lowtide_hub.sign_on.jwts import NotSignedIn, is_jwt
 from lowtide_hub.sign_on.people import Person
 from lowtide_hub.sign_on.roles import TEAM_HEADER, Rights
-from lowtide_hub.teams.model import ADMIN, TeamSpec
 
 AUDITOR = "auditor"
 
@@ -99,15 +97,6 @@ async def _require_admin(caller: Caller) -> None:
 
 
 ADMIN_ONLY = (Depends(_require_admin),)
-
-
-class Identity(Value):
-    team: str = Field(description="The one that it acts for, or `admin` or `auditor`")
-    is_admin: bool
-    is_auditor: bool = False
-    user: str | None = Field(None, description="Who has signed in. Null for a token")
-    teams: tuple[str, ...] = Field((), description="Those that they are in")
-    may_audit: bool = Field(False, description="They are an auditor whenever they choose no team")
 
 
 def identity_routes() -> APIRouter:

@@ -5,6 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
+from lowtide.api.jobs import JobRecord
+from lowtide.api.names import KubernetesName
 from lowtide.kueue import QueueState
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
@@ -15,11 +17,10 @@ from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.api.jobs import Whose
-from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.api.records import job_record
 from lowtide_hub.api.redaction import job_shown
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.in_place import Sighted
-from lowtide_hub.names import KubernetesName
 from lowtide_hub.store import jobs
 
 

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
+from lowtide.api.teams import TeamSpec
 from lowtide.service.http import documented_body, documented_patch
 from lowtide_hub.actions.catalog import CatalogActions
 from lowtide_hub.api import examples
@@ -16,7 +17,6 @@ from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog
-from lowtide_hub.teams.model import TeamSpec
 
 E = TypeVar("E", ScalingGroup, Folder)
 

@@ -4,25 +4,21 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from lowtide.api.cluster_spec import ClusterSpec
+from lowtide.api.clusters import Available, ClusterList, ClusterRecord
+from lowtide.api.prometheus_url import checked, hides_login, shown
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Refusal, split_suggestion
 from lowtide.service.http import documented_body, documented_patch
-from lowtide.values import Value
 from lowtide_hub.actions.clusters import ClusterActions
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
-from lowtide_hub.api.records import Available, ClusterRecord, cluster_record
+from lowtide_hub.api.records import cluster_record
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.clusters.prometheus_url import checked, hides_login, shown
-from lowtide_hub.clusters.spec import ClusterSpec
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog
-from lowtide_hub.teams.model import TeamSpec
-
-
-class ClusterList(Value):
-    clusters: tuple[ClusterRecord, ...]
 
 
 def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from lowtide.api.jobs import Phase
+from lowtide.api.receipts import Totals
 from lowtide.carbon import Series
 from lowtide.errors import Unavailable
 from lowtide.messages.traffic import ReadTraffic, TrafficRead
@@ -16,7 +18,6 @@ from lowtide_hub.actions.restores import count_held
 from lowtide_hub.api.access import ADMIN_ONLY, Caller
 from lowtide_hub.context import Context
 from lowtide_hub.dashboard.picture import Lane, lane, span_ahead
-from lowtide_hub.jobs.model import Phase
 from lowtide_hub.scheduling.room import by_cluster
 from lowtide_hub.store import catalog, jobs, overview
 
@@ -28,7 +29,7 @@ class FleetPicture(Value):
     start: Instant
     now: Instant
     end: Instant
-    totals: overview.Totals
+    totals: Totals
     counts: dict[Phase, int]
     clusters: tuple[Lane, ...]
     warnings: tuple[str, ...]

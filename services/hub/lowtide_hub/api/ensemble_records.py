@@ -1,74 +1,22 @@
-"""An ensemble as the API shows it."""
+"""Makes the API's record of an ensemble."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from lowtide.values import Instant, Value
-from lowtide_hub.ensembles.model import Ensemble, Entry, GroupState, MemberState, Phase
-from lowtide_hub.ensembles.rules import Pace
+from lowtide.api.ensembles import (
+    Counts,
+    EnsembleReceipt,
+    EnsembleRecord,
+    EnsembleStatus,
+    Entry,
+    GroupStatus,
+    MemberStatus,
+    Phase,
+)
+from lowtide.api.receipts import Totals
+from lowtide_hub.ensembles.model import Ensemble, GroupState, MemberState
 from lowtide_hub.ensembles.runtimes import pooled
-from lowtide_hub.ensembles.spec import EnsembleSpec
-from lowtide_hub.store.overview import Totals
-
-
-class Counts(Value):
-    waiting: int
-    running: int
-    succeeded: int
-    failed: int
-    cancelled: int
-    skipped: int
-    """Never launched, since the ensemble reached its goal, gave up or was cancelled."""
-
-
-class GroupStatus(Value):
-    name: str
-    counts: Counts
-    runtime_seconds: float | None
-    """As learned."""
-    runtime_seconds_on: dict[str, float]
-    """By member."""
-
-
-class MemberStatus(Value):
-    name: str
-    gpu_type: str | None = None
-    size: int
-    busy: int
-    pace: Pace
-    message: str
-    node_hours: float
-    idle_node_hours: float
-    cost: float
-
-
-class EnsembleStatus(Value):
-    phase: Phase
-    message: str
-    submitted_at: Instant
-    deadline: Instant | None
-    completion_time: Instant | None
-    late: bool
-    counts: Counts
-    members: tuple[MemberStatus, ...]
-    groups: tuple[GroupStatus, ...]
-    history: tuple[Entry, ...]
-    """The latest changes of size. The ensemble's events hold them all, and its launches too."""
-
-
-class EnsembleReceipt(Totals):
-    """So far. The carbon is the sum of its tasks' receipts, and leaves out what idle nodes draw."""
-
-    node_hours: float
-    idle_node_hours: float
-    cost: float
-
-
-class EnsembleRecord(EnsembleSpec):
-    user_verified: bool = False
-    status: EnsembleStatus
-    receipt: EnsembleReceipt
 
 
 def ensemble_record(ensemble: Ensemble, totals: Totals, history: Sequence[Entry], now: datetime) -> EnsembleRecord:

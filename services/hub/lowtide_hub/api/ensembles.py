@@ -4,36 +4,25 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from lowtide.api.ensemble_spec import EnsembleSpec, MoreJobs
+from lowtide.api.ensembles import EnsembleEvents, EnsemblePage, EnsembleRecord
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Text, Value
+from lowtide.values import Text
 from lowtide_hub.actions.ensembles import EnsembleActions
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import Actor, Caller, verified_user
 from lowtide_hub.api.bodies import body_of, entry_from
-from lowtide_hub.api.ensemble_records import EnsembleRecord, ensemble_record
+from lowtide_hub.api.ensemble_records import ensemble_record
 from lowtide_hub.api.jobs import Cursor, Whose
 from lowtide_hub.api.redaction import ensemble_shown
 from lowtide_hub.api.submitting import DryRun
 from lowtide_hub.context import Context
 from lowtide_hub.ensembles import changes
-from lowtide_hub.ensembles.model import Ensemble, Entry
-from lowtide_hub.ensembles.spec import EnsembleSpec, MoreJobs
+from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.store import ensembles, overview
 
 HISTORY_SHOWN = 200
-
-
-class EnsemblePage(Value):
-    ensembles: tuple[EnsembleRecord, ...]
-    next: str | None
-
-
-class EnsembleEvents(Value):
-    events: tuple[Entry, ...]
-    """Oldest first."""
-    next: str | None
-    """The `cursor` for the page before this one, if there may be one."""
 
 
 def ensemble_routes(hub: Context, actions: EnsembleActions) -> APIRouter:

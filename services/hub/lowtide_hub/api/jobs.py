@@ -6,26 +6,24 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import PlainTextResponse
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from lowtide.api.job_spec import Minutes
+from lowtide.api.jobs import LARGEST_PAGE, LONGEST_WAIT_SECONDS, USUAL_PAGE, History, JobPage, JobRecord, Phase
 from lowtide.errors import Forbidden
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Input, Instant, Text, Value
+from lowtide.values import Input, Instant, Text
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.actions.planner import explained
 from lowtide_hub.actions.shares import ShareReader
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import Actor, Caller
 from lowtide_hub.api.bodies import body_of
-from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.api.records import job_record
 from lowtide_hub.api.redaction import job_shown
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.model import Job, Phase
-from lowtide_hub.jobs.spec import Minutes
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.keys import team_meant
 from lowtide_hub.store import job_history, pages
-
-LONGEST_WAIT_SECONDS = 3600
-USUAL_PAGE, LARGEST_PAGE = 100, 1000
 
 EmptyAsAbsent = BeforeValidator(lambda value: value or None)
 Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$", description="The last page's `next`")]
@@ -41,12 +39,6 @@ async def _whose(
 Whose = Annotated[str | None, Depends(_whose)]
 
 
-class JobPage(Value):
-    appwrappers: tuple[JobRecord, ...]
-    next: str | None
-    """The `cursor` for the next page, if there is one."""
-
-
 class NewDeadline(Input):
     deadline: Instant | None = None
     deadline_minutes: Minutes | None = Field(None, description="From submission")
@@ -56,10 +48,6 @@ class NewDeadline(Input):
         if not self.model_fields_set or (self.deadline and self.deadline_minutes):
             raise ValueError("must set one deadline; give deadline or deadline_minutes")
         return self
-
-
-class History(Value):
-    events: tuple[job_history.HistoryEntry, ...]
 
 
 def job_routes(hub: Context, actions: JobActions) -> APIRouter:

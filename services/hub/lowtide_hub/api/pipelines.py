@@ -3,35 +3,21 @@
 from datetime import datetime
 
 from fastapi import APIRouter
-from pydantic import Field
 
+from lowtide.api.jobs import JobRecord, PipelineRecord, StepRecord
 from lowtide.graphs import MOST_STEPS, in_order
-from lowtide.values import Instant, Text, Value
+from lowtide.values import Text
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.actions.retries import Retries
 from lowtide_hub.api.access import Actor
 from lowtide_hub.api.jobs import Whose
-from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.api.records import job_record
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.model import Job, Phase
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.store import jobs
 
 MOST_SHOWN = MOST_STEPS + 100
 """Completed steps count towards no limit, so a nightly chain may have any number."""
-
-
-class StepRecord(Value):
-    job_id: str
-    after: tuple[str, ...]
-    phase: Phase
-    start: Instant | None = Field(description="Its last attempt's, or the planned one")
-    end: Instant | None = Field(description="As expected, until it has ended")
-    late: bool
-
-
-class PipelineRecord(Value):
-    steps: tuple[StepRecord, ...] = Field(description="Each behind those that it runs after")
-    is_whole: bool = Field(description="False if the farthest steps of a very long one are left out")
 
 
 def pipeline_routes(hub: Context, actions: JobActions, retries: Retries) -> APIRouter:

@@ -7,6 +7,7 @@ import structlog
 from fastapi import APIRouter, Request
 from pydantic import Field
 
+from lowtide.api.job_spec import ShortText
 from lowtide.figures import stamp
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
@@ -16,7 +17,6 @@ from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.audit.model import Difference
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.spec import ShortText
 from lowtide_hub.loops.cycle import CycleLoop
 from lowtide_hub.scheduling.release import EVERY_HOLD, Release, in_force
 from lowtide_hub.store import catalog, jobs, plans

@@ -1,83 +1,22 @@
-"""Jobs and clusters as the API shows them."""
+"""Makes the API's records of jobs and clusters."""
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from lowtide.annotations import NO_PLAN_YET
+from lowtide.api.clusters import ClusterRecord
+from lowtide.api.job_spec import Manifest
+from lowtide.api.jobs import Gate, JobRecord, RecordMetadata, RecordSpec, RecordStatus
+from lowtide.api.teams import Share
 from lowtide.budgets import BECAUSE_OF_BUDGET
-from lowtide.messages.planning import Alternative, Part
-from lowtide.messages.runs import SshKeys
 from lowtide.resources import Resources
-from lowtide.values import Instant, Value
-from lowtide_hub.clusters.gpus import GpuTypeRecord
-from lowtide_hub.clusters.model import Cluster, Status
-from lowtide_hub.clusters.spec import ClusterSpec, Totals
-from lowtide_hub.jobs.attempts import Attempt
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.flat import flat_fields
-from lowtide_hub.jobs.model import HELD, Job, Phase, State
-from lowtide_hub.jobs.receipt import Receipt
-from lowtide_hub.jobs.spec import JobSpec, Manifest
+from lowtide_hub.jobs.model import HELD, Job, State
 from lowtide_hub.keys import name_in
 from lowtide_hub.pipelines.graph import waiting_for
 from lowtide_hub.runtimes.wording import runtime_basis
-from lowtide_hub.teams.standing import Share
-
-
-class Gate(Value):
-    name: str = "sustainability-gate"
-    status: Literal["open", "closed"]
-    reason: str
-
-
-class RecordMetadata(Value):
-    submitted_at: Instant
-    team: str
-    scheduled_at: Instant | None
-    planned_start: Instant | None
-    planned_gpu_type: str | None = None
-    planned_parts: tuple[Part, ...] = Field((), description="When it is still to run, if it is expected to pause")
-    estimated_co2_g: float | None
-    expected_runtime_minutes: float = Field(description="What the plan allows for; never less than a stated runtime")
-    usual_runtime_minutes: float = Field(description="What its carbon and its room are planned on")
-    runtime_basis: str = Field(description="What was assumed of its runtime, and from how many runs")
-    alternatives: tuple[Alternative, ...]
-    needed_by: Instant | None = Field(None, description="When it must have ended for later steps to be on time")
-    share: Share | None = Field(None, description="Its team's, if this one job was asked for, and waits among others'")
-
-
-class RecordSpec(JobSpec):
-    ssh_keys: SshKeys | None = Field(None, exclude=True)
-    target_cluster: str | None
-    dispatching_gates: tuple[Gate, ...]
-
-
-class RecordStatus(Value):
-    phase: Phase
-    dispatched: bool
-    cluster: str | None
-    gpu_type: str | None = Field(None, description="The type of GPU that it got")
-    start_time: Instant | None
-    completion_time: Instant | None
-    exit_code: int | None
-    late: bool
-    overrun: bool
-    held: bool = Field(False, description="After a restore, until the admin confirms it")
-    paused_until: Instant | None = Field(None, description="While it sits out dirtier hours")
-    waits_for: tuple[str, ...] = Field((), description="Those in its `after` that have not completed")
-    message: str
-    attempts: tuple[Attempt, ...]
-
-
-class JobRecord(Value):
-    job_id: str
-    metadata: RecordMetadata
-    spec: RecordSpec
-    status: RecordStatus
-    receipt: Receipt | None
-
 
 _REQUIRED: dict[str, Any] = {name: None for name, field in RecordSpec.model_fields.items() if field.is_required()}
 _BLANK_SPEC = RecordSpec.model_construct(**_REQUIRED)
@@ -146,29 +85,6 @@ def _without_secrets(manifest: Manifest) -> Manifest:
         for each in manifest.companions
     )
     return manifest.model_copy(update={"companions": tuple(shown)})
-
-
-class Available(Value):
-    """Capacity, less ensembles' nodes and the jobs that are past their gates."""
-
-    cpu_available: float
-    mem_available_gb: float
-    gpu_available: float
-
-
-class RecordResources(Available, Totals):
-    pass
-
-
-class ClusterRecord(Available, ClusterSpec):
-    resources: RecordResources
-    gpu_types: dict[str, GpuTypeRecord] = Field({}, description="Those in `gpus`, and those found on Nodes and pools")
-    status: Status
-    message: str
-    warnings: tuple[str, ...]
-    surveyed_at: Instant | None
-    uid: str | None = None
-    """That of its namespace kube-system, once a dispatcher has read it."""
 
 
 def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_warnings: Iterable[str]) -> ClusterRecord:

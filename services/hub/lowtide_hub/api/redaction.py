@@ -4,10 +4,10 @@ from typing import Any
 
 from fastapi import Request
 
+from lowtide.api.ensembles import EnsembleRecord
+from lowtide.api.jobs import JobRecord
+from lowtide.api.webhooks import HIDDEN
 from lowtide_hub.api.access import is_auditor
-from lowtide_hub.api.ensemble_records import EnsembleRecord
-from lowtide_hub.api.records import JobRecord
-from lowtide_hub.webhooks.model import HIDDEN
 
 _COPY_OF_THE_OBJECT = "kubectl.kubernetes.io/last-applied-configuration"
 

@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from pydantic import Field
 
+from lowtide.api.teams import Token
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
 from lowtide.values import Input, Instant, Text, Value
@@ -14,7 +15,6 @@ from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.context import Context
 from lowtide_hub.store import jobs, restores
-from lowtide_hub.teams.model import Token
 
 
 class HeldWork(Value):

@@ -7,24 +7,25 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
+from lowtide.api.jobs import LARGEST_BATCH, BatchResult, BatchResults, JobRecord
+from lowtide.api.quotes import Quote
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Fault, QueueFull, Refusal
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Input, Value
+from lowtide.values import Input
 from lowtide_hub.actions.batching import Batching
 from lowtide_hub.actions.budgets import BudgetReader
 from lowtide_hub.actions.intake import Accepted, Intake, Taken, Verdict
-from lowtide_hub.actions.quotes import Quote, quote
+from lowtide_hub.actions.quotes import quote
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import Caller, caller_of, verified_user
 from lowtide_hub.api.bodies import body_of
-from lowtide_hub.api.records import JobRecord, job_record
+from lowtide_hub.api.records import job_record
 from lowtide_hub.context import Context
-from lowtide_hub.teams.model import TeamSpec
 
-LARGEST_BATCH = 500
 BATCH_BODIES = 8
 """A batch's body may be this many times as large as one job's."""
 _COMPACT = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False)
@@ -34,17 +35,6 @@ DryRun = Annotated[bool, Query(description="Only check, and store nothing")]
 
 class Batch(Input):
     appwrappers: list[Any] = Field(max_length=LARGEST_BATCH, description="Jobs' bodies")
-
-
-class BatchResult(Value):
-    status: int
-    """What submitting it alone would have answered."""
-    record: JobRecord | None = None
-    errors: tuple[Fault, ...] = ()
-
-
-class BatchResults(Value):
-    results: tuple[BatchResult, ...]
 
 
 def submitting_routes(hub: Context, intake: Intake, settler: ReceiptSettler) -> APIRouter:

@@ -7,9 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
+from lowtide.api.teams import ADMIN, ChangedTeam, Share, TeamList, TeamRecord, TeamSpec, TeamWithToken
+from lowtide.api.webhooks import WebhookRecord
 from lowtide.errors import Fault, Refusal
 from lowtide.service.http import documented_body, documented_patch
-from lowtide.values import Text, Value
+from lowtide.values import Text
 from lowtide_hub.actions.shares import ShareReader
 from lowtide_hub.actions.teams import TeamActions, Wanted
 from lowtide_hub.api import examples
@@ -18,9 +20,7 @@ from lowtide_hub.api.bodies import body_of, entry_from, merged
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog
-from lowtide_hub.teams.model import ADMIN, TeamSpec, Token, Usage
-from lowtide_hub.teams.standing import Share
-from lowtide_hub.webhooks.model import MOST_WEBHOOKS, WebhookRecord, WebhookSpec
+from lowtide_hub.webhooks.model import MOST_WEBHOOKS, WebhookSpec
 
 LONGEST_OVERLAP_MINUTES = 7 * 24 * 60
 
@@ -29,29 +29,6 @@ class TeamRequest(TeamSpec):
     webhooks: tuple[WebhookSpec, ...] | None = Field(
         None, max_length=MOST_WEBHOOKS, description="All that it is to have. Left out, they stay as they are"
     )
-
-
-class TeamRecord(TeamSpec):
-    usage: Usage
-    share: Share
-    tokens: tuple[Token, ...]
-    webhooks: tuple[WebhookRecord, ...]
-
-
-class ChangedTeam(TeamRecord):
-    made_secrets: dict[str, str] = Field(
-        {}, description="By id, for new webhooks that were given none. Shown this once"
-    )
-
-
-class TeamWithToken(ChangedTeam):
-    token: str
-    """Shown this once. Only its hash is kept."""
-
-
-class TeamList(Value):
-    teams: tuple[TeamRecord, ...]
-    admin: Share | None = Field(None, description="For the admin: that of its own jobs, if it has any")
 
 
 def _read_team(body: object, name: str | None = None) -> tuple[TeamSpec, Wanted]:

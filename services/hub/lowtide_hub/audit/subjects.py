@@ -2,9 +2,9 @@
 
 from pydantic_core import to_jsonable_python
 
+from lowtide.api.cluster_spec import WITH_LOGIN
 from lowtide.values import Value
 from lowtide_hub.audit.model import Difference, Fields
-from lowtide_hub.clusters.spec import WITH_LOGIN
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.model import Job
 

@@ -7,12 +7,12 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from lowtide.api.names import DEFAULT_GROUP, AbsolutePath, KubernetesName, Name, RelativePath, is_kubernetes_name
+from lowtide.api.teams import TeamSpec
 from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide.values import Amount, Input, Text
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.names import DEFAULT_GROUP, AbsolutePath, KubernetesName, Name, RelativePath, is_kubernetes_name
-from lowtide_hub.teams.model import TeamSpec
 
 
 class ScalingGroup(Input):

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from pydantic import Field
-
+from lowtide.api.gpu_types import GpuType
 from lowtide.resources import GPU_TYPE, Resources
-from lowtide.values import Amount, Gpus, Input, Positive, Value
 
 TYPICAL_WATTS = {
     "t4": 70,
@@ -27,22 +25,6 @@ TYPICAL_WATTS = {
 
 GpuCounts = dict[str | None, float]
 """By type, with None for the GPUs of no type."""
-
-
-class GpuType(Input):
-    count: Gpus = Field(description="The most that Lowtide may use")
-    watts: Positive | None = Field(None, description="For each. By default, the model's typical watts are assumed")
-    price_hour: Amount | None = Field(None, description="For each, in the fleet's currency")
-
-
-class GpuTypeRecord(Value):
-    """A type as the API shows it, whether it was declared or found."""
-
-    count: float = Field(description="How many are planned with")
-    available: float
-    watts: float
-    watts_assumed: bool
-    price_hour: float | None
 
 
 def typical_watts(gpu_type: str) -> float | None:

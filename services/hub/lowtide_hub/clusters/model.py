@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field
 
+from lowtide.api.cluster_spec import WITH_LOGIN, ClusterSpec, Pool
+from lowtide.api.clusters import GpuTypeRecord, Status
+from lowtide.api.names import DEFAULT_GROUP
 from lowtide.figures import stamp
 from lowtide.kueue import QueueState, without_queues
 from lowtide.messages.runs import Access, Survey
@@ -15,18 +18,7 @@ from lowtide.prices import Prices
 from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
-from lowtide_hub.clusters.gpus import (
-    GpuCounts,
-    GpuTypeRecord,
-    counts_in,
-    typical_watts,
-    usable_gpus,
-    with_pools,
-)
-from lowtide_hub.clusters.spec import WITH_LOGIN, ClusterSpec, Pool
-from lowtide_hub.names import DEFAULT_GROUP
-
-Status = Literal["ready", "unreachable", "unknown"]
+from lowtide_hub.clusters.gpus import GpuCounts, counts_in, typical_watts, usable_gpus, with_pools
 
 ABANDONED_AFTER = timedelta(seconds=60)
 

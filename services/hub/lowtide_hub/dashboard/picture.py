@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
+from lowtide.api.clusters import GpuTypeRecord, Status
+from lowtide.api.jobs import Phase
 from lowtide.carbon import Series
 from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
-from lowtide_hub.clusters.gpus import GpuTypeRecord
-from lowtide_hub.clusters.model import Cluster, Status
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.dashboard.landscape import Landscape, intensity_at, landscape
-from lowtide_hub.jobs.model import Job, Phase, State
+from lowtide_hub.jobs.model import Job, State
 
 MOST_BARS = 150
 """For each cluster."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from lowtide.api.ensembles import Entry, Phase
 from lowtide.errors import Conflict
-from lowtide_hub.ensembles.model import Ensemble, Entry, GroupState, Phase
+from lowtide_hub.ensembles.model import Ensemble, GroupState
 from lowtide_hub.jobs.model import HELD
 
 Changed = tuple[Ensemble, list[Entry]]

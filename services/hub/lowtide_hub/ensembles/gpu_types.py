@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
+from lowtide.api.ensemble_spec import MemberSpec
+from lowtide.api.teams import TeamSpec
 from lowtide.pods import GPU_LABELS, Placement
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
 from lowtide.values import LARGEST_AMOUNT
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.model import Ensemble
-from lowtide_hub.ensembles.spec import MemberSpec
 from lowtide_hub.jobs.gpu_types import allowed_types, has_node
-from lowtide_hub.teams.model import TeamSpec
 
 
 def candidates(member: MemberSpec, cluster: Cluster) -> list[str | None]:

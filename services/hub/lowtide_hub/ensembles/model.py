@@ -1,42 +1,16 @@
 """An ensemble as the hub keeps it. Its size does not depend on how many tasks it has."""
 
 from datetime import datetime, timedelta
-from enum import StrEnum
-from typing import Literal, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from pydantic import JsonValue
 
+from lowtide.api.ensemble_spec import AlgorithmChoice, EnsembleSpec, GroupSpec, MemberSpec
+from lowtide.api.ensembles import Pace, Phase
 from lowtide.resources import Resources
 from lowtide.values import LARGEST_AMOUNT, Instant, Value
-from lowtide_hub.ensembles.rules import Pace
 from lowtide_hub.ensembles.runtimes import UNKNOWN_SECONDS, Runtime, pooled
-from lowtide_hub.ensembles.spec import AlgorithmChoice, EnsembleSpec, GroupSpec, MemberSpec
 from lowtide_hub.jobs.edits import edited
-
-
-class Phase(StrEnum):
-    RUNNING = "Running"
-    PAUSED = "Paused"
-    COMPLETED = "Completed"
-    FAILED = "Failed"
-    CANCELLED = "Cancelled"
-
-
-EntryAction = Literal["scale-up", "scale-down", "terminate", "submit", "recheck", "add", "pause", "resume"]
-
-
-class Entry(Value):
-    """One line of an ensemble's history."""
-
-    at: Instant
-    action: EntryAction
-    member: str | None = None
-    size: int | None = None
-    """The member's, afterwards."""
-    group: str | None = None
-    count: int | None = None
-    reason: str
-
 
 SIZING = ("scale-up", "scale-down", "terminate")
 

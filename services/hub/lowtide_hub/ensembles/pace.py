@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil, inf, isclose, isnan, nan, sqrt
 
+from lowtide.api.ensembles import Pace
 from lowtide.carbon import Series
 from lowtide.carbon_price import is_worth
 from lowtide.figures import stamp
 from lowtide_hub.ensembles.comparing import is_average
-from lowtide_hub.ensembles.rules import Member, Pace, Queue, Work
+from lowtide_hub.ensembles.rules import Member, Queue, Work
 from lowtide_hub.ensembles.runtimes import Runtime
 from lowtide_hub.ensembles.slack import WAIT_SHARE, Backlog, Load
 

@@ -3,19 +3,17 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from pydantic import ConfigDict
 from pydantic.alias_generators import to_camel
 
+from lowtide.api.ensembles import Pace
 from lowtide.errors import Fault
 from lowtide.values import Input, Value
 from lowtide_hub.ensembles.runtimes import Runtime, pooled
 
 M = TypeVar("M", bound=Value)
-
-Pace = Literal["free", "narrow", "wide", "hurry"]
-"""What a deadline asks of a member. `free` has none, and `hurry` has no time left to wait for cleaner hours."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Unpack
 
+from lowtide.api.ensembles import Entry, EntryAction
 from lowtide.carbon import Series
 from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide_hub.ensembles.algorithms.ending import counted
 from lowtide_hub.ensembles.gpu_types import room_in
-from lowtide_hub.ensembles.model import Ensemble, Entry, EntryAction, MemberEdit, MemberState
+from lowtide_hub.ensembles.model import Ensemble, MemberEdit, MemberState
 from lowtide_hub.ensembles.rules import Member
 from lowtide_hub.jobs.edits import edited
 

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from lowtide.api.ensemble_spec import LONGEST_CHECK_SECONDS, SHORTEST_CHECK_SECONDS
+from lowtide.api.ensembles import Entry, Phase
 from lowtide.sites import spot_carbon
 from lowtide_hub.ensembles.algorithms import Algorithms
 from lowtide_hub.ensembles.algorithms.ending import counted
 from lowtide_hub.ensembles.board import MOST_LAUNCHES, Board
-from lowtide_hub.ensembles.model import Crew, Ensemble, EnsembleEdit, Entry, Phase, Task
+from lowtide_hub.ensembles.model import Crew, Ensemble, EnsembleEdit, Task
 from lowtide_hub.ensembles.pace import MemberOutlook, Timing, set_pace
 from lowtide_hub.ensembles.rules import Action, Algorithm, Group, Queue, Recheck, Record, Scale, Submit, Terminate
 from lowtide_hub.ensembles.sizing import FleetSnapshot, Sizing
 from lowtide_hub.ensembles.slack import has_seen_enough, is_unknown
-from lowtide_hub.ensembles.spec import LONGEST_CHECK_SECONDS, SHORTEST_CHECK_SECONDS
 
 _WIDE = ("wide", "hurry")
 

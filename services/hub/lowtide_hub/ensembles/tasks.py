@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
+from lowtide.api.ensemble_spec import EnsembleSpec, GroupSpec, MemberSpec
+from lowtide.api.job_spec import TaskOf
+from lowtide.api.jobs import Phase
 from lowtide.errors import Fault, Refusal
 from lowtide.messages.planning import Place
 from lowtide.resources import Resources, shortfall
@@ -14,12 +17,10 @@ from lowtide_hub.admission.submission import Submission
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.changes import Result
 from lowtide_hub.ensembles.model import Ensemble, Task
-from lowtide_hub.ensembles.spec import EnsembleSpec, GroupSpec, MemberSpec
 from lowtide_hub.jobs.baselines import baseline_for, homes_among
 from lowtide_hub.jobs.kinds import as_task
 from lowtide_hub.jobs.lifecycle import Change, open_gate
-from lowtide_hub.jobs.model import Job, Phase, Plan, State
-from lowtide_hub.jobs.spec import TaskOf
+from lowtide_hub.jobs.model import Job, Plan, State
 from lowtide_hub.keys import name_in
 
 _OF_THE_GROUP = ("image", "command", "mounts", "service_account", "ssh", "max_runtime_minutes", "retries", "priority")

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TypedDict, TypeVar
 
+from lowtide.api.attempts import Attempt, Pause, Preemption
+from lowtide.api.jobs import Phase
+from lowtide.api.receipts import Receipt
 from lowtide.messages.runs import Outcome, Progress, Run
 from lowtide.pod_runs import PodRuns
 from lowtide.sites import Site
 from lowtide.stretches import Stretches
 from lowtide.values import Value
-from lowtide_hub.jobs.attempts import Attempt, Pause, Preemption
 from lowtide_hub.jobs.expectation import Expectation
-from lowtide_hub.jobs.model import Phase, Plan, Step
-from lowtide_hub.jobs.receipt import Baseline, Receipt
+from lowtide_hub.jobs.model import Plan, Step
+from lowtide_hub.jobs.receipt import Baseline
 from lowtide_hub.jobs.work import Work
 
 V = TypeVar("V", bound=Value)

@@ -3,9 +3,10 @@
 from dataclasses import fields
 from typing import Any
 
+from lowtide.api.job_spec import JobSpec
 from lowtide.resources import Resources
 from lowtide_hub.jobs.kinds import AsAdopted, AsCommand, AsManifest, AsTask, AsWorkload, Containers, RunsAs
-from lowtide_hub.jobs.spec import DEFAULT_IMAGE, JobSpec, config_for
+from lowtide_hub.jobs.spec import DEFAULT_IMAGE, config_for
 from lowtide_hub.jobs.work import PodSet, Work, total_of
 
 _OF_WORK = [each.name for each in fields(Work) if each.name in JobSpec.model_fields]

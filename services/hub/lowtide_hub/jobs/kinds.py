@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from lowtide.api.job_spec import InPlace, JobToleration, Manifest, PreparedMount, TaskOf
 from lowtide.kueue import WorkloadTerms, in_queue
 from lowtide.messages.runs import ClusterMode, Needed, SshKeys
 from lowtide.resources import Resources
-from lowtide_hub.jobs.spec import InPlace, JobToleration, Manifest, PreparedMount, TaskOf
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from lowtide.api.attempts import Attempt
 from lowtide.figures import stamp
 from lowtide.messages.jobs import JobWillBeLate
-from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.model import HELD, OVERRUN_GRACE, Job, State
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Unpack, get_args
 
+from lowtide.api.attempts import KILLED, Attempt, Pause, Preemption
+from lowtide.api.jobs import Phase
 from lowtide.durations import format_duration
 from lowtide.errors import Conflict
 from lowtide.figures import stamp
@@ -37,9 +39,8 @@ from lowtide.messages.runs import Progress, Run, RunObserved
 from lowtide.sites import Site
 from lowtide.stretches import Stretches, merged
 from lowtide.values import Value
-from lowtide_hub.jobs.attempts import KILLED, Attempt, Pause, Preemption
 from lowtide_hub.jobs.edits import AttemptEdit, JobEdit, edited
-from lowtide_hub.jobs.model import HELD, Job, Phase, Plan, State
+from lowtide_hub.jobs.model import HELD, Job, Plan, State
 from lowtide_hub.jobs.receipt import Baseline
 from lowtide_hub.jobs.sizes import work_on
 

@@ -9,16 +9,18 @@ from typing import Any, Self
 
 from pydantic import Field
 
+from lowtide.api.attempts import Attempt
+from lowtide.api.jobs import Phase
+from lowtide.api.receipts import Receipt
+from lowtide.api.teams import ADMIN
 from lowtide.budgets import BECAUSE_OF_BUDGET, next_month
 from lowtide.messages.planning import MOST_PAUSES, Alternative, Part, Place
 from lowtide.messages.runs import Fit
 from lowtide.resources import Resources
 from lowtide.values import Instant, Value
-from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.expectation import Expectation, window_minutes
-from lowtide_hub.jobs.receipt import Baseline, Homes, Receipt
+from lowtide_hub.jobs.receipt import Baseline, Homes
 from lowtide_hub.jobs.work import Work
-from lowtide_hub.teams.model import ADMIN
 
 OVERRUN_GRACE = timedelta(seconds=1)
 """The report of a punctual end takes a moment to arrive."""
@@ -45,14 +47,6 @@ class State(StrEnum):
 
 HOLDING_ROOM = (State.RELEASED, State.RUNNING, State.MOVING, State.STOPPING)
 UNFINISHED = (State.WAITING, *HOLDING_ROOM)
-
-
-class Phase(StrEnum):
-    PENDING = "Pending"
-    RUNNING = "Running"
-    COMPLETED = "Completed"
-    FAILED = "Failed"
-    CANCELLED = "Cancelled"
 
 
 class Plan(Value):

@@ -5,10 +5,10 @@ A command is stopped and waits, so each of its parts is an attempt. A user's own
 
 from datetime import datetime
 
+from lowtide.api.attempts import Pause
 from lowtide.figures import stamp
 from lowtide.messages.jobs import JobPaused, JobPausing, JobPlanned, JobResumed
 from lowtide.messages.planning import Part
-from lowtide_hub.jobs.attempts import Pause
 from lowtide_hub.jobs.lifecycle import Change, plan_to_resume
 from lowtide_hub.jobs.model import Job, State
 

@@ -6,12 +6,12 @@ from decimal import Decimal
 from functools import lru_cache, reduce
 
 from lowtide.annotations import pods_and_waves
+from lowtide.api.job_spec import Manifest
 from lowtide.pods import Placement
 from lowtide.resources import Resources
 from lowtide.values import Instant
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.kinds import AsAdopted, AsTask, AsWorkload, Containers, OwnJob, RunsAs
-from lowtide_hub.jobs.spec import Manifest
 
 KUBERNETES_GRACE_SECONDS = 30
 

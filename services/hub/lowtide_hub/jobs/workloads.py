@@ -6,17 +6,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from lowtide.annotations import LET_GO
+from lowtide.api.attempts import Attempt, Preemption
+from lowtide.api.jobs import Phase
 from lowtide.kueue import Admission
 from lowtide.messages.jobs import JobEnded, JobPreempted, JobRequeued
 from lowtide.messages.runs import RunObserved
 from lowtide.stretches import merged
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs import lifecycle
-from lowtide_hub.jobs.attempts import Attempt, Preemption
 from lowtide_hub.jobs.in_place import Sighted, follow_terms, opened_unasked
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Job, Phase, State
+from lowtide_hub.jobs.model import Job, State
 
 LEFT_TO_KUEUE = "Waiting for Kueue to admit it."
 DEACTIVATED = "Someone deactivated its Workload. It goes on when they reactivate it."

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import structlog
 
+from lowtide.api.ensembles import Phase
 from lowtide.budgets import Budget, next_month
 from lowtide.errors import Conflict, Refusal, Unavailable
 from lowtide.resources import Resources
@@ -23,7 +24,7 @@ from lowtide_hub.context import Context
 from lowtide_hub.ensembles import changes, tasks
 from lowtide_hub.ensembles.algorithms import Algorithms
 from lowtide_hub.ensembles.gpu_types import with_gpu_types
-from lowtide_hub.ensembles.model import Ensemble, Phase
+from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import FleetSnapshot
 from lowtide_hub.ensembles.step import Step, take_step
 from lowtide_hub.jobs.lifecycle import Change, submitted

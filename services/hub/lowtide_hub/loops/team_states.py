@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from lowtide.api.teams import ADMIN
 from lowtide.resources import Resources
 from lowtide.store.database import Connection
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.store import catalog, teams
-from lowtide_hub.teams.model import ADMIN, UseRecord
+from lowtide_hub.teams.model import UseRecord
 from lowtide_hub.teams.shares import RecentUse, TeamState
 
 FRESH_FOR, SAVED_EVERY = timedelta(seconds=1), timedelta(minutes=1)

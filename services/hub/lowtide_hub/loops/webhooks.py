@@ -9,12 +9,13 @@ import httpx
 import structlog
 
 from lowtide import __version__
+from lowtide.api.webhooks import DeliveryResult
 from lowtide.errors import Unavailable
 from lowtide.proxies import proxy_for
 from lowtide.service.loops import Loop, stop_tasks
 from lowtide_hub.context import Context
 from lowtide_hub.store import webhooks
-from lowtide_hub.webhooks.model import MOST_PENDING, Delivery, DeliveryResult, Webhook
+from lowtide_hub.webhooks.model import MOST_PENDING, Delivery, Webhook
 from lowtide_hub.webhooks.signing import signed_headers
 
 log = structlog.get_logger()

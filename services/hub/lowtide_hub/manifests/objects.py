@@ -5,12 +5,12 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AliasPath, Field, Strict, ValidationError
 
+from lowtide.api.names import DnsLabel, KubernetesName
 from lowtide.errors import Refusal
 from lowtide.kube.kinds import COMPANION_KINDS
 from lowtide.messages.runs import Needed
 from lowtide.parsing import MOST_FAULTS, fault_from
 from lowtide.pods import Container, Fragment, PodSpec
-from lowtide_hub.names import DnsLabel, KubernetesName
 
 F = TypeVar("F", bound=Fragment)
 Raw = dict[str, Any]

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import Any
 
 from lowtide.annotations import ANYWHERE, pods_and_waves, read_annotations
+from lowtide.api.job_spec import Manifest
 from lowtide.errors import Fault, Refusal
 from lowtide.kube.kinds import COMPANION_KINDS
 from lowtide.messages.runs import Needed
 from lowtide.parsing import MOST_FAULTS
 from lowtide.pods import DEFAULT_REQUEST, KUEUE_QUEUE, as_resources
 from lowtide.resources import RESOURCE_UNITS, Resources
-from lowtide_hub.jobs.spec import Manifest
 from lowtide_hub.manifests.objects import JobObject, Object, Raw, claimed_gpus, read, references, walk, without_nulls
 
 LONGEST_JOB_NAME = 63

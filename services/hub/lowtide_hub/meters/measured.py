@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import NamedTuple
 
+from lowtide.api.jobs import Phase
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.model import Job, Phase
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.meters.readings import Reading
 
 REMEMBERED_RUNS = 10

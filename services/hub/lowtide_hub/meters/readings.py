@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
+from lowtide.api.attempts import Attempt
 from lowtide.pod_runs import MOST_PODS
 from lowtide.pods import is_whole_nvidia
 from lowtide.stretches import merged
-from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.meters.counters import MOST_DOUBT, SLACK, Drawn, Unmetered
 from lowtide_hub.meters.exporters import Metric, PodMeters, Samples

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from lowtide.api.jobs import Phase
 from lowtide.errors import Fault
 from lowtide.figures import some_names, stamp
 from lowtide.graphs import MOST_LINKS, MOST_STEPS, too_large
 from lowtide.runtimes import LONGEST_MINUTES
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Job, Phase, Step
+from lowtide_hub.jobs.model import Job, Step
 from lowtide_hub.pipelines.graph import Graph
 
 

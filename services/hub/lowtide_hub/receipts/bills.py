@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from lowtide.api.attempts import Attempt
+from lowtide.api.receipts import Line, Receipt
 from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.resources import Resources
 from lowtide.sites import Site
-from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.jobs.receipt import Baseline, Line, Receipt
+from lowtide_hub.jobs.receipt import Baseline
 
 
 @dataclass(frozen=True)

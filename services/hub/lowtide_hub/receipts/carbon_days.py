@@ -5,10 +5,10 @@ import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
+from lowtide.api.receipts import Line, Receipt
 from lowtide.carbon import Series, zone_key
 from lowtide.messages.carbon import Span
 from lowtide.values import Value
-from lowtide_hub.jobs.receipt import Line, Receipt
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 PRICES_OF = "prices of "

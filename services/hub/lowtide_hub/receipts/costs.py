@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from lowtide.api.receipts import Line, MoveLine, Receipt
 from lowtide.carbon import Basis
 from lowtide.messages.carbon import Span
 from lowtide.messages.prices import MeanPrice
 from lowtide.prices import spot_cost
 from lowtide.resources import Resources
 from lowtide.sites import Site
-from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
 from lowtide_hub.receipts.bills import Bill
 from lowtide_hub.receipts.profiles import pieces_of, weighted
 

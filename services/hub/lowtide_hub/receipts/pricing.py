@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from lowtide.api.receipts import METERED, MODELLED, Line, MoveLine, Receipt
 from lowtide.carbon import UNKNOWN_INTENSITY, Series, is_file
 from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.messages.prices import MeanPrice
 from lowtide.resources import Resources
 from lowtide.sites import Site, spot_carbon
-from lowtide_hub.jobs.receipt import METERED, MODELLED, Line, MoveLine, Receipt
 from lowtide_hub.receipts.bills import Bill, Stretch
 from lowtide_hub.receipts.costs import with_costs
 from lowtide_hub.receipts.profiles import baseline_watts, pieces_of, weighted

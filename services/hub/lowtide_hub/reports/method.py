@@ -1,6 +1,6 @@
 """How the receipts in a report were worked out, gathered from the receipts themselves."""
 
-from lowtide_hub.jobs.receipt import METERED, MODELLED, Receipt
+from lowtide.api.receipts import METERED, MODELLED, Receipt
 from lowtide_hub.reports.model import ClusterPrices, Draw, Method, Source
 from lowtide_hub.reports.money import prices_in
 

@@ -5,11 +5,11 @@ from typing import Literal
 
 from pydantic import AliasPath, ConfigDict, Field, computed_field
 
+from lowtide.api.receipts import MODELLED, Receipt
 from lowtide.figures import grams, money, price_list
 from lowtide.prices import Prices
 from lowtide.values import Instant, Value
 from lowtide_hub.audit.model import AuditEntry
-from lowtide_hub.jobs.receipt import MODELLED, Receipt
 from lowtide_hub.reports.months import Close
 
 Dimension = Literal["team", "cluster", "zone", "period", "project", "user", "user_verified"]

@@ -1,6 +1,6 @@
 """The money in a report: its sums, and the prices behind them."""
 
-from lowtide_hub.jobs.receipt import Line, Receipt
+from lowtide.api.receipts import Line, Receipt
 from lowtide_hub.reports.model import ClusterPrices
 
 _DIGITS = 12

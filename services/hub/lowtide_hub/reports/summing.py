@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from lowtide_hub.jobs.receipt import Line, Receipt
+from lowtide.api.receipts import Line, Receipt
 from lowtide_hub.reports.method import MethodNotes
 from lowtide_hub.reports.model import Adjustment, Dimension, Figures, Period, Report, Row, with_verified
 from lowtide_hub.reports.money import MoneySum

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from lowtide_hub.jobs.receipt import Line, MoveLine, Receipt
+from lowtide.api.receipts import Line, MoveLine, Receipt
 from lowtide_hub.reports.changes import changes_in_brief
 from lowtide_hub.reports.model import Figures, Receipted, Report
 from lowtide_hub.reports.postings import Posting

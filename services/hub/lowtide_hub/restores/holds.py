@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from lowtide.api.attempts import Attempt
+from lowtide.api.ensembles import Phase
 from lowtide.messages.jobs import GateOpened, JobHeld, JobHoldLifted
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import Run, RunObserved
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles import changes
-from lowtide_hub.ensembles.model import Ensemble, Phase
-from lowtide_hub.jobs.attempts import Attempt
+from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.gpu_types import presumed_site
 from lowtide_hub.jobs.lifecycle import Change, observe

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
 
+from lowtide.api.attempts import Attempt
 from lowtide.messages.runs import LEASE_SECONDS, ListOrders, Order, Placeholders, Run, Workload
 from lowtide_hub.clusters.model import ABANDONED_AFTER, Cluster
-from lowtide_hub.jobs.attempts import Attempt
 from lowtide_hub.jobs.eligibility import NEVER_SERVED, eligibility
 from lowtide_hub.jobs.kinds import AsTask, AsWorkload, OwnJob
 from lowtide_hub.jobs.model import Job, State

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 
+from lowtide.api.jobs import Phase
 from lowtide.runtimes import LONGEST_MINUTES
 from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Job, Phase, State
+from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.runtimes.history import CompletedRun, History
 
 Key = tuple[str, str]

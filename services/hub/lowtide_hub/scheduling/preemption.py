@@ -11,10 +11,10 @@ from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
+from lowtide.api.attempts import Preemption
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import NodeRooms, ReadNodeRooms
 from lowtide.resources import Resources
-from lowtide_hub.jobs.attempts import Preemption
 from lowtide_hub.jobs.lifecycle import Change, preempt
 from lowtide_hub.jobs.model import Plan
 from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choices, start_g

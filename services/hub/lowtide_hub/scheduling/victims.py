@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from lowtide.api.attempts import Ground
 from lowtide.messages.planning import counted_in
 from lowtide.resources import TOLERANCE, Resources
-from lowtide_hub.jobs.attempts import Ground
 from lowtide_hub.jobs.eligibility import with_tolerated
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.scheduling.choices import Option

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Forbidden
 from lowtide_hub.sign_on.people import Person
-from lowtide_hub.teams.model import TeamSpec
 
 TEAM_HEADER = "Lowtide-Team"
 _MOST_NAMED = 20

@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar, cast
 from sqlalchemy import Table, Text, delete, func, literal, select, type_coerce, union_all
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.teams import TeamSpec
 from lowtide.messages.hosts import HostReported
 from lowtide.resources import RESOURCE_UNITS, Resources
 from lowtide.store.columns import Document
@@ -16,7 +17,7 @@ from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup, with_defaul
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.scheduling.release import Release
 from lowtide_hub.store import schema
-from lowtide_hub.teams.model import TeamSpec, UseRecord
+from lowtide_hub.teams.model import UseRecord
 
 
 class _Named(Protocol):

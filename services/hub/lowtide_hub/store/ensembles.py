@@ -7,11 +7,12 @@ from datetime import datetime
 from sqlalchemy import delete, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.ensembles import Entry
 from lowtide.messages.jobs import ClusterChanged
 from lowtide.messages.runs import Placeholders
 from lowtide.resources import RESOURCE_UNITS
 from lowtide.store.database import insert
-from lowtide_hub.ensembles.model import SIZING, Ensemble, Entry
+from lowtide_hub.ensembles.model import SIZING, Ensemble
 from lowtide_hub.jobs.model import HOLDING_ROOM
 from lowtide_hub.keys import name_in
 from lowtide_hub.store.outbox import announce

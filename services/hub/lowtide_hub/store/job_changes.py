@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import bindparam, case, delete, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from lowtide_hub.jobs.model import Job, Phase, State
+from lowtide.api.jobs import Phase
+from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.store.schema import job_changes, jobs, plans
 
 PATIENCE_SECONDS = 3600

@@ -5,19 +5,13 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.jobs import HistoryEntry
 from lowtide.messages.jobs import JobEvent
-from lowtide.values import Instant, Value
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.store import totals, webhooks
 from lowtide_hub.store.outbox import announce
 from lowtide_hub.store.schema import job_events
 from lowtide_hub.webhooks.payloads import job_payloads
-
-
-class HistoryEntry(Value):
-    at: Instant
-    type: str
-    message: str
 
 
 async def history(connection: AsyncConnection, job_id: str) -> list[HistoryEntry]:

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.jobs import Phase
 from lowtide.messages.jobs import DeadlineChanged
 from lowtide.store.database import insert
 from lowtide_hub.jobs.lifecycle import Change
-from lowtide_hub.jobs.model import Job, Phase, State
+from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.pipelines.graph import Graph, bears_on_others
 from lowtide_hub.store import graphs, job_changes, job_history, job_rows, plans, runtimes, totals
 from lowtide_hub.store.jobs import find_all

@@ -7,7 +7,8 @@ from typing import TypeVar
 from sqlalchemy import bindparam, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from lowtide_hub.jobs.model import UNFINISHED, Job, Phase, State
+from lowtide.api.jobs import Phase
+from lowtide_hub.jobs.model import UNFINISHED, Job, State
 from lowtide_hub.jobs.work import workloads_of
 from lowtide_hub.keys import SEPARATOR, name_in
 from lowtide_hub.store import totals

@@ -6,29 +6,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.receipts import Totals
 from lowtide.resources import RESOURCE_UNITS, Resources
-from lowtide.values import Value
 from lowtide_hub.jobs.model import HOLDING_ROOM, Job
 from lowtide_hub.store.plans import JOBS, load_jobs
 from lowtide_hub.store.schema import jobs, plans
 from lowtide_hub.store.totals import of_ensemble, of_team
 
 MOST_JOBS = 300
-
-
-class Totals(Value):
-    """Of receipts. Carbon is on average intensities unless its name says marginal, and the two are never added."""
-
-    energy_kwh: float
-    co2_g: float
-    baseline_co2_g: float
-    """Of the jobs that have a saving."""
-    saved_g: float
-    """Their baselines, less what they emitted and what their moves cost."""
-    jobs_without_saving: int
-    marginal_co2_g: float
-    marginal_baseline_co2_g: float
-    marginal_saved_g: float
 
 
 async def totals(connection: AsyncConnection, team: str | None = None, ensemble: str | None = None) -> Totals:

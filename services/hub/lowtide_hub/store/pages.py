@@ -7,7 +7,8 @@ from typing import Any, TypedDict, Unpack
 from sqlalchemy import Select, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from lowtide_hub.jobs.model import Job, Phase
+from lowtide.api.jobs import Phase
+from lowtide_hub.jobs.model import Job
 from lowtide_hub.store.plans import JOBS, load_jobs
 from lowtide_hub.store.schema import ensembles, jobs, plans
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, select, true, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.teams import Token
 from lowtide.store.database import upsert
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.model import UNFINISHED, Job
@@ -14,7 +15,6 @@ from lowtide_hub.restores.model import Restore, Stray
 from lowtide_hub.store.plans import JOBS, load_jobs
 from lowtide_hub.store.schema import counters, ensembles, jobs, lineage, sessions, tokens
 from lowtide_hub.store.teams import token_is_valid
-from lowtide_hub.teams.model import Token
 
 VERSIONS_LOST = 100_000
 """More than any job goes through."""

@@ -16,6 +16,9 @@ from sqlalchemy import (
     text,
 )
 
+from lowtide.api.ensembles import Entry
+from lowtide.api.teams import TeamSpec
+from lowtide.api.webhooks import DeliveryResult
 from lowtide.messages.hosts import HostReported
 from lowtide.messages.runs import Placeholders
 from lowtide.store.columns import NAMING, Document, Serial, UtcTime
@@ -23,7 +26,7 @@ from lowtide.values import Value
 from lowtide_hub.audit.model import AuditEntry
 from lowtide_hub.catalog.model import Folder, ScalingGroup
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.ensembles.model import Ensemble, Entry
+from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.receipts.carbon_days import Digest
 from lowtide_hub.reports.model import Receipted
@@ -31,8 +34,8 @@ from lowtide_hub.reports.months import ClosedMonth
 from lowtide_hub.restores.model import Restore
 from lowtide_hub.scheduling.release import Release
 from lowtide_hub.sign_on.people import Person
-from lowtide_hub.teams.model import TeamSpec, UseRecord
-from lowtide_hub.webhooks.model import DeliveryResult, Webhook
+from lowtide_hub.teams.model import UseRecord
+from lowtide_hub.webhooks.model import Webhook
 
 metadata = MetaData(naming_convention=NAMING)
 

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import delete, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.teams import TeamSpec
 from lowtide.store.database import insert
 from lowtide.values import Value
 from lowtide_hub.sign_on.people import Person
 from lowtide_hub.store.schema import sessions, teams, tokens, used_links
 from lowtide_hub.store.teams import token_is_valid
-from lowtide_hub.teams.model import TeamSpec
 
 CLOCK_SKEW = timedelta(hours=1)
 """A used link is remembered this long past its expiry, for a replica whose clock is behind."""

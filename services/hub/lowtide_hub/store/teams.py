@@ -6,10 +6,10 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.teams import TeamSpec, Token, Usage
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
 from lowtide_hub.store import totals
 from lowtide_hub.store.schema import held_nodes, jobs, teams, tokens
-from lowtide_hub.teams.model import TeamSpec, Token, Usage
 
 
 def token_is_valid(at: datetime | ColumnElement[datetime]) -> ColumnElement[bool]:

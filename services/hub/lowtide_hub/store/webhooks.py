@@ -8,10 +8,11 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, exists, func, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.webhooks import DeliveryResult, Topic, WebhookRecord
 from lowtide.store.database import insert, upsert
 from lowtide_hub.store import catalog, teams, totals
 from lowtide_hub.store.schema import budget_warnings, deliveries, webhooks
-from lowtide_hub.webhooks.model import Delivery, DeliveryResult, Topic, Webhook, WebhookRecord
+from lowtide_hub.webhooks.model import Delivery, Webhook
 from lowtide_hub.webhooks.payloads import Payload, budget_warning
 
 _ITS_OWN = deliveries.c.webhook == webhooks.c.id

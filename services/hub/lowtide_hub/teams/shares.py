@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from operator import is_
 from typing import NamedTuple, Protocol, Self, TypeVar
 
+from lowtide.api.teams import TeamSpec
 from lowtide.resources import TOLERANCE, Resources
-from lowtide_hub.teams.model import TeamSpec
 
 HALF_LIFE = timedelta(hours=6)
 """Use counts half as much after this long."""

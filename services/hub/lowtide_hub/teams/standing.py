@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pydantic import Field
-
+from lowtide.api.teams import Quota, Share, TeamSpec
 from lowtide.resources import GPU_TYPE, Resources, unit_of
-from lowtide.values import Value
-from lowtide_hub.teams.model import Quota, TeamSpec
 from lowtide_hub.teams.shares import STEADY_HOURS, dominant_resource, dominant_share, dues, within_quota
 
 
@@ -24,24 +21,6 @@ class TeamWork:
         more = self.waiting.gpu / self.running.gpu if self.running.gpu else 0
         typed = {GPU_TYPE + name: count * more for name, count in self.running.gpu_types.items()}
         return self.running + within_quota(self.waiting + Resources.of(typed), quota.left_beside(self.running))
-
-
-class Share(Value):
-    """A share is the largest part that a team takes of any one of the fleet's resources, from 0 to 1."""
-
-    weight: float
-    current: float = Field(description="The share that it holds now")
-    recent: float = Field(description="The share that it has held lately. An hour counts half as much after six")
-    due: float = Field(description="The share that it would get if every team's unfinished work could start now")
-    resource: str = Field(description="The one of which it holds most, or else waits for most")
-    running: Resources = Field(description="Of its jobs that are past their gates, and its ensembles' nodes")
-    waiting: Resources
-    waiting_jobs: int
-    summary: str = Field(description="The same in words")
-
-    @property
-    def has_work(self) -> bool:
-        return bool(self.waiting_jobs) or self.running != Resources()
 
 
 def shares_of(work: Mapping[str, TeamWork], specs: Mapping[str, TeamSpec], capacity: Resources) -> dict[str, Share]:

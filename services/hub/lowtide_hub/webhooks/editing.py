@@ -4,8 +4,9 @@ import secrets
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lowtide.api.webhooks import HIDDEN
 from lowtide.errors import Refusal
-from lowtide_hub.webhooks.model import HIDDEN, Webhook, WebhookSpec
+from lowtide_hub.webhooks.model import Webhook, WebhookSpec
 from lowtide_hub.webhooks.signing import new_secret
 
 

@@ -1,30 +1,20 @@
-"""A webhook as the admin writes it, as it is kept, and as it is shown."""
+"""A webhook as the admin writes it, and as it is kept."""
 
 from datetime import datetime, timedelta
-from enum import StrEnum
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from lowtide.values import Input, Instant, Text, Value
+from lowtide.api.webhooks import HIDDEN, Topic
+from lowtide.values import Input, Text, Value
 from lowtide_hub.webhooks.signing import key_of
 
-HIDDEN = "…"
-"""Stands for the part of a URL that is not shown."""
 MOST_WEBHOOKS = 10
 MOST_PENDING = 10_000
 """For one webhook. Past it, the oldest are given up."""
 MOST_ATTEMPTS, LONGEST_WAIT = 36, timedelta(hours=1)
 """With waits that double from 2 seconds, the last attempt comes 25 hours after the first."""
-
-
-class Topic(StrEnum):
-    STARTED = "job.started"
-    ENDED = "job.ended"
-    FAILED = "job.failed"
-    WILL_BE_LATE = "job.will-be-late"
-    BUDGET_NEARLY_SPENT = "budget.nearly-spent"
 
 
 def _known_topic(name: object) -> object:
@@ -95,20 +85,3 @@ class Delivery(Value):
         """When to try again after one more failure. None if it is given up."""
         failures = self.attempts + 1
         return failed_at + min(timedelta(seconds=2**failures), LONGEST_WAIT) if failures < MOST_ATTEMPTS else None
-
-
-class DeliveryResult(Value):
-    at: Instant
-    event: Topic
-    delivered: bool
-    status_code: int | None = Field(description="The receiver's, if it answered")
-    message: str
-
-
-class WebhookRecord(Value):
-    id: str
-    url: str = Field(description=f"Its scheme, host and port. `{HIDDEN}` stands for the rest, which may hold a token")
-    events: tuple[Topic, ...] | None = Field(description="Null means all")
-    pending: int = Field(description="Deliveries that wait for an attempt")
-    given_up: int = Field(description="Deliveries that never arrived, and are no longer tried")
-    last_result: DeliveryResult | None

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from lowtide.api.jobs import Phase
+from lowtide.api.teams import TeamSpec, Usage
+from lowtide.api.webhooks import Topic
 from lowtide.messages.jobs import JobEnded, JobEvent, JobStarted, JobWillBeLate
 from lowtide.messages.runs import Outcome
 from lowtide.values import Instant, Value
-from lowtide_hub.jobs.model import Job, Phase
-from lowtide_hub.teams.model import TeamSpec, Usage
-from lowtide_hub.webhooks.model import Topic
+from lowtide_hub.jobs.model import Job
 
 NEARLY_SPENT = 0.8
 

@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter
 
-from lowtide_operator.adoption.records import Quote
+from lowtide.api.quotes import Quote
 
 
 class ObservedSavings:

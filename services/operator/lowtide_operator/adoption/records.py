@@ -1,8 +1,9 @@
-"""What the hub is told of a Job, and the little that is read of its answers."""
+"""What the hub is told of a Job, and the little that is kept of its answers."""
 
-from pydantic import AliasPath, Field
+from typing import Self
 
 from lowtide.annotations import LET_GO, NO_PLAN_YET, STARTED_OVER_LIMIT
+from lowtide.api.jobs import JobRecord
 from lowtide.errors import Refusal, one_line
 from lowtide.figures import stamp
 from lowtide.kube.kinds import Manifest
@@ -13,6 +14,8 @@ from lowtide_operator.adoption.jobs import AnnotatedJob, JobReport
 
 
 class Receipt(Value):
+    """The figures that are written on a Job."""
+
     energy_kwh: float
     co2_g: float
     baseline_co2_g: float | None
@@ -23,42 +26,67 @@ class Receipt(Value):
     awaits_meters: bool = False
 
 
-class Quote(Value):
-    """The hub's quote. Only its reason is given if the Job could not be placed."""
-
-    reason: str
-    start: Instant | None = None
-    estimated_co2_g: float | None = None
-    baseline_co2_g: float | None = None
-    saved_g: float | None = None
-
-
 class _Attempt(Value):
     ran: Stretches = ()
     ended_at: Instant | None = None
 
 
 class HubRecord(Value):
+    """What the operator keeps of a job's record. It holds thousands, and a whole one is far larger."""
+
     job_id: str
-    team: str = Field(validation_alias=AliasPath("metadata", "team"))
-    cluster: str | None = Field(validation_alias=AliasPath("spec", "home_cluster"))
-    namespace: str = Field("", validation_alias=AliasPath("spec", "manifest", "job", "metadata", "namespace"))
-    name: str = Field("", validation_alias=AliasPath("spec", "manifest", "job", "metadata", "name"))
-    uid: str = Field(validation_alias=AliasPath("spec", "in_place", "uid"))
-    refusal: str = Field("", validation_alias=AliasPath("spec", "in_place", "refusal"))
-    deadline: Instant | None = Field(None, validation_alias=AliasPath("spec", "deadline"))
-    own_deadline: Instant | None = Field(None, validation_alias=AliasPath("spec", "in_place", "deadline"))
-    next_run_at: Instant | None = Field(None, validation_alias=AliasPath("spec", "in_place", "next_run_at"))
-    gate: str = Field(validation_alias=AliasPath("spec", "dispatching_gates", 0, "status"))
-    reason: str = Field(validation_alias=AliasPath("spec", "dispatching_gates", 0, "reason"))
-    planned_start: Instant | None = Field(validation_alias=AliasPath("metadata", "planned_start"))
-    allowed_minutes: float | None = Field(None, validation_alias=AliasPath("metadata", "expected_runtime_minutes"))
-    phase: str = Field(validation_alias=AliasPath("status", "phase"))
-    paused_until: Instant | None = Field(None, validation_alias=AliasPath("status", "paused_until"))
-    message: str = Field("", validation_alias=AliasPath("status", "message"))
-    ended_at: Instant | None = Field(validation_alias=AliasPath("status", "completion_time"))
-    attempts: tuple[_Attempt, ...] = Field(validation_alias=AliasPath("status", "attempts"))
+    team: str
+    cluster: str | None
+    namespace: str = ""
+    name: str = ""
+    uid: str
+    refusal: str = ""
+    deadline: Instant | None = None
+    own_deadline: Instant | None = None
+    next_run_at: Instant | None = None
+    gate: str
+    reason: str
+    planned_start: Instant | None
+    planned_on: str | None = None
+    allowed_minutes: float | None = None
+    runtime_minutes: float
+    phase: str
+    paused_until: Instant | None = None
+    message: str = ""
+    ended_at: Instant | None
+    attempts: tuple[_Attempt, ...]
     receipt: Receipt | None
+
+    @classmethod
+    def of(cls, record: JobRecord) -> Self:
+        spec, status, metadata = record.spec, record.status, record.metadata
+        if not (in_place := spec.in_place):
+            raise ValueError(f"the hub's job {record.job_id!r} is not one that an operator submitted")
+        of_job = spec.manifest.job.get("metadata", {}) if spec.manifest else {}
+        return cls(
+            job_id=record.job_id,
+            team=metadata.team,
+            cluster=spec.home_cluster,
+            namespace=of_job.get("namespace", ""),
+            name=of_job.get("name", ""),
+            uid=in_place.uid,
+            refusal=in_place.refusal,
+            deadline=spec.deadline,
+            own_deadline=in_place.deadline,
+            next_run_at=in_place.next_run_at,
+            gate=spec.dispatching_gates[0].status,
+            reason=spec.dispatching_gates[0].reason,
+            planned_start=metadata.planned_start,
+            planned_on=spec.target_cluster,
+            allowed_minutes=metadata.expected_runtime_minutes,
+            runtime_minutes=metadata.usual_runtime_minutes,
+            phase=str(status.phase),
+            paused_until=status.paused_until,
+            message=status.message,
+            ended_at=status.completion_time,
+            attempts=tuple(_Attempt(ran=each.ran, ended_at=each.ended_at) for each in status.attempts),
+            receipt=record.receipt and Receipt.model_validate(record.receipt, from_attributes=True),
+        )
 
     @property
     def is_over(self) -> bool:

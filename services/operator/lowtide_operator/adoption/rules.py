@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from lowtide import annotations
+from lowtide.api.quotes import Quote
 from lowtide.errors import Refusal
 from lowtide.figures import stamp
 from lowtide.kube.evictions import SPARED
 from lowtide.kube.kinds import Manifest
 from lowtide.kube.objects import Metadata
 from lowtide_operator.adoption.jobs import AnnotatedJob, HoldPlan, JobReport
-from lowtide_operator.adoption.records import HubRecord, Quote
+from lowtide_operator.adoption.records import HubRecord
 from lowtide_operator.adoption.states import OURS_TO_RESUME, State
 
 WRITTEN = (annotations.PLAN, annotations.RECEIPT, annotations.WOULD_SAVE, annotations.WARNING)

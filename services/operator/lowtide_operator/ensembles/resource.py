@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from lowtide.api.ensembles import EnsembleRecord
 from lowtide.kube.kinds import Manifest
 from lowtide.kube.objects import Resource
 from lowtide_operator.conditions import Condition, conditions
@@ -31,18 +32,18 @@ class Ensemble(Resource):
         earlier = neighbours.get(body.get("model_from", ""))
         return body | ({"model_from": earlier.hub_name} if earlier else {})
 
-    def more_jobs(self, record: Manifest) -> list[Manifest]:
+    def more_jobs(self, record: EnsembleRecord) -> list[Manifest]:
         """What its spec has gained. It is told from the hub's own counts, so a repeat adds nothing twice."""
-        known = {group["name"]: group["count"] for group in record["jobs"]}
+        known = {group.name: group.count or 0 for group in record.jobs}
         return [
             {"name": name, "count": group["count"] - known[name]} if (name := group["name"]) in known else group
             for group in self.spec["jobs"]
             if group["name"] not in known or group.get("count", 0) > known[group["name"]]
         ]
 
-    def edited_jobs(self, record: Manifest) -> list[str]:
+    def edited_jobs(self, record: EnsembleRecord) -> list[str]:
         """Groups whose spec now asks for other work than the hub has."""
-        known = {group["name"]: group for group in record["jobs"]}
+        known = {group.name: group.model_dump(mode="json") for group in record.jobs}
         return [
             group["name"]
             for group in self.spec["jobs"]
@@ -51,21 +52,21 @@ class Ensemble(Resource):
         ]
 
 
-def status_of(ensemble: Ensemble, record: Manifest | None, synced: Condition, now: datetime) -> Manifest:
+def status_of(ensemble: Ensemble, record: EnsembleRecord | None, synced: Condition, now: datetime) -> Manifest:
     """The resource's status. With no record, what was last heard stands."""
     status, generation = {"phase": "Pending"} | ensemble.status, ensemble.metadata.generation
     if record:
-        heard = record["status"]
+        heard = record.status.model_dump(mode="json")
         status = _without_nulls(
             {key: heard[key] for key in ("phase", "message", "late", "deadline", "completion_time", "counts")}
             | {
-                "name": record["name"],
-                "team": record["team"],
+                "name": record.name,
+                "team": record.team,
                 "nodes": sum(member["size"] for member in heard["members"]),
                 "members": [{key: each[key] for key in ("name", "size", "busy", "pace")} for each in heard["members"]],
                 "history": [_without_nulls(entry) for entry in heard["history"][-HISTORY_SHOWN:]],
                 # Its node-hours grow all the time, and would have the status written on every pass.
-                "receipt": record["receipt"] if heard["completion_time"] else None,
+                "receipt": record.receipt.model_dump(mode="json") if heard["completion_time"] else None,
             }
         )
     phase = status["phase"]

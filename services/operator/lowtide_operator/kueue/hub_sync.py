@@ -14,6 +14,7 @@ from lowtide_operator.adoption import rules as of_jobs
 from lowtide_operator.adoption.hub import ClusterNames
 from lowtide_operator.adoption.hub_sync import HANDOVER, LONGEST_SWEEP_SECONDS, REFUSALS
 from lowtide_operator.adoption.observed import ObservedSavings
+from lowtide_operator.adoption.records import HubRecord
 from lowtide_operator.adoption.states import UNDER_WAY, State
 from lowtide_operator.client import KubeClient
 from lowtide_operator.failures import FailureLog
@@ -24,7 +25,7 @@ from lowtide_operator.kueue.hub import HubWorkloads
 from lowtide_operator.kueue.loads import Loads
 from lowtide_operator.kueue.pods import PodTimes
 from lowtide_operator.kueue.queues import Queues
-from lowtide_operator.kueue.records import Place, WorkloadRecord, WorkloadReport, to_report
+from lowtide_operator.kueue.records import Place, WorkloadReport, to_report
 from lowtide_operator.kueue.workloads import Workload
 from lowtide_operator.kueue.writer import Outdated, WorkloadWriter
 from lowtide_operator.settings import OperatorSettings
@@ -38,7 +39,7 @@ FIRST_PLAN = timedelta(seconds=1)
 @dataclass
 class _Followed:
     job_id: str
-    record: WorkloadRecord | None = None
+    record: HubRecord | None = None
     """None once the hub's mark for it has changed."""
     told: WorkloadReport | None = None
     """The last report, without its times."""
@@ -200,7 +201,7 @@ class WorkloadSync:
         self._cache.forget(workload.uid)
         self._followed.pop(workload.uid, None)
 
-    async def _submit(self, workload: Workload) -> WorkloadRecord | None:
+    async def _submit(self, workload: Workload) -> HubRecord | None:
         if workload.gone_at and not to_report(workload, self._clock()).admissions:
             self._forget(workload)
         elif not (place := await self._place_of(workload)):
@@ -215,7 +216,7 @@ class WorkloadSync:
                 return record
         return None
 
-    async def _report(self, workload: Workload, record: WorkloadRecord, followed: _Followed) -> WorkloadRecord:
+    async def _report(self, workload: Workload, record: HubRecord, followed: _Followed) -> HubRecord:
         """Tell the hub how it has gone on, if that is news."""
         now = self._clock()
         seen = to_report(workload, now)
@@ -232,7 +233,7 @@ class WorkloadSync:
             followed.told, followed.told_at, followed.has_started = seen, now, has_started
         return record
 
-    async def _workers(self, workload: Workload, record: WorkloadRecord) -> tuple[str, ...]:
+    async def _workers(self, workload: Workload, record: HubRecord) -> tuple[str, ...]:
         """Under MultiKueue, its planned worker, and once its gate is open the next best too."""
         if workload.state is not State.HELD or record.cluster or not record.planned_on:
             return ()

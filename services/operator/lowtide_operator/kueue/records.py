@@ -1,9 +1,7 @@
-"""What the hub is told of a Workload, and the little more that is read of its record."""
+"""What the hub is told of a Workload."""
 
 from datetime import datetime
 from typing import Literal
-
-from pydantic import AliasPath, Field
 
 from lowtide.errors import one_line
 from lowtide.figures import stamp
@@ -12,18 +10,13 @@ from lowtide.kueue import Admission, WorkloadTerms
 from lowtide.resources import Resources
 from lowtide.values import Value
 from lowtide_operator.adoption.jobs import LONGEST_MESSAGE, JobReport
-from lowtide_operator.adoption.records import HubRecord, fit_for_counting
+from lowtide_operator.adoption.records import fit_for_counting
 from lowtide_operator.adoption.states import State
 from lowtide_operator.kueue.admissions import admissions_of
 from lowtide_operator.kueue.memory import Memory
 from lowtide_operator.kueue.workloads import Workload
 
 _FAILURES = ("Failed", "FailedToStart", "OutOfSync", "OwnerNotFound")
-
-
-class WorkloadRecord(HubRecord):
-    runtime_minutes: float = Field(validation_alias=AliasPath("metadata", "usual_runtime_minutes"))
-    planned_on: str | None = Field(validation_alias=AliasPath("spec", "target_cluster"))
 
 
 class WorkloadReport(JobReport):

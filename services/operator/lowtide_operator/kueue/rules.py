@@ -10,12 +10,12 @@ from lowtide.figures import stamp
 from lowtide.kube.kinds import Manifest
 from lowtide.values import Value
 from lowtide_operator.adoption import rules as of_jobs
+from lowtide_operator.adoption.records import HubRecord
 from lowtide_operator.adoption.rules import WRITTEN, Note
 from lowtide_operator.adoption.states import State
 from lowtide_operator.kueue.admissions import admissions_of
 from lowtide_operator.kueue.memory import Memory, Plan, Terms
 from lowtide_operator.kueue.names import COPIED_FROM, MEMORY, REPLACES
-from lowtide_operator.kueue.records import WorkloadRecord
 from lowtide_operator.kueue.workloads import Workload
 
 LapseFor = Callable[[Workload, datetime, timedelta], datetime]
@@ -109,7 +109,7 @@ def revived(workload: Workload, now: datetime) -> Note:
 
 
 def by_the_record(
-    workload: Workload, record: WorkloadRecord, lapse_for: LapseFor, workers: Sequence[str] = ()
+    workload: Workload, record: HubRecord, lapse_for: LapseFor, workers: Sequence[str] = ()
 ) -> Note | None:
     """Follow the hub's plan, its gate, a cancellation and the receipt. `workers` are MultiKueue's, the best first."""
     state = workload.state
@@ -141,7 +141,7 @@ def lapse_by(lapse_for: LapseFor, workload: Workload, deadline: datetime, terms:
     return allowance.not_too_soon(lapse_for(workload, deadline, allowance.runtime))
 
 
-def _with_runtimes(workload: Workload, plan: Plan, record: WorkloadRecord) -> Plan:
+def _with_runtimes(workload: Workload, plan: Plan, record: HubRecord) -> Plan:
     terms, learned = workload.memory.terms, dict[str, float | None]()
     if record.runtime_minutes != terms.fields.get("runtime_minutes"):
         learned["runtime_minutes"] = record.runtime_minutes

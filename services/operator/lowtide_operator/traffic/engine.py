@@ -4,10 +4,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
+from lowtide.client.drivers import Awaiting
 from lowtide.errors import Conflict, NotFound, Refusal, Unavailable
 from lowtide.kube.kinds import Manifest
 from lowtide_operator.drift import DIGEST, digest_of
-from lowtide_operator.rest import Rest
 from lowtide_operator.traffic.discovery import Routed
 from lowtide_operator.traffic.status import Answer, EngineSchedule
 
@@ -26,8 +26,8 @@ class Owned:
 
 
 class EngineClient:
-    def __init__(self, rest: Rest, token: str, cluster_name: str | None) -> None:
-        self._rest, self._token = rest, token
+    def __init__(self, engine: Awaiting, cluster_name: str | None) -> None:
+        self._engine = engine
         self._former_owners = {f"operator/{name}" for name in ("local", cluster_name) if name}
         """What earlier releases marked their configs with."""
 
@@ -52,7 +52,7 @@ class EngineClient:
                 routed = apart
                 refusal = await self._configure(routed, owned)
             is_ours = not refusal or routed.key in owned.keys
-            schedule = await self._find(f"/schedule/{routed.key}") if is_ours else {}
+            schedule = await self._find("schedule", *routed.key.split("/")) if is_ours else {}
         except (Unavailable, PermissionError) as error:
             return routed, Answer(outage=str(error))
         return routed, Answer(
@@ -63,28 +63,28 @@ class EngineClient:
         """Delete these configs from the engine, which keeps their ledgers."""
         with suppress(Unavailable, NotFound, PermissionError):  # each schedule's status says so, if there is any
             for key in keys:
-                await self._rest.call(self._token, "DELETE", f"/config/{key}")
+                await self._engine.request("DELETE", "config", *key.split("/"))
 
     async def _configure(self, routed: Routed, owned: Owned) -> str:
         """Store the config, and return any refusal. The engine respells it, so ours is known by a digest."""
-        path, config = f"/config/{routed.key}", routed.config
+        path, config = ("config", *routed.key.split("/")), routed.config
         seal = {DIGEST: digest_of([owned.owner, config])}
-        stored = (await self._find(path)).get("flavours", ())
+        stored = (await self._find(*path)).get("flavours", ())
         if [each["annotations"] for each in stored] != [seal] * len(routed.flavours):
             config["flavours"] = [each | {"annotations": seal} for each in config["flavours"]]
             is_inherited = any([routed.key in await self._keys_of(each) for each in self._former_owners])
             exclusive = "false" if is_inherited else "true"
             try:
-                await self._rest.call(self._token, "PUT", path, config, owner=owned.owner, exclusive=exclusive)
+                await self._engine.request("PUT", *path, body=config, owner=owned.owner, exclusive=exclusive)
             except Refusal as refusal:
                 return " ".join(map(str, refusal.faults))
         return ""
 
     async def _keys_of(self, owner: str) -> set[str]:
-        return set((await self._rest.call(self._token, "GET", "/services", owner=owner))["services"])
+        return set((await self._engine.get("services", owner=owner))["services"])
 
-    async def _find(self, path: str) -> Manifest:
+    async def _find(self, *path: str) -> Manifest:
         with suppress(NotFound, Refusal):
-            found: Manifest = await self._rest.call(self._token, "GET", path)
+            found: Manifest = await self._engine.get(*path)
             return found
         return {}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from lowtide.api.job_spec import Mount
+from lowtide.api.names import plain_path, why_not_absolute
 from lowtide.errors import Fault, suggest_one_of
 from lowtide_hub.admission.submission import Submission
-from lowtide_hub.jobs.spec import Mount
-from lowtide_hub.names import plain_path, why_not_absolute
 
 
 def mounts(submission: Submission) -> Iterator[Fault]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
+from lowtide.api.teams import TeamSpec
 from lowtide.errors import Fault
 from lowtide.pods import GPU_TAINTS, Placement, Toleration
 from lowtide.resources import Resources
 from lowtide_hub.admission.submission import Submission
-from lowtide_hub.teams.model import TeamSpec
 
 _SYSTEM_TAINTS = ("node-role.kubernetes.io/", "node.kubernetes.io/unschedulable", "CriticalAddonsOnly")
 _GIVEN_TO_EVERY_POD = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from lowtide.api.ensemble_spec import MOST_GROUPS, EnsembleSpec, GroupSpec
+from lowtide.api.teams import ADMIN
 from lowtide.errors import Fault, Refusal, suggest_one_of
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.submission import Submission
@@ -14,8 +16,6 @@ from lowtide_hub.ensembles.admission.members import member_faults, quota_faults
 from lowtide_hub.ensembles.algorithms import Algorithms
 from lowtide_hub.ensembles.gpu_types import with_gpu_type
 from lowtide_hub.ensembles.model import Crew, Ensemble, GroupState, MemberState
-from lowtide_hub.ensembles.spec import MOST_GROUPS, EnsembleSpec, GroupSpec
-from lowtide_hub.teams.model import ADMIN
 
 __all__ = ["Admission", "Lacks", "Model"]
 

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from lowtide.api.ensemble_spec import AlgorithmChoice, EnsembleSpec
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import parse
 from lowtide_hub.ensembles.admission.faults import under
 from lowtide_hub.ensembles.algorithms import Algorithms
 from lowtide_hub.ensembles.model import GroupState
 from lowtide_hub.ensembles.rules import Algorithm
-from lowtide_hub.ensembles.spec import AlgorithmChoice, EnsembleSpec
 
 
 @dataclass(frozen=True)

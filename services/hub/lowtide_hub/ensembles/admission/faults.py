@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from lowtide.api.ensemble_spec import GroupSpec, MemberSpec
 from lowtide.errors import Fault, Refusal
 from lowtide.parsing import MOST_FAULTS
-from lowtide_hub.ensembles.spec import GroupSpec, MemberSpec
 
 
 def repeats(field: str, entries: Sequence[GroupSpec | MemberSpec]) -> Iterator[Fault]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from lowtide.api.ensemble_spec import EnsembleSpec, GroupSpec, MemberSpec
 from lowtide.errors import Fault, Refusal, suggest_one_of
 from lowtide.parsing import MOST_FAULTS
 from lowtide.resources import RESOURCE_UNITS, Resources
@@ -14,7 +15,6 @@ from lowtide_hub.ensembles.admission.faults import refuse, repeats, under
 from lowtide_hub.ensembles.admission.members import widest
 from lowtide_hub.ensembles.model import GroupState, Tally
 from lowtide_hub.ensembles.runtimes import Runtime, pooled
-from lowtide_hub.ensembles.spec import EnsembleSpec, GroupSpec, MemberSpec
 from lowtide_hub.ensembles.tasks import is_local, outgrown, request_for
 
 Model = Mapping[str, Mapping[str, Runtime]]

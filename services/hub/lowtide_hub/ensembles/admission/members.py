@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from lowtide.api.ensemble_spec import EnsembleSpec, MemberSpec
 from lowtide.errors import Fault, suggest_one_of
 from lowtide.resources import Resources, shortfall, unit_of
 from lowtide_hub.admission.submission import Submission
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.gpu_types import candidates, is_in_doubt, room_in
 from lowtide_hub.ensembles.model import MemberState
-from lowtide_hub.ensembles.spec import EnsembleSpec, MemberSpec
 
 
 def member_faults(spec: EnsembleSpec, template: Submission) -> Iterator[Fault]:

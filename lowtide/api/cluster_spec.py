@@ -14,17 +14,15 @@ from pydantic import (
     model_validator,
 )
 
+from lowtide.api.gpu_types import GpuType
+from lowtide.api.names import DnsLabel, GpuName, Name
+from lowtide.api.prometheus_url import checked, shown
 from lowtide.messages.runs import Executor
 from lowtide.pods import GpuSelector, NodeKind, Taint
 from lowtide.prices import Prices
 from lowtide.resources import GPU_TYPE, Resources
 from lowtide.sites import DEFAULT_PUE, DEFAULT_WATT_CPU, DEFAULT_WATT_GPU, PowerFigure
 from lowtide.values import Amount, Count, Gpus, Input, Positive, Text, Value
-from lowtide_hub.clusters.gpus import (
-    GpuType,
-)
-from lowtide_hub.clusters.prometheus_url import checked, shown
-from lowtide_hub.names import DnsLabel, GpuName, Name
 
 Label = Annotated[Text, Field(min_length=1, max_length=253)]
 

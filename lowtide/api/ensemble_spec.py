@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
+from lowtide.api.cluster_spec import Node
+from lowtide.api.job_spec import Command, Environment, Image, Minutes, Mount, ShortText
+from lowtide.api.names import DnsLabel, GpuName, Labels, Name
 from lowtide.values import Amount, Count, Input, Instant, Integer, Positive, Text, digest_of
-from lowtide_hub.clusters.spec import Node
-from lowtide_hub.jobs.spec import Command, Environment, Image, Minutes, Mount, ShortText
-from lowtide_hub.names import DnsLabel, GpuName, Labels, Name
 
 DEFAULT_ALGORITHM = "workload-demand"
 MOST_MEMBERS, MOST_GROUPS, MOST_NODES = 16, 1000, 10_000
