@@ -1,4 +1,4 @@
-"""The reference of every command, from its help. `python -m rigs.cli_reference docs/cli.md` renews that page."""
+"""The reference of every command, from its help. `python -m rigs.cli_reference docs/reference/cli.md` renews it."""
 
 import re
 import sys

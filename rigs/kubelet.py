@@ -1,9 +1,14 @@
-"""Runs the chart's Python programs as local processes, with their Pods' variables and service accounts."""
+"""Plays the kubelet on a control plane that has none."""
 
 import json
 import subprocess
 import sys
+import threading
 from base64 import b64decode
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,8 +16,34 @@ import yaml
 from kubernetes.client import CoreV1Api, V1Pod
 from kubernetes.config import new_client_from_config
 
+from rigs.control_plane import ControlPlane
+
+
+@contextmanager
+def playing_pods(plane: ControlPlane, namespace: str) -> Iterator[None]:
+    """Report each Pod that has a Node as running, and soon after as succeeded. No container is run."""
+    stopped = threading.Event()
+
+    def play() -> None:
+        while not stopped.wait(0.2):
+            for pod in plane.pods(namespace):
+                if pod.status.phase == "Pending" and pod.spec.node_name:
+                    plane.start_pod(pod)
+                elif pod.status.phase == "Running" and datetime.now(UTC) > pod.status.start_time + timedelta(seconds=2):
+                    plane.finish_pod(pod)
+
+    with ThreadPoolExecutor(1) as thread:
+        playing = thread.submit(play)
+        try:
+            yield
+        finally:
+            stopped.set()
+            playing.result()
+
 
 class Kubelet:
+    """Runs the chart's Python programs as local processes, with their Pods' variables and service accounts."""
+
     def __init__(self, kubeconfig: Path, context: str | None = None) -> None:
         self._config = yaml.safe_load(kubeconfig.read_text())
         self._config["current-context"] = context or self._config["current-context"]

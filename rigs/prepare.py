@@ -8,7 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from rigs import browser, buildah, helm, kubernetes, node, postgres, prometheus, rabbitmq, redis, sqlite
+from rigs import browser, buildah, helm, kubectl, kubernetes, node, postgres, prometheus, rabbitmq, redis, sqlite
 from rigs.conda import conda_bin
 from rigs.containers import docker_answers
 from rigs.oidc_provider import fetch_provider
@@ -38,6 +38,7 @@ LIBVIRT_PACKAGES = (
 def prepare_servers() -> None:
     _fetch(kubernetes.PACKAGES)
     _fetch(helm.PACKAGES)
+    _fetch(kubectl.PACKAGES)
     _fetch(prometheus.PACKAGES)
     _fetch(sqlite.PACKAGES)
     _fetch(postgres.PACKAGES)  # for pg_dump, even where the server comes from Docker

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from rigs.fleet import Fleet, Outcome, Program, open_fleet
 from rigs.hub import PATIENCE_SECONDS
-from rigs.ports import LOOPBACK
+from rigs.ports import LOOPBACK, free_port
 from rigs.waiting import until
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -59,7 +59,8 @@ class Reader:
     """Someone at a terminal in a fresh clone, with Lowtide's defaults."""
 
     def __init__(self, page: str, fleet: Fleet) -> None:
-        self.fleet, self._commands, self._files = fleet, commands_of(page), files_of(page)
+        self.fleet = fleet
+        self.turn_to(page)
         [recipe] = re.findall(r"^run:.*\n\t\$\(BIN\)/(.+)\n\n", (CHECKOUT / "Makefile").read_text(), re.MULTILINE)
         self._up = f"exec lowtide up --port {fleet.ports['hub']} --engine-port {fleet.ports['decision-engine']}"
         self.instead = {
@@ -68,6 +69,7 @@ class Reader:
             ". .venv/bin/activate": ":",
             "pip install .": ":",
             "lowtide up": self._up,
+            "lowtide serve operator": f"exec lowtide serve operator --port {free_port()}",
             "http://127.0.0.1:8080": fleet.url("hub"),
             "http://127.0.0.1:8081": fleet.url("decision-engine"),
         }
@@ -75,6 +77,10 @@ class Reader:
         fleet.env["PATH"] = f"{Path(sys.executable).parent}:{fleet.env['PATH']}"
         for folder in ("deploy", "examples"):
             (fleet.folder / folder).symlink_to(CHECKOUT / folder)
+
+    def turn_to(self, page: str) -> None:
+        """Go on with another page, at the same terminals."""
+        self._commands, self._files = commands_of(page), files_of(page)
 
     def up(self, *flags: str) -> Program:
         """Start `lowtide up`, for a page that takes it to be running."""

@@ -1,4 +1,4 @@
-"""An operator's own admission rules. docs/admission.md says how to turn them on."""
+"""An operator's own admission rules. docs/reference/plugins.md says how to turn them on."""
 
 from collections.abc import Iterator
 from math import ceil

@@ -44,8 +44,8 @@ def test_every_help_has_an_example_of_its_own_command_that_parses(path):
 
 
 def test_the_reference_matches_the_commands():
-    page = (Path(__file__).parents[2] / "docs/cli.md").read_text()
-    assert page == renewed(page), "Run `python -m rigs.cli_reference docs/cli.md`"
+    page = (Path(__file__).parents[2] / "docs/reference/cli.md").read_text()
+    assert page == renewed(page), "Run `python -m rigs.cli_reference docs/reference/cli.md`"
 
 
 def test_no_help_loads_a_heavy_module():

@@ -1,6 +1,7 @@
 """Lowtide's interfaces as the code gives them now, compared with those of the last release.
 
-`make schemas` writes the documents in `schemas/`, unless there is a break that the changelog does not list.
+`make schemas` writes the documents in `schemas/` and their page in the manual, unless there is a break that the
+changelog does not list.
 With `--release`, it also records every interface in `released/`.
 """
 
@@ -16,6 +17,7 @@ from tempfile import TemporaryDirectory
 from pydantic.json_schema import models_json_schema
 
 from lowtide import messages
+from rigs import api_reference
 from tests.compatibility import changelog, commands, crds, python_names
 from tests.compatibility.breaks import api_breaks, message_breaks
 from tests.compatibility.site import open_site
@@ -95,3 +97,4 @@ if __name__ == "__main__":
     parser.add_argument("--release", action="store_true")
     is_release = parser.parse_args().release
     write(asyncio.run(current()), is_release=is_release)
+    api_reference.PAGE.write_text(api_reference.page())

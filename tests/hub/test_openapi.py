@@ -1,4 +1,7 @@
-"""No input is answered with a 5xx, on PostgreSQL, which is the stricter store."""
+"""No input is answered with a 5xx, on PostgreSQL, which is the stricter store.
+
+For a longer run, give Schemathesis more, as in LOWTIDE_TEST_SCHEMATHESIS="--max-examples 100".
+"""
 
 import asyncio
 import os

@@ -5,6 +5,7 @@ import pytest
 
 from lowtide import messages
 from lowtide_cli.serving.services import SERVICES
+from rigs import api_reference
 from tests.compatibility.schemas import message_kinds
 
 ROOT = Path(__file__).parents[2]
@@ -31,6 +32,10 @@ def test_the_architecture_page_draws_and_describes_every_service():
         (ROOT / "docs/architecture.md").read_text().replace("decision engine", "decision-engine").split("```")
     )
     assert [name for name in SERVICES if name not in diagram or f"\n| {name} |" not in rest] == []
+
+
+def test_the_page_of_the_apis_fields_is_current():
+    assert api_reference.PAGE.read_text() == api_reference.page(), "Run `python -m rigs.api_reference`"
 
 
 def test_links_to_headings_lead_to_one():

@@ -54,9 +54,9 @@ operator:
   replicas: 2
   # Where KEDA asks for request rates, unless monitoring is enabled.
   prometheusUrl: ""
-  # The AdmissionCheck that is made where Kueue is installed; "" for none. See docs/kueue.md.
+  # The AdmissionCheck that is made where Kueue is installed; "" for none. See docs/start/kueue.md.
   admissionCheck: carbon
-  # For adopted Jobs, as in {observe_only: true}. See docs/cronjobs.md.
+  # For adopted Jobs, as in {observe_only: true}. See docs/how-to/jobs.md.
   settings: {}
   resources:
     requests: {cpu: 50m, memory: 192Mi}

@@ -1,7 +1,7 @@
 """Every command of the README and of the start and how-to pages is run by a test in this folder.
 
-A test module names its page in `PAGE`, and runs a block by passing its name, written out, to a `Reader`'s `run`,
-`serve` or `start`. `EXCUSED` gives the reason for each block that cannot be run.
+A test module names its page in `PAGE`, or several in `PAGES`, and runs a block by passing its name, written out, to
+a `Reader`'s `run`, `serve` or `start`. `EXCUSED` gives the reason for each block that cannot be run.
 """
 
 import ast
@@ -11,7 +11,7 @@ import pytest
 
 from rigs.reader import CHECKOUT, commands_of
 
-PAGES = [
+MANUAL = [
     str(page.relative_to(CHECKOUT))
     for pattern in ("README.md", "docs/start/*.md", "docs/how-to/*.md")
     for page in sorted(CHECKOUT.glob(pattern))
@@ -33,9 +33,9 @@ def pasted(module: ast.Module) -> set[str]:
     }
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", MANUAL)
 def test_every_block_is_run_or_has_a_reason_not_to_be(page):
-    modules = [module for module in MODULES if constant(module, "PAGE") == page]
+    modules = [module for module in MODULES if page in (constant(module, "PAGES") or [constant(module, "PAGE")])]
     run = {name for module in modules for name in pasted(module)}
     excused = {name for module in modules for name, reason in (constant(module, "EXCUSED") or {}).items() if reason}
 

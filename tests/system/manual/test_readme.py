@@ -1,4 +1,7 @@
+"""The README's first path. test_kueue.py and test_several_clusters.py follow the other two."""
+
 import json
+import re
 
 import pytest
 
@@ -6,36 +9,20 @@ from rigs.reader import open_reader
 
 PAGE = "README.md"
 EXCUSED = {
-    "Lowtide": "`make test` would run itself, and `make run` is the tutorial's first block",
+    "Lowtide": "`make test` would run itself, and `make run` is run by test_first_job.py",
     "With Docker Compose": "it needs a Docker engine; tests/system/deploy runs its services as processes",
 }
 
 
-@pytest.fixture
-def reader():
-    with open_reader(PAGE) as reader:
-        reader.instead["--context prod-london"] = "--local"
-        yield reader
-
-
 @pytest.mark.slow
-def test_the_readme_leads_from_a_cluster_of_ones_own_to_receipts_and_a_replay(reader):
-    """The cluster is a local one, and its carbon service is down, so nothing has a reason to wait."""
-    server = reader.serve("With your own clusters")
-    hub = reader.fleet.hub
+def test_trying_it_leads_to_a_saving_and_curl_to_a_receipt():
+    with open_reader(PAGE) as reader:
+        reader.up("--demo")
 
-    added = reader.run("With your own clusters 2").out
-    [job_id] = [job["job_id"] for job in hub.jobs()]
-    assert all(word in added for word in ("london", "Baseline", job_id))
-    hub.once(job_id, lambda job: job["receipt"], "its receipt")
-    assert hub.logs(job_id) == "running on london\n"
+        assert re.search(r"Completed\. .+ against a baseline of .+: saved", reader.run("Try it").err)
 
-    replies = reader.run("With curl").out
-    accepted, end = json.JSONDecoder().raw_decode(replies)
-    ended = json.loads(replies[end:])
-    assert (accepted["job_id"], ended["status"]["phase"]) == ("hello", "Completed")
-    assert [run["watts"] for run in ended["receipt"]["runs"]] == [4.8]
-
-    assert server.stop().code == 0
-    assert "%" in reader.run("What it saves").out
-    assert "<svg" in (reader.fleet.folder / "replay.html").read_text()
+        replies = reader.run("With curl").out
+        accepted, end = json.JSONDecoder().raw_decode(replies)
+        ended = json.loads(replies[end:])
+        assert (accepted["job_id"], ended["status"]["phase"]) == ("hello", "Completed")
+        assert [run["watts"] for run in ended["receipt"]["runs"]] == [4.8]
