@@ -68,6 +68,7 @@ class Reader:
             "python3 -m venv .venv": ":",
             ". .venv/bin/activate": ":",
             "pip install .": ":",
+            "pip install -e .": ":",
             "lowtide up": self._up,
             "lowtide serve operator": f"exec lowtide serve operator --port {free_port()}",
             "http://127.0.0.1:8080": fleet.url("hub"),

@@ -32,7 +32,7 @@ POWER_FIGURES: tuple[PowerFigure, ...] = get_args(PowerFigure)
 
 
 class Totals(Input):
-    cpu_total: Positive
+    cpu_total: Positive = Field(description="The most that Lowtide may use, as are the others")
     mem_total_gb: Positive
     gpu_total: Amount = Field(0, description="Beside those in `gpus`. They take the types that their Nodes have")
 
@@ -62,7 +62,7 @@ class Pool(Input):
     labels: dict[Label, Annotated[Text, Field(max_length=63)]] = {}
     taints: tuple[PoolTaint, ...] = ()
     max_nodes: Annotated[Count, Field(ge=1, le=100_000)]
-    startup_minutes: Annotated[Amount, Field(le=1440)] = 5
+    startup_minutes: Annotated[Amount, Field(le=1440)] = Field(5, description="How long a new Node takes to arrive")
 
     @property
     def gpu_type(self) -> str | None:
@@ -106,9 +106,11 @@ class ClusterSpec(Input):
     resources: Totals = Field(description="By default, with pools, their sum")
     pools: tuple[Pool, ...] = Field((), max_length=100)
     gpus: dict[GpuName, GpuType] = Field({}, max_length=100, description="Its GPUs of named types, such as a100")
-    watt_cpu: Positive = DEFAULT_WATT_CPU
+    watt_cpu: Positive = Field(DEFAULT_WATT_CPU, description="What each CPU draws")
     watt_gpu: Positive = Field(DEFAULT_WATT_GPU, description="For GPUs of no named type")
-    pue: Annotated[Positive, Field(ge=1, le=10)] = DEFAULT_PUE
+    pue: Annotated[Positive, Field(ge=1, le=10)] = Field(
+        DEFAULT_PUE, description="The building's power usage effectiveness"
+    )
     prices: Prices | None = Field(None, description="In one currency for the whole fleet")
     prometheus_url: Annotated[Text, AfterValidator(checked)] | None = Field(
         None, repr=False, description="Where its power meters are read. A login in it is shown as ***"

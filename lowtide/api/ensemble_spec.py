@@ -36,7 +36,7 @@ class MemberSpec(Input):
     min_size: Size = 0
     max_size: Annotated[Size, Field(ge=1)] | None = Field(None, description="By default, `size`, and at least 1")
     price_per_node_hour: Amount = Field(0, description="In any one currency")
-    node_selector: Labels = {}
+    node_selector: Labels = Field({}, description="Given to its tasks' Pods and its placeholders")
     algorithm: Choice | None = Field(None, description="Rules this member in place of the ensemble's")
 
     @property
@@ -63,7 +63,9 @@ class GroupSpec(Input):
     service_account: DnsLabel | None = None
     ssh: bool = False
     runtime_minutes: Minutes | None = Field(None, description="An estimate, used until real runtimes are learned")
-    max_runtime_minutes: Minutes | None = None
+    max_runtime_minutes: Minutes | None = Field(
+        None, description="Stops a task that runs longer, so the ensemble can safely wait longer"
+    )
     retries: Annotated[Count, Field(le=100)] = 0
 
 
@@ -83,14 +85,18 @@ class EnsembleSpec(Input):
         }
     )
 
-    name: ShortName
-    check_seconds: Annotated[Positive, Field(ge=SHORTEST_CHECK_SECONDS, le=LONGEST_CHECK_SECONDS)] = 10
+    name: ShortName = Field(description="Its team's own. It never runs twice, even once it has ended")
+    check_seconds: Annotated[Positive, Field(ge=SHORTEST_CHECK_SECONDS, le=LONGEST_CHECK_SECONDS)] = Field(
+        10, description="How often the algorithm may resize or end it. Free nodes are filled at once"
+    )
     algorithm: Choice = AlgorithmChoice()
     members: tuple[MemberSpec, ...] = Field(min_length=1, max_length=MOST_MEMBERS)
     jobs: Groups
     deadline_minutes: Minutes | None = Field(None, description="From submission to the last task's end")
-    deadline: Instant | None = None
-    model_from: ShortName | None = Field(None, description="An earlier ensemble, whose runtimes it starts from")
+    deadline: Instant | None = Field(None, description="When the last task must have ended")
+    model_from: ShortName | None = Field(
+        None, description="An earlier ensemble, whose runtimes it starts from, by the names of groups and members"
+    )
     home_cluster: Name | None = Field(None, description="Where it would have run without Lowtide")
     team: Name | None = Field(None, description="Lets the admin submit on a team's behalf, within its limits")
     scaling_group: Name | None = None

@@ -80,12 +80,12 @@ class JobOptions(Value):
     series: Annotated[ShortText, Field(min_length=1)] | None = Field(
         None, description="Names the team's runs that are alike, to learn their runtime. By default, image and command"
     )
-    not_before: Instant | None = None
+    not_before: Instant | None = Field(None, description="Its earliest start")
     after: tuple[Name, ...] = Field(
         (), max_length=MOST_STEPS, description="The ids of its team's jobs that must have completed first"
     )
-    image: Image | None = None
-    command: Command = ()
+    image: Image | None = Field(None, description="By default, busybox. Naming one rules out local clusters")
+    command: Command = Field((), description="The program and its arguments. No shell reads them")
     env: Environment = {}
     affinity_clusters: tuple[Name, ...] = Field((), description="The clusters it may run on. Empty means all")
     home_cluster: Name | None = Field(None, description="Where it would have run without Lowtide, and its data lies")
@@ -93,7 +93,9 @@ class JobOptions(Value):
     priority: Integer = Field(0, description="Who gets room first when there is too little")
     preemptible: bool = Field(False, description="It may be stopped for more urgent work, and then runs again")
     gpu_type: GpuTypes = Field((), description="The type of GPU that it needs, or a list. By default, any whole NVIDIA")
-    retries: Annotated[Count, Field(le=100)] = 0
+    retries: Annotated[Count, Field(le=100)] = Field(
+        0, description="Further attempts after a failure or an eviction, each planned anew"
+    )
     migratable: bool = Field(False, description="It saves a checkpoint on SIGTERM, and resumes from it anywhere")
     pausable: bool = Field(
         False, description="It saves a checkpoint on SIGTERM, so it may sit out dirty hours. It is preemptible too"
@@ -103,8 +105,8 @@ class JobOptions(Value):
     )
     cluster_size: Integer = Field(1, description="How many like containers it has")
     ssh: bool = Field(False, description="Give its containers one key pair, made for this job")
-    service_account: DnsLabel | None = None
-    privileged: bool = False
+    service_account: DnsLabel | None = Field(None, description="Only one that its team is allowed")
+    privileged: bool = Field(False, description="Only if its team is allowed that")
     node_selector: Labels = Field({}, max_length=100, description="The labels that its Nodes must have")
     tolerations: tuple[JobToleration, ...] = Field((), max_length=100, description="The taints that they may have")
     user: ShortText | None = Field(
@@ -114,8 +116,8 @@ class JobOptions(Value):
 
 
 class Mount(Input):
-    path: Annotated[Text, Field(max_length=4096)]
-    vfolder: ShortText
+    path: Annotated[Text, Field(max_length=4096)] = Field(description="Absolute, and with no `..`")
+    vfolder: ShortText = Field(description="The name of one of the hub's folders")
     mode: ShortText = Field("ro", json_schema_extra={"enum": ["ro", "rw"]})
     """Checked with the mount's other parts, so that a wrong mode hides no fault in them."""
 

@@ -52,7 +52,7 @@ class Quota(Input):
 
 class TeamSpec(Input):
     name: Annotated[Name, AfterValidator(_not_admin)]
-    domain: Name = "default"
+    domain: Name = Field("default", description="Names a set of teams that a scaling group may be open to")
     groups: tuple[Annotated[Text, Field(min_length=1, max_length=1000)], ...] = Field(
         (), max_length=1000, description="The single-sign-on groups that belong to it"
     )

@@ -26,7 +26,9 @@ class Quantities(Input):
     model_config = ConfigDict(serialize_by_alias=True)
 
     cpu: Annotated[Positive, BeforeValidator(parse_quantity, json_schema_input_type=str | float)]
-    memory: Annotated[Amount, BeforeValidator(parse_memory_gb, json_schema_input_type=str | float)]
+    memory: Annotated[Amount, BeforeValidator(parse_memory_gb, json_schema_input_type=str | float)] = Field(
+        description="`8g` is 8 GiB, and Kubernetes' quantities keep their meaning"
+    )
     gpu: Annotated[Gpus, BeforeValidator(parse_quantity, json_schema_input_type=str | int)] = Field(
         0, alias="nvidia.com/gpu"
     )
@@ -45,12 +47,14 @@ class JobRequest(JobOptions):
     )
 
     job_id: Name | None = Field(None, description="Makes submitting safe to repeat. By default, a fresh one")
-    cpu: Positive | None = None
+    cpu: Positive | None = Field(None, description="For each container, as are `mem_gb` and `gpu`")
     mem_gb: Amount | None = Field(None, description="In GiB")
     gpu: Gpus | None = None
     resources: Quantities | None = Field(None, description="Stands for `cpu`, `mem_gb` and `gpu`")
     deadline_minutes: Minutes | None = Field(None, description="From submission to the job's end")
-    deadline: Instant | None = Field(None, description="When the job must have ended")
+    deadline: Instant | None = Field(
+        None, description="When the job must have ended. With none, it starts as soon as it can"
+    )
     team: Name | None = Field(None, description="Lets the admin submit on a team's behalf, within its limits")
     scaling_group: Name | None = Field(None, description="By default, the first that fits, starting with `default`")
     cluster_mode: ShortText | None = Field(None, description="single-node, multi-node or multi-container")

@@ -19,7 +19,9 @@ class ScalingGroup(Input):
     """Clusters that are offered together, on the same terms."""
 
     name: Name
-    clusters: tuple[Name, ...] | None = None
+    clusters: tuple[Name, ...] | None = Field(
+        None, description="Here and below, a missing list means all, and an empty one none"
+    )
     active: bool = Field(True, description="An inactive group takes no new jobs")
     teams: tuple[Name, ...] | None = None
     domains: tuple[Name, ...] | None = None
@@ -40,7 +42,7 @@ class Folder(Input):
     """Something that jobs may mount."""
 
     name: Name
-    teams: tuple[Name, ...] | None = None
+    teams: tuple[Name, ...] | None = Field(None, description="Those that may mount it. Left out, it means all")
     claim: KubernetesName | None = Field(None, description="A PersistentVolumeClaim. By default, the folder's name")
     host_path: AbsolutePath | None = Field(None, description="A path on the Node, in place of a claim")
     sub_path: RelativePath | None = Field(None, description="Only this part of it")

@@ -1,5 +1,7 @@
 """The answer to a placement problem."""
 
+from pydantic import Field
+
 from lowtide.values import Value
 
 
@@ -7,8 +9,7 @@ class Placement(Value):
     job_id: str
     region: str
     start_slot: int
-    co2_g: float
-    """What the job itself emits."""
+    co2_g: float = Field(description="What the job itself emits")
     migration_g: float
 
 
@@ -20,10 +21,8 @@ class Unplaced(Value):
 class Plan(Value):
     placements: tuple[Placement, ...]
     unplaced: tuple[Unplaced, ...]
-    objective_g: float
-    """Carbon plus migration cost."""
-    lower_bound_g: float
-    """No plan for exactly the jobs that were placed has a lower objective."""
+    objective_g: float = Field(description="Carbon plus migration cost")
+    lower_bound_g: float = Field(description="No plan for exactly the jobs that were placed has a lower objective")
     solve_seconds: float
 
 

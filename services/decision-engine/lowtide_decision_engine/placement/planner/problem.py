@@ -30,11 +30,13 @@ Name = Annotated[Text, Field(min_length=1, max_length=253)]
 
 class RegionSpec(Input):
     name: Name
-    cpu: Capacity
+    cpu: Capacity = Field(description="Each capacity is one number, or one for each slot")
     mem_gb: Capacity = 0
     gpu: Capacity = 0
-    carbon: tuple[Amount, ...]
-    watt_cpu: Amount | None = None
+    carbon: tuple[Amount, ...] = Field(description="In g/kWh, for each slot")
+    watt_cpu: Amount | None = Field(
+        None, description="By default, the problem's. If neither states one, that of the regions that do"
+    )
     watt_gpu: Amount | None = None
     pue: Annotated[Amount, Field(ge=1)] = DEFAULT_PUE
 
@@ -50,19 +52,19 @@ class JobSpec(Input):
     mem_gb: Amount = 0
     gpu: Amount = 0
     runtime_slots: Annotated[Count, Field(ge=1)]
-    release_slot: Count = 0
-    deadline_slot: Count | None = None
-    affinity_regions: tuple[Name, ...] = ()
-    previous_region: Name | None = None
+    release_slot: Count = Field(0, description="Its earliest start")
+    deadline_slot: Count | None = Field(None, description="Bounds its end. By default, the problem's end")
+    affinity_regions: tuple[Name, ...] = Field((), description="Empty means all")
+    previous_region: Name | None = Field(None, description="Running anywhere else costs a migration")
     data_gb: Amount = 0
     priority: Integer = 0
-    hint: Hint | None = None
+    hint: Hint | None = Field(None, description="Its place in an earlier plan")
 
 
 class Migration(Input):
     allowed: bool = True
     penalty_g: Amount = 100
-    network_g_per_gb: dict[Name, dict[Name, Amount]] = {}
+    network_g_per_gb: dict[Name, dict[Name, Amount]] = Field({}, description="By origin, and then by target")
 
     def cost_g(self, origin: str | None, target: str, data_gb: float) -> float:
         """What running away from one's data costs: infinite if it is forbidden."""
@@ -78,7 +80,7 @@ class Problem(Input):
     slot_minutes: Positive = 5
     watt_cpu: Amount = DEFAULT_WATT_CPU
     watt_gpu: Amount = DEFAULT_WATT_GPU
-    wait_percent_per_hour: Amount = 0
+    wait_percent_per_hour: Amount = Field(0, description="What each hour of waiting must save")
     migration: Migration = Migration()
     regions: tuple[RegionSpec, ...]
     jobs: tuple[JobSpec, ...]

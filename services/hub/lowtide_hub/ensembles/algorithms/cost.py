@@ -14,7 +14,9 @@ from lowtide_hub.ensembles.rules import Decision, Group, Member, Queue, Work
 
 class CostBased(EndsWhenIdle):
     min_samples: AtLeastOne = Field(2, description="Tasks of each group that it tries on each member")
-    carbon_price_per_kg: Amount = Field(0, description="In the currency of the members' prices")
+    carbon_price_per_kg: Amount = Field(
+        0, description="Added to a member's price, at its zone's present intensity, in the same currency"
+    )
 
     def fill(self, queue: Queue, memory: Memory) -> Decision[Memory]:
         return Decision(memory, self._filled(Board(queue)).submits)

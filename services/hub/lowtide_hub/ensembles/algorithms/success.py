@@ -15,7 +15,7 @@ from lowtide_hub.ensembles.rules import Algorithm, Decision, Queue, Terminate, W
 class WorkloadSuccess(Algorithm[Value]):
     """It remembers nothing, since the queue's counts say it all."""
 
-    successes: AtLeastOne
+    successes: AtLeastOne = Field(description="The goal. A group's `count` bounds its tries")
     max_failures: AtLeastOne | None = Field(None, description="It gives up at this many. By default, 10 per success")
     spare_percent: Count = Field(25, description="The most successes beyond the goal that it may risk, for speed")
 
