@@ -63,6 +63,8 @@ def _explain(problem: Mapping[str, Any]) -> tuple[str, str]:
         return message, _printable(suggestion) or "Change the value"
     if kind == "extra_forbidden":
         return "is not a known field", "Remove it"
+    if kind == "string_pattern_mismatch":  # as from a plug-in's model
+        return "is not in the form that this field takes", "See the field's description"
     plain = {"missing": "is required", "model_type": "must be an object", "tuple_type": "must be a list"}.get(kind)
     near = (suggestion for prefix, suggestion in _SUGGESTIONS.items() if kind.startswith(prefix))
     template = _SUGGESTIONS.get(kind) or next(near, "Change the value")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -55,6 +56,20 @@ def _storable(text: str) -> str:
     return text
 
 
+def shaped_like(pattern: str, fault: str) -> AfterValidator:
+    """For text of a set form. Use it in place of `pattern=`, whose refusal shows the regular expression.
+
+    `fault` says what is wrong, and after a semicolon how to correct it.
+    """
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(fault)
+        return text
+
+    return AfterValidator(check)
+
+
 def _in_utc(moment: datetime) -> datetime:
     if moment.tzinfo is None:
         raise ValueError("has no time zone; end it with Z or an offset, as in 2030-01-31T18:00:00Z")
@@ -71,3 +86,5 @@ Integer = Annotated[int, Field(ge=-int(LARGEST_AMOUNT), le=int(LARGEST_AMOUNT)),
 Gpus = Annotated[Amount, AfterValidator(_whole)]
 Text = Annotated[str, AfterValidator(_storable)]
 Instant = Annotated[datetime, AfterValidator(_in_utc)]
+HeaderText = Annotated[str, shaped_like(r"[!-~]+", "must be ASCII with no space, and not empty; copy it again")]
+"""What can be sent as a token."""

@@ -17,6 +17,7 @@ from pydantic import (
 from lowtide.api.gpu_types import GpuType
 from lowtide.api.names import DnsLabel, GpuName, Name
 from lowtide.api.prometheus_url import checked, shown
+from lowtide.maintenance import Windows
 from lowtide.messages.runs import Executor
 from lowtide.pods import GpuSelector, NodeKind, Taint
 from lowtide.prices import Prices
@@ -103,6 +104,9 @@ class ClusterSpec(Input):
     namespace: DnsLabel | None = Field(None, description="By default, the dispatcher's setting")
     carbon_intensity: Amount | None = Field(None, description="Fixes the value, in g/kWh")
     cordoned: bool = Field(False, description="No more jobs start there. Those that run go on")
+    maintenance: Windows = Field(
+        (), max_length=100, description="No job starts that would run into one of these. Those that run go on"
+    )
     resources: Totals = Field(description="By default, with pools, their sum")
     pools: tuple[Pool, ...] = Field((), max_length=100)
     gpus: dict[GpuName, GpuType] = Field({}, max_length=100, description="Its GPUs of named types, such as a100")

@@ -35,6 +35,7 @@ class RecordResources(Available, Totals):
 class ClusterRecord(Available, ClusterSpec):
     resources: RecordResources
     gpu_types: dict[str, GpuTypeRecord] = Field({}, description="Those in `gpus`, and those found on Nodes and pools")
+    runs: int = Field(0, description="How many jobs and tasks hold room there. A drained cluster has none")
     status: Status
     message: str
     warnings: tuple[str, ...]

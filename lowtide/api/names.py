@@ -48,6 +48,23 @@ def _is_a_kubernetes_name(text: str) -> str:
 KubernetesName = Annotated[str, Field(max_length=253), AfterValidator(_is_a_kubernetes_name)]
 
 
+def _starts_a_kubernetes_name(text: str) -> str:
+    if wrong := re.search(r"[^a-z0-9.-]", text):
+        cause = f"has {wrong[0]!r}"
+    elif text.startswith(("-", ".")):
+        cause = f"starts with {text[0]!r}"
+    elif wrong := re.search(r"\.\.|\.-|-\.", text):
+        cause = f"has {wrong[0]!r}"
+    else:
+        return text
+    raise ValueError(
+        f"{cause}, which Kubernetes does not allow in a name; use lower-case letters, digits and '-', as in nightly-"
+    )
+
+
+NamePrefix = Annotated[str, AfterValidator(_starts_a_kubernetes_name)]
+
+
 def _is_a_label_key(key: str) -> bool:
     prefix, slash, name = key.rpartition("/")
     return bool(re.fullmatch(_LABEL, name)) and (not slash or is_kubernetes_name(prefix))

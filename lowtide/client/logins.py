@@ -7,13 +7,13 @@ from pathlib import Path
 from pydantic import Field, ValidationError
 
 from lowtide.errors import Refusal
-from lowtide.values import Value
+from lowtide.values import HeaderText, Value
 
 
 class Login(Value):
     url: str
-    token: str = Field(repr=False, pattern=r"^[!-~]+$")
-    team: str | None = Field(None, pattern=r"^[!-~]+$")
+    token: HeaderText = Field(repr=False)
+    team: HeaderText | None = None
     """The one that the person has chosen to act for."""
 
 

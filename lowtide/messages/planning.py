@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from operator import attrgetter
 
 from lowtide.budgets import Budget
+from lowtide.maintenance import Windows
 from lowtide.messages import Call
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
 from lowtide.sites import Site
@@ -42,6 +43,7 @@ class Offer(Value):
     """The site as each named type of its GPUs makes it."""
     reserved: Resources = Resources()
     """Its ensembles' nodes, which `capacity` leaves out."""
+    maintenance: Windows = ()
 
     @property
     def has_prices(self) -> bool:
@@ -89,6 +91,10 @@ class WaitingJob:
     """When it must have ended. Without one, it starts as soon as it can."""
     margin_seconds: float = 0
     """Kept in hand before its deadline, beside the margin that all jobs keep. It may use that for room, not carbon."""
+    overrun_seconds: float = 0
+    """How much longer than its runtime it may take. That must not reach into a maintenance window either."""
+    maintenance_seconds: float = 0
+    """How much earlier than its own `deadline` is, since maintenance leaves it no later time to run."""
     checkpoint_seconds: float = 0
     """Set if it may pause once it runs: the time that it takes to save, and again to load."""
     start_by: Instant | None = None
@@ -120,6 +126,14 @@ class WaitingJob:
     planned_g: float = 0
     team: str | None = None
     """Whose budget and quota it must fit, and whose share it draws on."""
+
+    @property
+    def longest_runtime(self) -> timedelta:
+        return timedelta(seconds=self.runtime_seconds + self.overrun_seconds)
+
+    @property
+    def own_deadline(self) -> datetime | None:
+        return self.deadline and self.deadline + timedelta(seconds=self.maintenance_seconds)
 
     def __getstate__(self) -> tuple[object, ...]:
         """For the solver's process. A dataclass's own takes five times as long."""

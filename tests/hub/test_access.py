@@ -6,6 +6,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from lowtide.messages.traffic import ReadTraffic, TrafficRead
+from lowtide_hub.api.examples import WINDOW
 from rigs.issuer import open_issuer
 from rigs.routes_reference import page
 from rigs.waiting import eventually
@@ -40,6 +41,7 @@ MATRIX = {
     "POST /hub/appwrappers/{job_id}/start-now": (None, 401, 403, 404, 403, 200),
     "GET /hub/appwrappers/{job_id}/pipeline": (None, 401, 200, 404, 200, 200),
     "POST /hub/appwrappers/{job_id}/retry": (None, 401, 409, 404, 403, 409),
+    "POST /hub/appwrappers/cancel": ({"project": "none"}, 401, 200, 200, 403, 200),
     "PUT /hub/appwrappers/{job_id}/sighting": ({}, 401, 403, 403, 403, 409),
     "DELETE /hub/appwrappers/{job_id}": (None, 401, 200, 404, 403, 200),
     "POST /hub/ensembles": (body(), 401, 201, 201, 403, 201),
@@ -81,6 +83,8 @@ MATRIX = {
     "GET /hub/workloads": (None, 401, 403, 403, 200, 200),
     "PUT /hub/clusters/{name}": (cluster_body("red"), 401, 403, 403, 403, 200),
     "PATCH /hub/clusters/{name}": ({}, 401, 403, 403, 403, 200),
+    "POST /hub/clusters/{name}/maintenance": (WINDOW, 401, 403, 403, 403, 200),
+    "DELETE /hub/clusters/{name}/maintenance": (None, 401, 403, 403, 403, 200),
     "DELETE /hub/clusters/{name}": (None, 401, 403, 403, 403, 204),
     "GET /hub/meters": (None, 401, 403, 403, 200, 200),
     "GET /hub/hosts": (None, 401, 403, 403, 200, 200),

@@ -26,6 +26,8 @@ ROUTES = {
         ("patch", "/hub/appwrappers/{job_id}", "waiting"),
         ("put", "/hub/appwrappers/{job_id}/sighting", "adopted"),
         ("put", "/hub/clusters/{name}/queues", "away"),
+        ("post", "/hub/clusters/{name}/maintenance", "away"),
+        ("post", "/hub/appwrappers/cancel", ""),
         ("post", "/hub/ensembles", ""),
         ("post", "/hub/ensembles/{name}/jobs", "sweep"),
         ("post", "/hub/release", ""),

@@ -69,6 +69,7 @@ class Strategy:
         estimates: Estimates,
     ) -> None:
         self._now, self._busy_until, self._planning = EPOCH, EPOCH, planning
+        self._closed_until = max((x.end for each in clusters.values() for x in each.spec.maintenance), default=EPOCH)
         self._tick = rules.slot * (1 if planning == "updates and passes" else IDLE_SLOTS)
         self.hub = VirtualHub(
             clusters, teams, grids, lambda: self._now, is_released=planning == "none", estimates=estimates
@@ -114,7 +115,8 @@ class Strategy:
     def _check_not_stuck(self, now: datetime) -> None:
         """Refuse a job that an idle fleet leaves waiting long after it was due, or the replay would never end."""
         waiting = self.hub.waiting.values()
-        if now > max(self._busy_until, *(job.spec.deadline or job.submitted_at for job in waiting)) + STUCK_AFTER:
+        due = (job.spec.deadline or job.submitted_at for job in waiting)
+        if now > max(self._busy_until, self._closed_until, *due) + STUCK_AFTER:
             job = next(iter(waiting))
             why = self._cycle.queue.jobs[job.id].blocked or (job.plan.reason if job.plan else "It has no plan.")
             suggestion = "Change its clusters or its team's quota, or remove it"

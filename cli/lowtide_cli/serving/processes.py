@@ -133,6 +133,7 @@ async def _run_all(
         stack.enter_context(freezing_survivors())
         stop = stop_signal()
         say(f"Lowtide is up at {_url_of(hub)} (API pages: /docs), with its data in {settings['hub'].data_dir}.")
+        say(f"The decision engine is at {_url_of(engine)} (API pages: /docs).")
         say(f"Dashboard: {sign_in_link(_url_of(hub), ensure_token(settings['hub']), links.clock())}")
         say("That link signs in once, within 15 minutes, and `lowtide dashboard` prints another.")
         say("`lowtide token` prints the admin token. Ctrl-C stops Lowtide, and running jobs carry on.")

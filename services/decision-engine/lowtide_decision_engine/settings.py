@@ -11,7 +11,10 @@ from pydantic_settings import NoDecode
 
 from lowtide.errors import Refusal
 from lowtide.settings import MIB, PREFIX, Settings
-from lowtide.values import Amount
+from lowtide.values import Amount, shaped_like
+
+_NOT_A_NAMESPACE = "is not a namespace's name; use up to 63 lower-case letters, digits and '-'"
+Namespace = Annotated[str, shaped_like(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", _NOT_A_NAMESPACE)]
 
 
 class EngineSettings(Settings):
@@ -73,7 +76,7 @@ class EngineSettings(Settings):
     max_problem_regions: int = Field(100, gt=0, description="The most regions in a placement problem")
     max_problem_slots: int = Field(4032, gt=0, description="The most slots in a placement problem")
     evaluate_seconds: float = Field(15, ge=0.1, le=3600, description="How often a routed service gets a new schedule")
-    broker_namespaces: tuple[Annotated[str, Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$")], ...] = Field(
+    broker_namespaces: tuple[Namespace, ...] = Field(
         (), description='Namespaces whose routers and consumers have their own virtual host, as in ["shop"]'
     )
     prometheus_url: str | None = Field(

@@ -1,10 +1,15 @@
 """The dispatcher's own settings."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from lowtide.settings import Settings
+from lowtide.values import shaped_like
 
 WEEK_MINUTES = 7 * 24 * 60
+
+Image = Annotated[str, shaped_like(r"\S+", "is not an image's name; write it as in busybox:latest, with no spaces")]
 
 
 class DispatcherSettings(Settings):
@@ -22,6 +27,6 @@ class DispatcherSettings(Settings):
         10, ge=0, le=WEEK_MINUTES, description="How long an ended Job or working folder is kept"
     )
     stop_grace_seconds: int = Field(10, ge=1, le=3600, description="The time between TERM and KILL when a run stops")
-    placeholder_image: str = Field(
-        "busybox:latest", pattern=r"^\S+$", description="The image, with `sleep`, of the Pods that hold idle nodes"
+    placeholder_image: Image = Field(
+        "busybox:latest", description="The image, with `sleep`, of the Pods that hold idle nodes"
     )

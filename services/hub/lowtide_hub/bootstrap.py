@@ -26,6 +26,7 @@ from lowtide.store.damage import refuse_if_damaged
 from lowtide.store.database import Database, open_database
 from lowtide.store.health import check_writable
 from lowtide.store.migrate import migrate
+from lowtide_hub.actions.cancelling import Cancelling
 from lowtide_hub.actions.carbon import CarbonClient
 from lowtide_hub.actions.catalog import CatalogActions
 from lowtide_hub.actions.closing import MonthActions
@@ -49,6 +50,7 @@ from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.api.access import Guard, identity_routes
 from lowtide_hub.api.adopted import adopted_routes
 from lowtide_hub.api.audit import audit_routes
+from lowtide_hub.api.cancelling import cancel_routes
 from lowtide_hub.api.catalog import catalog_routes
 from lowtide_hub.api.clusters import cluster_routes
 from lowtide_hub.api.dashboard import dashboard_routes
@@ -206,6 +208,7 @@ async def _wire(
     for router in (
         submitting_routes(hub, intake, settler),
         job_routes(hub, job_actions),
+        cancel_routes(hub, Cancelling(hub, settler)),
         pipeline_routes(hub, job_actions, Retries(hub, pipeline, intake)),
         cluster_routes(hub, cluster_actions),
         meter_routes(hub),

@@ -142,3 +142,25 @@ def test_a_job_with_no_home_is_compared_with_the_cleanest_cluster():
     found = replay([replace(job(), home_cluster=None)])
     assert found.outcomes["lowtide"].baseline_co2_g == pytest.approx(48)
     assert any("no home cluster" in note for note in found.notes)
+
+
+@pytest.mark.parametrize(("seed", "names"), [(0, ["sun", "coal"]), (1, ["sun"])])
+def test_no_run_meets_a_maintenance_window_and_none_is_late_for_having_waited(seed, names):
+    draw = random.Random(seed)
+    starts = {name: MIDNIGHT + draw.uniform(3, 6) * HOUR for name in names}
+    windows = {name: {"start": start, "end": start + draw.uniform(0.02, 8) * HOUR} for name, start in starts.items()}
+    clusters = [cluster(name, geolocation=name.upper(), maintenance=[each]) for name, each in windows.items()]
+    jobs = [
+        job(f"j{n}", draw.uniform(0, 1), draw.uniform(1, 100), draw.uniform(20, 600), 0.25, None) for n in range(10)
+    ]
+    jobs[0] = replace(jobs[0], pausable=True)
+    jobs[1:3] = (replace(jobs[n], runtime_minutes=15, after=(f"j{n + 1}",), submitted_at=MIDNIGHT) for n in (1, 2))
+    jobs[3] = replace(jobs[3], runtime_minutes=15, submitted_at=MIDNIGHT)
+    jobs[1:4] = (replace(each, deadline_minutes=400) for each in jobs[3:0:-1])
+    outcomes = replay(jobs, clusters=clusters).outcomes
+    for run in (run for name in SCHEDULERS for run in outcomes[name].runs):
+        window = windows[run.cluster]
+        assert all(
+            end <= window["start"] or start >= window["end"] for start, end in run.parts or [(run.start, run.end)]
+        )
+        assert not run.late, run

@@ -1,5 +1,6 @@
 """Every route that can change something either leaves an entry, or is listed here with the reason why not."""
 
+from lowtide_hub.api.examples import WINDOW
 from rigs.waiting import eventually
 from tests.cpu_scheduler.fakes import host_report
 from tests.hub.conftest import Hub, on_sqlite
@@ -27,6 +28,8 @@ AUDITED = {
     "POST /hub/clusters": (cluster_body("x"), "cluster.added", "resources"),
     "PUT /hub/clusters/{name}": (cluster_body("x", cpu=9), "cluster.changed", "resources"),
     "PATCH /hub/clusters/{name}": ({"prices": {"cpu_hour": 1}}, "cluster.changed", "prices"),
+    "POST /hub/clusters/{name}/maintenance": (WINDOW, "cluster.changed", "maintenance"),
+    "DELETE /hub/clusters/{name}/maintenance": (None, "cluster.changed", "maintenance"),
     "DELETE /hub/clusters/{name}": (None, "cluster.removed", "prices"),
     "POST /hub/scaling-groups": ({"name": "x"}, "group.added", "active"),
     "PUT /hub/scaling-groups/{name}": ({"active": False}, "group.changed", "active"),
@@ -46,6 +49,7 @@ AUDITED = {
     "POST /hub/appwrappers/{job_id}/start-now": (None, "job.started-now", "start_now"),
     "DELETE /hub/appwrappers/{job_id}": (None, "job.cancelled", "phase"),
     "POST /hub/appwrappers/{job_id}/retry": (None, "job.retried", "phase"),
+    "POST /hub/appwrappers/cancel": ({"ids": ["x"]}, "job.cancelled", "phase"),
     "POST /hub/ensembles/{name}/jobs": ({"jobs": [group()]}, "ensemble.jobs-added", "jobs"),
     "POST /hub/ensembles/{name}/pause": (None, "ensemble.paused", "phase"),
     "POST /hub/ensembles/{name}/resume": (None, "ensemble.resumed", "phase"),

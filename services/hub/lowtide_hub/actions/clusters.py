@@ -25,6 +25,10 @@ SURVEY_SECONDS = 8.0
 ZONE_SECONDS = 7.0
 
 
+class ChangedMeanwhile(Exception):
+    """The spec that a change was made from is no longer the stored one."""
+
+
 class ClusterActions:
     def __init__(self, hub: Context, job_actions: JobActions) -> None:
         self._hub = hub
@@ -79,7 +83,7 @@ class ClusterActions:
         async with self._hub.transaction(alone_in=clusters.FLEET_LOCK) as connection:
             stored = named("cluster", spec.name, await clusters.load_all(connection))
             if made_from not in (None, stored.spec):
-                raise Conflict(f"Cluster {spec.name!r} was changed by someone else just now. Try again.")
+                raise ChangedMeanwhile
             if stored.access == cluster.access:
                 cluster = stored.model_copy(update={"spec": spec})
             elif live := await self._live_on(connection, spec.name):

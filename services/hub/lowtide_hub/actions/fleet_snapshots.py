@@ -18,6 +18,7 @@ from lowtide_hub.admission.submission import Submission
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
 from lowtide_hub.ensembles.comparing import costs_per_node_hour, watts_per_node
+from lowtide_hub.ensembles.maintenance import why_shut
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.ensembles.sizing import FleetSnapshot
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
@@ -80,6 +81,8 @@ class FleetSnapshots:
             name: known[each.spec.cluster] for name, each in ensemble.members.items() if each.spec.cluster in known
         }
         closed = dict.fromkeys(ensemble.members.keys() - places.keys(), "it was removed")
+        windows = {name: each.spec.maintenance for name, each in places.items() if each.spec.maintenance}
+        closed |= {name: why for name, each in windows.items() if (why := why_shut(ensemble, name, each, now))}
         closed |= {name: why for name, each in places.items() if (why := each.why_closed(now))}
         series = {name: found for name, each in places.items() if (found := _carbon_of(each, carbon, now))}
         footprints = {name: each.footprint for name, each in ensemble.members.items()}
@@ -92,6 +95,7 @@ class FleetSnapshots:
             room=await _room(self._hub, connection, ensemble, {each.name: each for each in places.values()}, now),
             quota=await _quota_left(self._hub, connection, template.team),
             closed=closed,
+            maintenance=windows,
             watts_per_node=watts_per_node(sites, footprints, series),
             carbon=series,
             cost_per_node_hour=costs_per_node_hour(sites, paid_for),

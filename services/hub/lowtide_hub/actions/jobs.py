@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from weakref import WeakValueDictionary
@@ -40,12 +40,7 @@ class JobActions:
     async def named(self, name: str, team: str | None) -> Job:
         """A team's job, or with no team whoever's it is. Another team's is as absent as one that never was."""
         async with self._hub.database.read() as connection:
-            by_team = {job.spec.team: job for job in await jobs.named(connection, [name], team)}
-        # The operator asks as the admin, by an id that it made from a uid, so no team's namesake may hide that job.
-        adopted = {owner: job for owner, job in by_team.items() if job.spec.is_adopted}
-        if job := the_one("a job", name, adopted or by_team, team):
-            return job
-        raise _no_job(name)
+            return the_job(name, await jobs.named(connection, [name], team), team)
 
     async def get(self, job_id: str) -> Job:
         async with self._hub.database.read() as connection:
@@ -155,6 +150,15 @@ class JobActions:
             if saved:
                 self._hub.committed(saved)
                 return saved[0].job
+
+
+def the_job(name: str, namesakes: Iterable[Job], team: str | None) -> Job:
+    by_team = {job.spec.team: job for job in namesakes}
+    # The operator asks as the admin, by an id that it made from a uid, so no team's namesake may hide that job.
+    adopted = {owner: job for owner, job in by_team.items() if job.spec.is_adopted}
+    if job := the_one("a job", name, adopted or by_team, team):
+        return job
+    raise _no_job(name)
 
 
 def _no_job(name: str) -> NotFound:

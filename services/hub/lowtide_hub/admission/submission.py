@@ -18,7 +18,7 @@ from lowtide_hub.admission.groups import GroupChoice, Unfit, choose_group, why_n
 from lowtide_hub.admission.request import JobRequest
 from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.baselines import homes_among
+from lowtide_hub.jobs.baselines import homes_among, outside_maintenance
 from lowtide_hub.jobs.expectation import Expectation, window_minutes
 from lowtide_hub.jobs.receipt import Homes
 from lowtide_hub.meters.measured import Measured, watts_ratio
@@ -103,8 +103,23 @@ class Submission:
 
     @cached_property
     def homes(self) -> Homes:
-        if self._like:
-            return self._like.homes
+        """A step's baseline starts at a time that is not known yet, so no window rules out a cleaner home for it."""
+        first, start = self._like or self, max(self.now, self.request.not_before or self.now)
+        if not first._has_maintenance or self.request.after:
+            return first._open_homes
+        return outside_maintenance(first._open_homes, self.choice.clusters, start, self._usual_runtime)
+
+    @cached_property
+    def _has_maintenance(self) -> bool:
+        return any(each.spec.maintenance for each in self.choice.clusters.values())
+
+    @property
+    def _usual_runtime(self) -> timedelta:
+        minutes, window = self.request.runtime_minutes, window_minutes(self.now, self.request.not_before, self.deadline)
+        return timedelta(minutes=self.expected.usual(minutes, window) if self.expected else minutes)
+
+    @cached_property
+    def _open_homes(self) -> Homes:
         return homes_among(self.choice.clusters.values(), None if self.why_not_home else self.home, self.now)
 
     @property
@@ -137,8 +152,7 @@ class Submission:
         """Its carbon if it started now on its cleanest cluster. The planner's estimate replaces this."""
         if not (site := (self._like or self)._cleanest) or not self.size:
             return 0
-        minutes, window = self.request.runtime_minutes, window_minutes(self.now, self.request.not_before, self.deadline)
-        end = self.now + timedelta(minutes=self.expected.usual(minutes, window) if self.expected else minutes)
+        end = self.now + self._usual_runtime
         watts = site.watts(self.size.total) * self.watts_ratio
         return round(spot_carbon(watts, self.now, end, site.carbon_in(self.intensity)).co2_g, 9)
 

@@ -1,5 +1,7 @@
 """Routes for clusters."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,9 +10,13 @@ from lowtide.api.cluster_spec import ClusterSpec
 from lowtide.api.clusters import Available, ClusterList, ClusterRecord
 from lowtide.api.prometheus_url import checked, hides_login, shown
 from lowtide.api.teams import TeamSpec
-from lowtide.errors import Refusal, split_suggestion
+from lowtide.errors import NotFound, Refusal, split_suggestion
+from lowtide.figures import stamp
+from lowtide.maintenance import MaintenanceWindow, Windows
+from lowtide.parsing import parse
 from lowtide.service.http import documented_body, documented_patch
-from lowtide_hub.actions.clusters import ClusterActions
+from lowtide.values import Instant
+from lowtide_hub.actions.clusters import ChangedMeanwhile, ClusterActions
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
@@ -21,14 +27,14 @@ from lowtide_hub.names import named
 from lowtide_hub.store import catalog
 
 
-def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
+def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:  # noqa: C901 - each route counts as a branch
     router = APIRouter(prefix="/clusters", tags=["clusters"])
 
     async def records(*clusters: Cluster, checked: tuple[str, ...] | None = None) -> tuple[ClusterRecord, ...]:
         """`checked` is what the engine has just said of their zone."""
         cached = await actions.zone_warnings(cluster.spec for cluster in clusters) if checked is None else {}
         async with hub.database.read() as connection:
-            live = [job for job in await hub.live.all(connection) if not job.spec.is_task]
+            live = await hub.live.all(connection)
         return tuple(cluster_record(each, live, hub.clock(), checked or cached.get(each.name, ())) for each in clusters)
 
     async def seen_by(caller: TeamSpec | None) -> dict[str, Cluster]:
@@ -39,6 +45,15 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
     async def changed(spec: ClusterSpec, actor: str, made_from: ClusterSpec | None = None) -> ClusterRecord:
         checked = await actions.check_zone(spec)
         return (await records(await actions.change(spec, actor, made_from), checked=checked))[0]
+
+    async def patched(name: str, patch_for: Callable[[ClusterSpec], object], actor: str) -> ClusterRecord:
+        """If someone else changes it meanwhile, the patch is applied to what they left."""
+        while True:
+            patch = patch_for(stored := named("cluster", name, await hub.clusters()).spec)
+            unstated = [each for each in stored.assumed if not (isinstance(patch, dict) and each in patch)]
+            spec = _spec(merged(stored.model_dump() | {"assumed": unstated}, patch), name, stored)
+            with suppress(ChangedMeanwhile):
+                return await changed(spec.as_edit_of(stored), actor, stored)
 
     @router.post(
         "", status_code=201, dependencies=ADMIN_ONLY, openapi_extra=documented_body(ClusterSpec, examples.CLUSTER)
@@ -72,10 +87,42 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
     @router.patch("/{name}", dependencies=ADMIN_ONLY, openapi_extra=documented_patch(examples.CLUSTER_PATCH))
     async def patch_cluster(name: str, request: Request, actor: Actor) -> ClusterRecord:
         """A JSON merge patch: give only what changes."""
-        stored, patch = named("cluster", name, await hub.clusters()).spec, await body_of(request, hub)
-        unstated = [each for each in stored.assumed if not (isinstance(patch, dict) and each in patch)]
-        spec = _spec(merged(stored.model_dump() | {"assumed": unstated}, patch), name, stored)
-        return await changed(spec.as_edit_of(stored), actor, stored)
+        patch = await body_of(request, hub)
+        return await patched(name, lambda _: patch, actor)
+
+    @router.post(
+        "/{name}/maintenance",
+        dependencies=ADMIN_ONLY,
+        openapi_extra=documented_body(MaintenanceWindow, examples.WINDOW),
+    )
+    async def add_maintenance(name: str, request: Request, actor: Actor) -> ClusterRecord:
+        """Add a window. It replaces one with the same start, and those that have ended are dropped."""
+        new, now = parse(MaintenanceWindow, await body_of(request, hub)), hub.clock()
+        if new.end <= now:
+            raise Refusal.of(
+                "valid-value", "end", "has passed", f"Give a time after {stamp(now)}", value=stamp(new.end)
+            )
+
+        def with_it(spec: ClusterSpec) -> object:
+            kept = (each for each in spec.maintenance if each.end > now and each.start != new.start)
+            return _as_patch((*kept, new))
+
+        return await patched(name, with_it, actor)
+
+    @router.delete("/{name}/maintenance", dependencies=ADMIN_ONLY)
+    async def remove_maintenance(
+        name: str, actor: Actor, start: Annotated[Instant | None, Query(description="Only the one from then")] = None
+    ) -> ClusterRecord:
+        """Remove one window, or all. A start is matched to the second."""
+
+        def without_it(spec: ClusterSpec) -> object:
+            kept = tuple(each for each in spec.maintenance if start and stamp(each.start) != stamp(start))
+            if start and kept == spec.maintenance:
+                starts = ", ".join(stamp(each.start) for each in kept) or "none"
+                raise NotFound(f"Cluster {name!r} has no window from {stamp(start)}. Its windows start: {starts}.")
+            return _as_patch(kept)
+
+        return await patched(name, without_it, actor)
 
     @router.delete("/{name}", status_code=204, dependencies=ADMIN_ONLY)
     async def remove_cluster(
@@ -87,6 +134,10 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:
         await actions.remove(name, actor, force=force)
 
     return router
+
+
+def _as_patch(windows: Windows) -> object:
+    return {"maintenance": sorted(windows, key=lambda each: each.start)}
 
 
 def _without_warnings(cluster: Cluster) -> Cluster:

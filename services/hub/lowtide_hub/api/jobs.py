@@ -11,7 +11,7 @@ from lowtide.api.jobs import LARGEST_PAGE, LONGEST_WAIT_SECONDS, USUAL_PAGE, His
 from lowtide.errors import Forbidden
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Input, Instant, Text
+from lowtide.values import Input, Instant, Text, shaped_like
 from lowtide_hub.actions.jobs import JobActions
 from lowtide_hub.actions.planner import explained
 from lowtide_hub.actions.shares import ShareReader
@@ -26,7 +26,8 @@ from lowtide_hub.keys import team_meant
 from lowtide_hub.store import job_history, pages
 
 EmptyAsAbsent = BeforeValidator(lambda value: value or None)
-Cursor = Annotated[str | None, Query(pattern=r"^[0-9]{0,18}$", description="The last page's `next`")]
+_CursorText = Annotated[str, shaped_like(r"[0-9]{0,18}", "is not a cursor; give the last page's `next`, or none")]
+Cursor = Annotated[_CursorText | None, Query(description="The last page's `next`")]
 
 
 async def _whose(

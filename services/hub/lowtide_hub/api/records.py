@@ -1,5 +1,6 @@
 """Makes the API's records of jobs and clusters."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,7 @@ from lowtide.api.job_spec import Manifest
 from lowtide.api.jobs import Gate, JobRecord, RecordMetadata, RecordSpec, RecordStatus
 from lowtide.api.teams import Share
 from lowtide.budgets import BECAUSE_OF_BUDGET
+from lowtide.maintenance import window_within
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.flat import flat_fields
@@ -88,9 +90,8 @@ def _without_secrets(manifest: Manifest) -> Manifest:
 
 
 def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_warnings: Iterable[str]) -> ClusterRecord:
-    free = cluster.capacity - Resources.total(
-        job.held_demand for job in live if cluster.name in (job.cluster, job.moving_to)
-    )
+    there = [job for job in live if cluster.name in (job.cluster, job.moving_to)]
+    free = cluster.capacity - Resources.total(job.held_demand for job in there if not job.spec.is_task)
     available = {"cpu_available": free.cpu, "mem_available_gb": free.mem_gb, "gpu_available": free.gpu}
     declared = cluster.spec.model_dump()
     return ClusterRecord.model_validate(
@@ -99,12 +100,26 @@ def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_wa
         | {
             "resources": declared["resources"] | available,
             "gpu_types": cluster.gpu_records(free),
+            "runs": len(there),
             "status": cluster.status(now),
             "message": cluster.trouble(now)
             if cluster.survey or cluster.dispatcher
             else "No dispatcher has seen it yet.",
-            "warnings": (*(cluster.survey.warnings if cluster.survey else ()), *cluster.gpu_warnings, *zone_warnings),
+            "warnings": (
+                *(cluster.survey.warnings if cluster.survey else ()),
+                *cluster.gpu_warnings,
+                *zone_warnings,
+                *_runs_in_maintenance(cluster, there, now),
+            ),
             "surveyed_at": cluster.surveyed_at,
             "uid": cluster.uid,
         }
     )
+
+
+def _runs_in_maintenance(cluster: Cluster, there: Iterable[Job], now: datetime) -> list[str]:
+    """Lowtide stops no job for a window, so the admin must know of those that were running before it was set."""
+    if not (windows := cluster.spec.maintenance):
+        return []
+    met = Counter(window_within(windows, now, max(now, job.run_ends_at(now))) for job in there)
+    return [f"{count} of its runs may go on into its {window}" for window, count in met.items() if window]

@@ -12,6 +12,7 @@ from lowtide.api.clusters import GpuTypeRecord, Status
 from lowtide.api.names import DEFAULT_GROUP
 from lowtide.figures import stamp
 from lowtide.kueue import QueueState, without_queues
+from lowtide.maintenance import window_within
 from lowtide.messages.runs import Access, Survey
 from lowtide.pods import GpuSelector, Placement, is_whole_nvidia, without_others
 from lowtide.prices import Prices
@@ -266,6 +267,11 @@ class Cluster(Value):
 
     def why_closed(self, now: datetime) -> str:
         return "it is cordoned" if self.spec.cordoned else self.trouble(now)
+
+    def why_not_for(self, length: timedelta, start: datetime) -> str:
+        """The maintenance that a run of that length would meet, or nothing."""
+        window = self.spec.maintenance and window_within(self.spec.maintenance, start, start + length)
+        return f"it would run into the {window} on {self.name}" if window else ""
 
     def status(self, now: datetime) -> Status:
         if self.trouble(now):

@@ -7,6 +7,7 @@ from typing import Literal
 from lowtide.api.clusters import GpuTypeRecord, Status
 from lowtide.api.jobs import Phase
 from lowtide.carbon import Series
+from lowtide.maintenance import Windows
 from lowtide.resources import Resources
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
@@ -40,6 +41,9 @@ class Lane(Value):
     zone: str
     status: Status
     message: str
+    cordoned: bool
+    maintenance: Windows
+    """Those that have not ended."""
     intensity: float | None
     marginal: bool
     """Its intensities are marginal, and cannot be compared with average ones."""
@@ -79,6 +83,8 @@ def lane(
         zone=cluster.site.zone,
         status=cluster.status(now),
         message=cluster.trouble(now),
+        cordoned=cluster.spec.cordoned,
+        maintenance=tuple(sorted((x for x in cluster.spec.maintenance if x.end > now), key=lambda x: x.start)),
         intensity=carbon and intensity_at(carbon, now),
         marginal=bool(carbon and carbon.kind.is_marginal),
         site=cluster.site,

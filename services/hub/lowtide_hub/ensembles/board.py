@@ -24,6 +24,7 @@ class Board:
         self._most = None if grown else MOST_LAUNCHES
         self._taken: Counter[str] = Counter()
         self._open = {member.name: member for member in queue.members}
+        self._barred = {member.name: member.barred for member in queue.members}
         self._free = {m.name: (m.ceiling if grown else min(m.size, m.ceiling)) - m.busy for m in queue.members}
 
     def waiting(self, group: Group) -> int:
@@ -42,6 +43,8 @@ class Board:
     def launch(self, group: Group, member: str, reason: str) -> bool:
         """Whether one more task of the group found free nodes there."""
         if self._free[member] < group.nodes or not self.waiting(group) or len(self.submits) == self._most:
+            return False
+        if group.name in self._barred[member]:
             return False
         self._free[member] -= group.nodes
         self._taken[member] += group.nodes

@@ -30,6 +30,8 @@ class Member:
     """For ranking members: assumed watts are levelled with the others'."""
     is_marginal: bool = False
     """Its carbon rests on marginal values, and must not be compared with that of a member whose carbon does not."""
+    barred: frozenset[str] = frozenset()
+    """The groups whose tasks would run into its cluster's maintenance."""
 
     @property
     def ceiling(self) -> int:
@@ -38,7 +40,7 @@ class Member:
 
     def can_hold(self, group: "Group") -> bool:
         """Whether it may grow wide enough for a task of the group now."""
-        return self.name in group.on and self.ceiling >= group.nodes
+        return self.name in group.on and self.ceiling >= group.nodes and group.name not in self.barred
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from lowtide.values import Value
 
 UNKNOWN_SECONDS = 3600.0
 """Assumed of a group that states no runtime and has shown none, as it is of a job."""
+RUNTIME_SLACK = 1.5
+"""A learned mean is passed by half the tasks, so a task is expected to take this many times as long."""
 WINDOW = 50
 """The past weighs as at most this many samples, so that the estimate follows a drift."""
 

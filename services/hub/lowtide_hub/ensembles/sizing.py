@@ -9,9 +9,11 @@ from typing import Unpack
 
 from lowtide.api.ensembles import Entry, EntryAction
 from lowtide.carbon import Series
+from lowtide.maintenance import Windows
 from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide_hub.ensembles.algorithms.ending import counted
 from lowtide_hub.ensembles.gpu_types import room_in
+from lowtide_hub.ensembles.maintenance import barred_groups
 from lowtide_hub.ensembles.model import Ensemble, MemberEdit, MemberState
 from lowtide_hub.ensembles.rules import Member
 from lowtide_hub.jobs.edits import edited
@@ -28,6 +30,8 @@ class FleetSnapshot:
     """What is left of its team's, for each resource that has one."""
     closed: Mapping[str, str] = field(default_factory=dict)
     """The members on whose clusters nothing can start, and why."""
+    maintenance: Mapping[str, Windows] = field(default_factory=dict)
+    """Of the members whose clusters have any."""
     watts_per_node: Mapping[str, float] = field(default_factory=dict)
     carbon: Mapping[str, Series] = field(default_factory=dict)
     """From now to the deadline. Like the watts, by member."""
@@ -50,6 +54,10 @@ class Sizing:
         self._fleet, self._room, self._quota = fleet, dict(fleet.room), fleet.quota
         self.members = dict(ensemble.members)
         self.busy = Counter({name: ensemble.busy(name) for name in ensemble.members})
+        self._barred = {
+            name: frozenset(barred_groups(ensemble, name, windows, fleet.now))
+            for name, windows in fleet.maintenance.items()
+        }
         self.history: list[Entry] = []
         seconds = max(0.0, (fleet.now - ensemble.stepped_at).total_seconds())
         for name, member in ensemble.members.items():
@@ -67,6 +75,7 @@ class Sizing:
             price_per_node_hour=member.spec.price_per_node_hour,
             co2_g_per_node_hour=member.co2_g_per_node_hour,
             is_marginal=name in self._fleet.carbon and self._fleet.carbon[name].kind.is_marginal,
+            barred=self._barred.get(name, frozenset()),
         )
 
     def limit(self, name: str) -> int:

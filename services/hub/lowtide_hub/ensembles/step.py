@@ -12,6 +12,7 @@ from lowtide.sites import spot_carbon
 from lowtide_hub.ensembles.algorithms import Algorithms
 from lowtide_hub.ensembles.algorithms.ending import counted
 from lowtide_hub.ensembles.board import MOST_LAUNCHES, Board
+from lowtide_hub.ensembles.maintenance import time_lost
 from lowtide_hub.ensembles.model import Crew, Ensemble, EnsembleEdit, Task
 from lowtide_hub.ensembles.pace import MemberOutlook, Timing, set_pace
 from lowtide_hub.ensembles.rules import Action, Algorithm, Group, Queue, Recheck, Record, Scale, Submit, Terminate
@@ -115,6 +116,8 @@ class _Draft:
                 sizing.amend(name, pace="hurry", pace_reason="Every hold is released")
         elif deadline := self._ensemble.deadline:
             queue, end_by = self._queue(crew), deadline - fleet.margin - 2 * timedelta(seconds=crew.check_seconds)
+            windows = (each for name in crew.members for each in fleet.maintenance.get(name, ()))
+            end_by -= time_lost(self._ensemble, windows, now, deadline)
             timing = Timing(fleet.now, self._ensemble.submitted_at, end_by, self._waited_seconds + crew.check_seconds)
             for name, (pace, why) in set_pace(
                 queue, algorithm.work_left(queue), outlooks, timing, fleet.carbon_price
@@ -219,7 +222,8 @@ class _Draft:
         group, member = self._groups[submit.group], self._sizing.view(submit.member)
         nodes, now = group.spec.nodes, self._fleet.now
         has_nodes = member.busy + nodes <= min(member.size, member.ceiling)
-        if not (has_nodes and group.waiting and member.name in group.on and len(self._launches) < self._most_launches):
+        may_use = member.name in group.on and submit.group not in member.barred
+        if not (has_nodes and group.waiting and may_use and len(self._launches) < self._most_launches):
             return False
         job_id = self._ensemble.job_id(submit.group, index := group.launched)
         self._out[job_id] = Task(group=submit.group, member=member.name, index=index, nodes=nodes, launched_at=now)

@@ -17,7 +17,8 @@ from lowtide_hub.admission.submission import Submission
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.changes import Result
 from lowtide_hub.ensembles.model import Ensemble, Task
-from lowtide_hub.jobs.baselines import baseline_for, homes_among
+from lowtide_hub.ensembles.runtimes import RUNTIME_SLACK
+from lowtide_hub.jobs.baselines import baseline_for, homes_among, outside_maintenance
 from lowtide_hub.jobs.kinds import as_task
 from lowtide_hub.jobs.lifecycle import Change, open_gate
 from lowtide_hub.jobs.model import Job, Plan, State
@@ -25,8 +26,6 @@ from lowtide_hub.keys import name_in
 
 _OF_THE_GROUP = ("image", "command", "mounts", "service_account", "ssh", "max_runtime_minutes", "retries", "priority")
 _OF_THE_ENSEMBLE = ("home_cluster", "team", "scaling_group", "user", "project")
-_RUNTIME_SLACK = 1.5
-"""A learned mean is passed by half the tasks, and they should not all be flagged as overrunning."""
 
 
 def request_for(spec: EnsembleSpec, group: GroupSpec, member: MemberSpec, **fields: object) -> JobRequest:
@@ -44,7 +43,7 @@ def admit_task(ensemble: Ensemble, task: Task, pipeline: Pipeline, template: Sub
     ours = {"ENSEMBLE": ensemble.name, "GROUP": task.group, "MEMBER": task.member, "TASK_INDEX": str(task.index)}
     fields: dict[str, object] = {"env": group.spec.env | {f"LOWTIDE_{name}": value for name, value in ours.items()}}
     if (runtime := group.on[task.member].runtime).samples:
-        fields["runtime_minutes"] = max(0.01, runtime.mean_seconds * _RUNTIME_SLACK / 60)
+        fields["runtime_minutes"] = max(0.01, runtime.mean_seconds * RUNTIME_SLACK / 60)
     request, key = request_for(ensemble.spec, group.spec, member, **fields), ensemble.job_id(task.group, task.index)
     # Its home was checked as the ensemble came in. If that no longer holds, it loses its baseline and not its run.
     rules = {name: rule for name, rule in pipeline.validators.items() if name != "home"}
@@ -84,7 +83,7 @@ def release(
     cluster = clusters[spec.cluster]
     names = {job.home, *(ensemble.members[member].spec.cluster for member in ensemble.groups[task.group].on)}
     homes = homes_among((each for name, each in clusters.items() if name in names), job.home, now)
-    job = job.model_copy(update={"homes": homes})
+    job = job.model_copy(update={"homes": outside_maintenance(homes, clusters, job.submitted_at, job.runtime)})
     plan = Plan(
         place=Place(cluster=cluster.name, start=now, gpu_type=spec.gpu_type),
         made_at=now,

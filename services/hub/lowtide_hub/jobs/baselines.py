@@ -1,7 +1,7 @@
 """Where a job could really have run without Lowtide."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import emptied_for, is_suited
@@ -13,6 +13,12 @@ from lowtide_hub.jobs.receipt import Baseline, Homes
 def homes_among(clusters: Iterable[Cluster], home: str | None, now: datetime) -> Homes:
     """`clusters` are those that the job may use and fits, and `home` is one that can run it."""
     return Homes(stated=home, open=tuple(each.name for each in clusters if not each.why_closed(now)))
+
+
+def outside_maintenance(homes: Homes, clusters: Mapping[str, Cluster], start: datetime, runtime: timedelta) -> Homes:
+    """Without the clusters on which a run from then would have met a maintenance window."""
+    kept = tuple(name for name in homes.open if not clusters[name].why_not_for(runtime, start))
+    return homes if kept == homes.open else Homes(stated=homes.stated, open=kept)
 
 
 def baseline_for(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Baseline:
@@ -46,4 +52,6 @@ def _baseline_on(clusters: Iterable[Cluster], job: Job, *, assumed: bool) -> Bas
 def _homes_now(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Homes:
     spec = job.spec
     able = {name: each for name, each in clusters.items() if spec.may_use(each) and spec.demand.fits(each.declared)}
-    return homes_among(able.values(), spec.home_cluster if spec.home_cluster in able else None, now)
+    homes = homes_among(able.values(), spec.home_cluster if spec.home_cluster in able else None, now)
+    clear = outside_maintenance(homes, clusters, job.earliest_start, job.whole_runtime)
+    return clear if clear.open and not job.step else homes

@@ -213,6 +213,10 @@ class Job(Value):
         return timedelta(minutes=self.allowed_minutes - self.usual_minutes)
 
     @property
+    def longest_runtime(self) -> timedelta:
+        return self.runtime + self.runtime_margin
+
+    @property
     def overruns_after(self) -> timedelta:
         """How long its present or next attempt may run unflagged: its owner's estimate, or else a long run's time."""
         known, minutes = self.expected, self.spec.runtime_minutes

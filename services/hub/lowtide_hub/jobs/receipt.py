@@ -13,7 +13,7 @@ class Homes:
     stated: str | None = None
     """Its own home or its team's, if that cluster can run it."""
     open: tuple[str, ...]
-    """The clusters that it may use and fits, and that were neither cordoned nor unreachable."""
+    """The clusters that it may use and fits, and that were not cordoned, unreachable or due for maintenance."""
 
 
 class Baseline(Value):

@@ -13,6 +13,7 @@ import structlog
 from lowtide.api.ensembles import Phase
 from lowtide.budgets import Budget, next_month
 from lowtide.errors import Conflict, Refusal, Unavailable
+from lowtide.maintenance import window_within
 from lowtide.resources import Resources
 from lowtide.sites import spot_carbon
 from lowtide.store.database import Connection, take_lock
@@ -136,7 +137,12 @@ class EnsembleLoop:
         """A task that is to be tried again has kept its nodes, and goes back to them once its team can afford it."""
         if ensemble.phase in (Phase.PAUSED, Phase.CANCELLED):
             return []
-        waiting = [job for job in out if job.state is State.WAITING and ensemble.out[job.id].member not in fleet.closed]
+
+        def may_start(job: Job) -> bool:
+            windows = fleet.maintenance.get(member := ensemble.out[job.id].member, ())
+            return member not in fleet.closed and not window_within(windows, fleet.now, fleet.now + job.longest_runtime)
+
+        waiting = [job for job in out if job.state is State.WAITING and may_start(job)]
         budget, retries = _budget_for_retries(template, waiting, launched), []
         for job in waiting:
             if budget:

@@ -9,7 +9,7 @@ from lowtide_hub.actions.shares import state_of
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.scheduling.choices import FleetState
-from lowtide_hub.scheduling.pauses import Reviews, without_the_engine
+from lowtide_hub.scheduling.pauses import Reviews, around_maintenance, without_the_engine
 from lowtide_hub.scheduling.release import EVERY_HOLD, in_force
 from lowtide_hub.store import catalog, clusters, job_writes, jobs
 
@@ -29,6 +29,10 @@ class PauseLoop:
         async with hub.database.read() as connection:
             live = await hub.live.all(connection)
             is_released = bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock()))
+            known = await clusters.load_all(connection)
+            has_windows = any(x.end > hub.clock() for each in known.values() for x in each.spec.maintenance)
+            paused = (*live, *await self._paused(connection)) if has_windows else ()
+        await hub.save(around_maintenance(paused, known, hub.clock()))
         await hub.save(without_the_engine(live, hub.clock(), is_released=is_released))
         began, self._parsed = hub.clock(), {}
         while not is_released and await self._review() and (self._reviews.next_at or hub.clock()) <= began:

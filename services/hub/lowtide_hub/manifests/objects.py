@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AliasPath, Field, Strict, ValidationError
 
-from lowtide.api.names import DnsLabel, KubernetesName
+from lowtide.api.names import DnsLabel, KubernetesName, NamePrefix
 from lowtide.errors import Refusal
 from lowtide.kube.kinds import COMPANION_KINDS
 from lowtide.messages.runs import Needed
@@ -35,9 +35,7 @@ class Marks(Fragment):
 
 class Metadata(Marks):
     name: KubernetesName | None = None
-    generate_name: (
-        Annotated[str, Field(pattern=r"^([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)*([a-z0-9][a-z0-9-]*)?$")] | None
-    ) = None
+    generate_name: NamePrefix | None = None
     namespace: DnsLabel | None = None
 
 

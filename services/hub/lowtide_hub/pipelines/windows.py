@@ -31,6 +31,8 @@ class StepTerms(NamedTuple):
     """A further margin, which no run has shown to be needed."""
     since: float = 0
     """From when its slack counts."""
+    last_end: Callable[[float], float] | None = None
+    """The last end up to a given one that maintenance leaves it. None if its clusters have none."""
 
 
 class Window(NamedTuple):
@@ -95,6 +97,8 @@ def _safe_ends(steps: Mapping[str, StepTerms], followers: Mapping[str, Sequence[
         while running and (-running[0][0] >= end or load + step.load > 1 + TOLERANCE):
             start, freed = heapq.heappop(running)
             end, load = min(end, -start - step.margin) if -start < end else end, load - freed
+        if step.last_end and end < math.inf and (clear := step.last_end(end)) < end:
+            end = clear - step.margin
         ends[key], load = end, load + step.load
         heapq.heappush(running, (step.runtime - end, step.load))
         for each in step.after:

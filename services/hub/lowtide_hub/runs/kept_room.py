@@ -22,10 +22,14 @@ def follow_kept_room(live: Sequence[Job], clusters: Mapping[str, Cluster], now: 
         if not job.awaits_room:
             continue
         stopping, cluster = [by_run[run] for run in job.awaits if run in by_run], clusters.get(job.cluster or "")
-        if why := cluster.why_closed(now) if cluster else "it was removed":
+        if why := _why_not_there(job, cluster, now) if cluster else "it was removed":
             changes.append(recall(job, why, now))
         elif any(is_stuck(each, now) for each in stopping):
             changes.append(recall(job, "a job that was to make room for it has not stopped", now))
         elif not stopping and job.earliest_start <= now:
             changes.append(take_kept_room(job, now))
     return changes
+
+
+def _why_not_there(job: Job, cluster: Cluster, now: datetime) -> str:
+    return cluster.why_closed(now) or cluster.why_not_for(job.longest_runtime, max(now, job.earliest_start))

@@ -55,7 +55,7 @@ def why_recall(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> str:
     is_overdue = not cluster.dispatcher and not job.spec.is_task and now - attempt.opened_at > ABANDONED_AFTER
     if is_overdue and eligibility(job, clusters, now).ruled_out.get(cluster.name) == NEVER_SERVED:
         return NEVER_SERVED
-    return cluster.why_closed(now)
+    return cluster.why_closed(now) or cluster.why_not_for(job.longest_runtime, now)
 
 
 def order_for(job: Job, attempt: Attempt, cluster: Cluster | None = None) -> Order:

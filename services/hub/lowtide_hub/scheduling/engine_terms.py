@@ -11,6 +11,7 @@ from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.receipts.bills import baseline_start
+from lowtide_hub.scheduling.maintenance import before_maintenance, windows_on
 from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken, spans_held
 from lowtide_hub.teams.shares import TeamState, faded
 
@@ -25,6 +26,7 @@ def offer_of(cluster: Cluster, live_there: Iterable[Job], now: datetime) -> Offe
         holds=holds,
         gpu_sites=cluster.gpu_sites,
         reserved=cluster.reserved,
+        maintenance=cluster.spec.maintenance,
     )
 
 
@@ -49,6 +51,7 @@ def offers(clusters: Mapping[str, Cluster], live: Iterable[Job], now: datetime) 
 def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0) -> WaitingJob:
     """`number` orders the jobs that were submitted together."""
     spec, is_under_way = job.spec, bool(job.move or job.resumes_at)
+    overrun_seconds = job.runtime_margin.total_seconds()
     return WaitingJob(
         job_id=job.id,
         demand=demand,
@@ -57,7 +60,8 @@ def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0
         not_before=None if job.hurried else job.resumes_at or spec.not_before,
         deadline=job.deadline,
         checkpoint_seconds=spec.grace.total_seconds() if spec.pausable and job.may_pause else 0,
-        margin_seconds=job.runtime_margin.total_seconds() if job.deadline else 0,
+        margin_seconds=overrun_seconds if job.deadline else 0,
+        overrun_seconds=overrun_seconds,
         hurried=job.hurried,
         is_moving=is_under_way,
         priority=spec.priority,
@@ -83,8 +87,8 @@ def _baselines(job: Job, usable: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def waiting_on(job: Job, found: Eligibility, clusters: Mapping[str, Cluster]) -> WaitingJob:
-    """`waiting_job`, with time allowed for a Node to come."""
-    terms = waiting_job(job, job.spec.demand, found)
+    """`waiting_job`, with time allowed for a Node to come, and for maintenance."""
+    terms = before_maintenance(waiting_job(job, job.spec.demand, found), windows_on(found.usable, clusters))
     return allowing_for(startup_of(job, found, clusters), terms, job.waiting_since)
 
 

@@ -13,6 +13,7 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from lowtide.maintenance import first_clear_start
 from lowtide.messages.planning import Place, counted_in
 from lowtide.resources import Resources, unit_of
 from lowtide.sites import Site, spot_carbon
@@ -202,7 +203,7 @@ class _Turn:
             return False
         if found and not (found := self._within_quota(job, found, is_due=is_due)):
             return False
-        if is_due and self._open(job, found, is_unplanned=is_unplanned):
+        if is_due and self._open(job, self._clear_of_maintenance(job, found), is_unplanned=is_unplanned):
             return True
         # A job that only the switch makes due keeps its plan's reason, which is still true when the switch expires.
         if is_due and (is_planned_due or not mode.is_released or not job.place):
@@ -210,11 +211,24 @@ class _Turn:
             self._say(job, self._why_blocked(job, found) + elsewhere)
         if found and self._bookings < MOST_BOOKINGS:
             after = max(now, job.earliest_start)
-            starts = [self._room_on(each.cluster.name).earliest(each.demand, job.runtime, after) for each in found]
+            starts = [self._earliest(job, each, after) for each in found]
             first = found[starts.index(min(starts))]
             self._book(job, first.cluster.name, first.demand, min(starts))
             self._bookings += 1
         return False
+
+    def _clear_of_maintenance(self, job: QueuedJob, among: list[Option]) -> list[Option]:
+        if not job.job_class.maintenance:
+            return among
+        return [each for each in among if not each.cluster.why_not_for(job.terms.longest_runtime, self._now)]
+
+    def _earliest(self, job: QueuedJob, option: Option, after: datetime) -> datetime:
+        """Its first start there with room, and with no maintenance in its way."""
+        room, windows = self._room_on(option.cluster.name), option.cluster.spec.maintenance
+        start = room.earliest(option.demand, job.runtime, after)
+        while windows and (clear := first_clear_start(windows, start, job.terms.longest_runtime)) > start:
+            start = max(clear, room.earliest(option.demand, job.runtime, clear))
+        return start
 
     def _worth_their_cost(self, job: QueuedJob, among: list[Option]) -> list[Option]:
         return within_carbon_price(job, among, self._fleet, self._mode, self._rules) if self._has_prices else among
@@ -286,9 +300,12 @@ class _Turn:
         if reason != job.blocked and self._may_say_more:
             self._decisions.blocked.append((job, reason))
 
-    def _why_blocked(self, job: QueuedJob, found: Sequence[Option]) -> str:
+    def _why_blocked(self, job: QueuedJob, found: list[Option]) -> str:
         eligibility, clusters = job.job_class.eligibility, self._fleet.clusters
-        if found:
+        if found and not self._clear_of_maintenance(job, found):
+            whys = dict.fromkeys(each.cluster.why_not_for(job.terms.longest_runtime, self._now) for each in found)
+            return f"Waiting, because {'; '.join(whys)}."
+        if found := self._clear_of_maintenance(job, found):
             lacking = [(each, self._room_on(each.cluster.name).lacking_now(each.demand)) for each in found]
             if not all(free for _, free in lacking):
                 return "Waiting for room: what is free is kept for a job that comes before it."

@@ -11,7 +11,7 @@ from lowtide_hub.jobs.eligibility import sound_clusters
 from lowtide_hub.jobs.gpu_types import types_on
 from lowtide_hub.jobs.model import Job, Plan, State
 from lowtide_hub.scheduling.engine_terms import offers
-from lowtide_hub.scheduling.room import by_cluster
+from lowtide_hub.scheduling.room import by_cluster, rest_of
 from lowtide_hub.scheduling.timing import GateRules
 
 MOST_MOVES = 10
@@ -41,6 +41,7 @@ def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules:
         demand=job.spec.demand,
         watts_ratio=job.watts_ratio,
         runtime_seconds=left.total_seconds(),
+        overrun_seconds=(pause + job.runtime_margin + rules.margin).total_seconds(),
         clusters=(here, *targets),
         gpu_choices=((attempt.site.gpu_type, (here, *targets)),) if is_typed else (),
         home=here,
@@ -76,7 +77,8 @@ def can_take(target: Cluster, job: Job, live: Iterable[Job], now: datetime) -> b
     capacity, needed = target.capacity, job.held_demand
     taken = Resources.total(each.held_demand for each in by_cluster(live)[target.name])
     lacks = (name for name in counted_in(capacity) if needed[name] > max(0, capacity[name] - taken[name]) + TOLERANCE)
-    return not any(lacks) and bool(_targets(job, {target.name: target}, now))
+    length = job.spec.grace + rest_of(job, now) + job.runtime_margin
+    return not any(lacks) and not target.why_not_for(length, now) and bool(_targets(job, {target.name: target}, now))
 
 
 def move_in(proposal: Proposal, job: Job, now: datetime) -> Plan | None:

@@ -8,14 +8,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from lowtide.maintenance import first_clear_start
 from lowtide.messages.planning import MOST_PAUSES, Part, PlanParts, StartedJob
 from lowtide.queue_order import margin_of
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.pauses import end_pause, note_parts, pause, resume_at
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.engine_terms import waiting_on
+from lowtide_hub.scheduling.maintenance import before_maintenance, windows_on
 from lowtide_hub.scheduling.pause_rooms import PauseRooms
 from lowtide_hub.scheduling.room import rest_of
 from lowtide_hub.scheduling.timing import GateRules
@@ -43,6 +46,19 @@ def without_the_engine(jobs: Iterable[Job], now: datetime, *, is_released: bool)
     suspended = [(job, at) for job in jobs if job.state is State.RUNNING and (at := job.resumes_at)]
     due = [end_pause(job, now) for job, at in suspended if at <= now]
     return due + [resume_at(job, (), now, now) for job, at in suspended if at > now and (is_released or job.hurried)]
+
+
+def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now: datetime) -> list[Change]:
+    """Give another time to each paused job whose rest would run into a window that was set since. It needs no engine.
+
+    That is now if the rest can still end before the window, and otherwise the first time after it.
+    """
+    changes = []
+    for job in filter(is_paused, jobs):
+        cluster, length = clusters.get(job.attempts[-1].site.cluster), rest_of(job, now) + job.runtime_margin
+        if cluster and (at := job.resumes_at) and at > now and cluster.why_not_for(length, at):
+            changes.append(resume_at(job, (), first_clear_start(cluster.spec.maintenance, now, length), now))
+    return changes
 
 
 class Reviews:
@@ -115,6 +131,9 @@ class Reviews:
             return False
         if resumes_at + rest + margin_of(started.rest, self._rules.margin) > deadline + timedelta(milliseconds=50):
             return False
+        cluster = fleet.clusters[job.attempts[-1].site.cluster]
+        if cluster.why_not_for(rest + job.runtime_margin + self._rules.margin, resumes_at):
+            return False
         return rooms.swap(job, now if job.spec.pauses_in_place else resumes_at, resumes_at + rest)
 
     def _rest_until(self, now: datetime) -> datetime:
@@ -138,6 +157,7 @@ def _started(job: Job, fleet: FleetState) -> StartedJob | None:
         data_on=None,
         team=job.spec.team,
     )
+    terms = before_maintenance(terms, windows_on(here, fleet.clusters))
     if job.step:
         terms = replace(terms, margin_seconds=max(terms.margin_seconds, job.step.left_to_others_seconds))
     left = MOST_PAUSES - job.times_paused if job.may_pause else 0

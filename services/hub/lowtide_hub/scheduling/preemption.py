@@ -109,6 +109,8 @@ class _Turn:
             return
         option, victims = found
         grace = max(each.job.spec.grace for each in victims)
+        if option.cluster.why_not_for(grace + job.terms.longest_runtime, now):
+            return
         if now < (soonest := job.earliest_start - grace):
             self._decided.put_off[job] = soonest
         elif now < (last := latest - grace - self._margin) and self._may_need_fewer(job, options, last, len(victims)):
@@ -120,6 +122,9 @@ class _Turn:
         """Where a run of it found no room, the counts have proved wrong, and nothing is stopped on their word."""
         found = choices(job, self._fleet, anywhere=True)
         found = [x for x in found if not x.cluster.why_closed(self._now) and x.cluster.name not in job.no_room_on]
+        if job.job_class.maintenance:
+            length, start = job.terms.longest_runtime + LEAST_MARGIN, max(self._now, job.earliest_start)
+            found = [each for each in found if not each.cluster.why_not_for(length, start)]
         budget = self._budgets.get(job.terms.team or "")
         return affordable(job, found, budget, self._fleet)[0] if budget else found
 

@@ -14,6 +14,7 @@ from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.scheduling.gates import Decisions
 from lowtide_hub.scheduling.leads import Leads
 from lowtide_hub.scheduling.lines import Lines
+from lowtide_hub.scheduling.maintenance import before_maintenance
 from lowtide_hub.scheduling.preemption import Askers
 from lowtide_hub.scheduling.pressed import Pressed
 from lowtide_hub.scheduling.queued_jobs import JobClass, QueuedJob
@@ -233,11 +234,22 @@ class Queue:
 
     def _reassess(self, job_class: JobClass, member: Job, now: datetime) -> None:
         before = job_class.eligibility.usable, job_class.eligibility.gpu_choices, job_class.startup
+        windows = job_class.maintenance
         self._assess(job_class, member, now)
         del self._outdated[job_class]
+        if windows != job_class.maintenance:
+            self._follow_maintenance(job_class, now)
         found = job_class.eligibility
         if before != (found.usable, found.gpu_choices, job_class.startup) or not found.usable:
             self._offer(job_class.members.values(), now)
+
+    def _follow_maintenance(self, job_class: JobClass, now: datetime) -> None:
+        for job in job_class.members.values():
+            self.steps.outdate(job)
+            if (terms := before_maintenance(job.terms, job_class.maintenance)).deadline != job.terms.deadline:
+                job.terms, self.untold[job.id] = terms, None
+                self.lines.file(job, now)
+                self.pressed.note(job, now)
 
     def _note_clusters(self, clusters: Mapping[str, Cluster], now: datetime) -> None:
         """Mark the classes that a change to them may concern. One of size alone concerns those that it may not fit."""

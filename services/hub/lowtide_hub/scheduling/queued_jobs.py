@@ -8,6 +8,7 @@ from operator import attrgetter
 from sys import intern
 
 from lowtide.budgets import BECAUSE_OF_BUDGET
+from lowtide.maintenance import Windows
 from lowtide.messages.planning import Place, WaitingJob
 from lowtide.queue_order import Rank, Tier
 from lowtide.resources import Resources
@@ -16,6 +17,7 @@ from lowtide_hub.jobs.eligibility import Eligibility, eligibility, needs_checks,
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.jobs.work import Work
 from lowtide_hub.scheduling.engine_terms import startup_of, waiting_job
+from lowtide_hub.scheduling.maintenance import before_maintenance, windows_on
 
 _UNASSESSED = Eligibility((), {})
 
@@ -39,6 +41,8 @@ class JobClass:
     reaches: frozenset[str] = field(init=False)
     """The clusters that it may use or has run on, open or not."""
     tolerates_on: tuple[str, ...] = field(init=False)
+    maintenance: Mapping[str, Windows] = field(default_factory=dict)
+    """By usable cluster. Empty if none has any."""
     longest: timedelta = timedelta()
     members: dict[str, "QueuedJob"] = field(default_factory=dict)
 
@@ -53,12 +57,12 @@ class JobClass:
         self.startup = startup_of(member, self.eligibility, clusters)
         ran_on = (attempt.site.cluster for attempt in member.attempts)
         self.reaches = frozenset((*ran_on, *(name for name, each in clusters.items() if member.spec.may_use(each))))
-        self.tolerates_on = tolerates_on(member)
+        self.tolerates_on, self.maintenance = tolerates_on(member), windows_on(self.eligibility.usable, clusters)
 
     def assess_as(self, other: "JobClass") -> None:
         """Take over what was found for another team's class of like jobs."""
         self.eligibility, self.startup = other.eligibility, other.startup
-        self.reaches, self.tolerates_on = other.reaches, other.tolerates_on
+        self.reaches, self.tolerates_on, self.maintenance = other.reaches, other.tolerates_on, other.maintenance
 
     @property
     def is_plannable(self) -> bool:
@@ -111,6 +115,7 @@ class QueuedJob:
     @classmethod
     def of(cls, job: Job, job_class: JobClass, number: int = 0) -> "QueuedJob":
         terms, runtime = waiting_job(job, job_class.demand, job_class.eligibility, number), job.runtime
+        terms = before_maintenance(terms, job_class.maintenance)
         times = runtime, job.submitted_at, job.earliest_start, job.waiting_since
         queued = cls(job.id, job.name, job.version, job_class, terms, *times, job.spent_g, job.first_estimate_g)
         queued.series = intern(job.expected.series) if job.expected else None

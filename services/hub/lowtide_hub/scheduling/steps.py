@@ -5,13 +5,16 @@ import math
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from lowtide.graphs import in_order
+from lowtide.maintenance import last_clear_start
 from lowtide.messages.planning import WaitingJob
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.keys import name_in
 from lowtide_hub.pipelines.windows import StepTerms, Window, windows_of
 from lowtide_hub.scheduling.choices import FleetState
+from lowtide_hub.scheduling.maintenance import windows_for
 from lowtide_hub.scheduling.queued_jobs import QueuedJob
 from lowtide_hub.scheduling.room import expected_end
 from lowtide_hub.scheduling.step_terms import StepPrices
@@ -73,6 +76,11 @@ class Steps:
             del self._followers[key][job.id]
             if not self._followers[key]:
                 del self._followers[key]
+
+    def outdate(self, job: QueuedJob) -> None:
+        """Time its pipeline again, if it is a step."""
+        if job.id in self._steps:
+            self._outdated[job.id] = None
 
     def follow(self, live: Iterable[Job], now: datetime) -> None:
         """Find the pipelines whose running steps have changed, or whose windows have grown old."""
@@ -157,6 +165,7 @@ class Steps:
             grams_from=prices.grams_from(job),
             doubt=step.doubt_seconds,
             since=job.earliest_start.timestamp(),
+            last_end=partial(_last_clear_end, job) if job.job_class.maintenance else None,
         )
 
     def _set_window(
@@ -196,6 +205,13 @@ def _known_minutes(job: Job) -> float:
         return job.allowed_minutes
     shown = known.least_minutes if known.is_stated or known.is_learned else known.high_minutes
     return min(job.allowed_minutes, max(job.usual_minutes, job.stated_minutes or 0, shown))
+
+
+def _last_clear_end(job: QueuedJob, end: float) -> float:
+    """The last time up to `end` at which a run of it can end and have met no maintenance."""
+    start, windows = _moment(end) - job.runtime, windows_for(job.terms, job.job_class.maintenance)
+    lost = start - max(last_clear_start(each, start, job.terms.longest_runtime) for each in windows)
+    return end - lost.total_seconds()
 
 
 def _moment(unix_time: float) -> datetime:

@@ -68,6 +68,20 @@ async def unfinished(connection: AsyncConnection) -> list[Job]:
     return await load_jobs(connection, JOBS.where(jobs.c.state.in_(UNFINISHED)).order_by(jobs.c.number))
 
 
+async def open_before(
+    connection: AsyncConnection, number: int | None, most: int, team: str | None, phase: Phase | None
+) -> dict[str, int]:
+    """The numbers of the newest pending or running jobs before that one, by key."""
+    found: dict[str, int] = {}
+    for each in [phase] if phase else [Phase.PENDING, Phase.RUNNING]:  # one at a time, so an index gives their order
+        query = select(jobs.c.job_id, jobs.c.number).where(jobs.c.phase == each)
+        query = query.where(jobs.c.team == team) if team else query
+        query = query.where(jobs.c.number < number) if number else query
+        rows = await connection.execute(query.order_by(jobs.c.number.desc()).limit(most))
+        found |= {row.job_id: row.number for row in rows}
+    return dict(sorted(found.items(), key=lambda item: -item[1])[:most])
+
+
 async def requeued(connection: AsyncConnection, teams: Collection[str]) -> list[Job]:
     """Those teams' jobs that wait for another attempt."""
     return await load_jobs(connection, JOBS.where(jobs.c.requeued_for.in_(list(teams))))

@@ -12,7 +12,7 @@ from pydantic import Field, SecretStr
 
 from lowtide.carbon import Kind
 from lowtide.figures import stamp
-from lowtide.values import Instant, Value
+from lowtide.values import HeaderText, Instant, Value
 from lowtide_decision_engine.carbon.providers import Fetched, ProviderFailure
 from lowtide_decision_engine.carbon.providers.client import HttpAnswer, ServiceClient, quoted
 from lowtide_decision_engine.carbon.providers.gathering import Fetcher, Mismatch, Route, spans
@@ -31,7 +31,7 @@ _CHECK_LOGIN = "check LOWTIDE_WATTTIME_USERNAME and LOWTIDE_WATTTIME_PASSWORD"
 
 
 class _Login(Value):
-    token: str = Field(pattern=r"^[!-~]+$")
+    token: HeaderText
 
 
 class _Row(Value):

@@ -142,7 +142,7 @@ def _best(fleet: Fleet, draft: Draft, entry: Entry, months: Sequence[Budget]) ->
 
 def _open_costs(draft: Draft, entry: Entry) -> Floats:
     """Over the whole horizon, in its own kind of zone: to cross for a budget would be to choose on carbon."""
-    return draft.open_costs(replace(entry.job, last_slot=entry.unbounded.last_slot, allowed=None))
+    return draft.open_costs(replace(entry.job, last_slot=entry.unbounded.last_slot, allowed=entry.unbounded.allowed))
 
 
 def _choose(entry: Entry, costs: Floats) -> Spot | None:

@@ -76,7 +76,8 @@ def weigh_options(fleet: Fleet, entry: Entry, spot: Spot, others: Draft) -> Opti
 
 def _too_dear(fleet: Fleet, entry: Entry, chosen: Spot, others: Draft) -> tuple[dict[int, Spot], Spot | None]:
     if entry.is_for_carbon(chosen):
-        costs = others.open_costs(replace(entry.job, allowed=None))
+        clear, columns = entry.unbounded.allowed, entry.job.last_slot + 1 - entry.job.first_slot
+        costs = others.open_costs(replace(entry.job, allowed=None if clear is None else clear[:, :columns]))
         slots = {region: _cheapest_slot(entry, row) for region, row in enumerate(costs) if row.min() < np.inf}
         best = cheapest(entry.job, costs)
     else:

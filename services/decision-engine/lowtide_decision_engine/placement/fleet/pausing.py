@@ -155,9 +155,14 @@ def _pausing(fleet: Fleet, entry: Entry, region: int, spaces: list[Floats]) -> P
     if waiting.start_by:
         end_by = min(end_by, waiting.start_by + timedelta(seconds=waiting.runtime_seconds))
     has_room = [(each[needs > 0] >= needs[needs > 0, None] - TOLERANCE).all(axis=0) for each in spaces]
+    is_open = np.ones(timeline.slots, np.bool_)
+    lead = fleet.rules.margin + timedelta(seconds=waiting.overrun_seconds)
+    for window in fleet.maintenance[region] if fleet.maintenance else ():
+        first, stop = timeline.touched(window.start - lead, window.end)
+        is_open[max(0, first) : max(0, stop)] = False
     return Pausing(
         intensity=fleet.model.grid.intensity[region],
-        has_room=np.logical_and.reduce(has_room),
+        has_room=is_open & np.logical_and.reduce(has_room),
         work=entry.job.runtime,
         end_by=min(_in_slots(fleet, end_by), timeline.slots),
         checkpoint=timedelta(seconds=waiting.checkpoint_seconds) / timeline.slot,

@@ -11,6 +11,7 @@ from lowtide_decision_engine.placement.fleet.reasons import (
     why_here,
     why_here_in_brief,
     why_in_parts,
+    why_maintenance,
     why_not_elsewhere,
     why_nowhere,
     why_quota,
@@ -32,6 +33,7 @@ def explained(
     options, parts = weigh_options(fleet, entry, spot, others), parts_at(fleet, entry, spot, others)
     reason = why_in_parts(options.chosen, parts) if parts else why_here(fleet, entry, options, is_early=is_early)
     reason += why_at_this_cost(fleet, entry, spot, options.passed_up) + why_quota(fleet, entry, spot, quota)
+    reason += why_maintenance(fleet, entry, spot)
     found = _proposal(fleet, entry, spot, options.chosen.co2_g, reason, why_not_elsewhere(fleet, entry, options))
     return found.model_copy(update={"parts": parts}) if parts else found
 
@@ -41,7 +43,7 @@ def in_brief(fleet: Fleet, entry: Entry, spot: Spot | None, quota: Quota | None)
         return _proposal(fleet, entry, spot, None, why_nowhere(fleet, entry, quota))
     chosen = option_at(fleet, entry, spot, spot)
     reason = why_here_in_brief(fleet, entry, chosen) + why_at_this_cost(fleet, entry, spot)
-    reason += why_quota(fleet, entry, spot, quota)
+    reason += why_quota(fleet, entry, spot, quota) + why_maintenance(fleet, entry, spot)
     return _proposal(fleet, entry, spot, chosen.co2_g, reason, is_brief=True)
 
 

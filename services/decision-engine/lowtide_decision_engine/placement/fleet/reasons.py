@@ -4,6 +4,7 @@ import math
 
 from lowtide.durations import format_duration
 from lowtide.figures import grams, stamp
+from lowtide.maintenance import window_within
 from lowtide.messages.planning import Alternative, Part
 from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE, Resources, shortfall, unit_of
@@ -98,6 +99,22 @@ def why_quota(fleet: Fleet, entry: Entry, spot: Spot | None, quota: Quota | None
     return f". The team's other jobs leave it {' and '.join(lacking)} at first" if lacking else ""
 
 
+def why_maintenance(fleet: Fleet, entry: Entry, spot: Spot | None) -> str:
+    """A further sentence for a job whose start, or whose choice of cluster, a maintenance window bears on."""
+    if not fleet.maintenance:
+        return ""
+    start, waiting = fleet.start(entry, spot.slot if spot else fleet.timeline.slots), entry.waiting
+    until = max(start + entry.longest_runtime, waiting.own_deadline or start)
+    regions = [spot.region] if spot else range(len(fleet.offers))
+    found = (
+        f"{name} has {window}"
+        for region in regions
+        if (name := fleet.model.regions[region]) in waiting.clusters
+        and (window := window_within(fleet.maintenance[region], entry.earliest, until))
+    )
+    return f". No job may run while {said}" if (said := ", or while ".join(found)) else ""
+
+
 def why_nowhere(fleet: Fleet, entry: Entry, quota: Quota | None) -> str:
     waiting, horizon = entry.waiting, format_duration(fleet.rules.horizon)
     offers = [offer for offer in fleet.offers if offer.site.cluster in waiting.clusters]
@@ -118,18 +135,19 @@ def why_nowhere(fleet: Fleet, entry: Entry, quota: Quota | None) -> str:
         return f"Has no place: it needs {entry.demand.describe(over)}, and the team's quota allows {limits} at once"
     if entry.earliest >= fleet.timeline.end:
         return f"Is not planned yet: it may not start before {stamp(entry.earliest)}, and plans look {horizon} ahead"
-    said = f"Has no place yet: other jobs leave no {_needs(entry)} on {', '.join(rooms)} in the next {horizon}"
-    return said + why_quota(fleet, entry, None, quota)
+    others = "other jobs and maintenance" if why_maintenance(fleet, entry, None) else "other jobs"
+    said = f"Has no place yet: {others} leave no {_needs(entry)} on {', '.join(rooms)} in the next {horizon}"
+    return said + why_quota(fleet, entry, None, quota) + why_maintenance(fleet, entry, None)
 
 
 def why_budget(fleet: Fleet, entry: Entry, spot: Spot | None, denied: Unaffordable) -> str:
     because = denied.budget.why_not(denied.co2_g, fleet.model.regions[denied.spot.region])
     if not spot:
         return f"Held, {because}. No room in the next {format_duration(fleet.rules.horizon)} is clean enough"
-    start, cluster, deadline = fleet.start(entry, spot.slot), fleet.model.regions[spot.region], entry.waiting.deadline
+    start, cluster = fleet.start(entry, spot.slot), fleet.model.regions[spot.region]
     opening = f"Starts now on {cluster}" if start == fleet.now else f"Waits until {stamp(start)} to run on {cluster}"
     said = f"{opening}, {because} at {stamp(fleet.start(entry, denied.spot.slot))}"
-    if deadline and entry.is_late(start):
+    if (deadline := entry.waiting.own_deadline) and entry.is_late(start):
         return f"{said}. It will be {format_duration(start + entry.runtime - deadline)} late for its deadline"
     return said
 
@@ -137,7 +155,7 @@ def why_budget(fleet: Fleet, entry: Entry, spot: Spot | None, denied: Unaffordab
 def _carbon_cause(fleet: Fleet, entry: Entry, options: Options) -> str:
     chosen, at_once = options.chosen, options.at_once
     soonest = "now" if entry.earliest == fleet.now else "at its earliest"
-    within = " within the carbon price" * (entry.job.allowed is not None)
+    within = " within the carbon price" * bool(entry.limit and entry.job.allowed is not None)
     if at_once is None:
         return f", the cleanest room before its deadline, since no cluster has {_needs(entry)}{within} {soonest}"
     if at_once is chosen:
@@ -160,7 +178,7 @@ def _haste_cause(fleet: Fleet, entry: Entry, options: Options) -> str:
 
 
 def _why_in_haste(fleet: Fleet, entry: Entry, chosen: Option) -> str:
-    if (deadline := entry.waiting.deadline) is None:
+    if (deadline := entry.waiting.own_deadline) is None:
         return ", since it has no deadline and so runs as soon as it can"
     spare = deadline - chosen.start - entry.runtime
     if entry.is_late(chosen.start):
@@ -188,6 +206,8 @@ def _loss(fleet: Fleet, entry: Entry, loser: Option, options: Options) -> str:
         return why_ruled_out(fleet, entry, entry.limit, loser.spot)
     when = "Starting now" if loser.start == fleet.now else f"Starting at {stamp(loser.start)}"
     opening = f"{when} at {_rate(fleet, entry, loser)}"
+    if window := window_within(fleet.offers[loser.spot.region].maintenance, entry.earliest, loser.start):
+        opening = f"{when}, after its {window}, at {_rate(fleet, entry, loser)}"
     if not options.for_carbon and loser.start > chosen.start:
         return f"{opening} is its first room there, {format_duration(loser.start - chosen.start)} later"
     if not _are_alike(fleet, loser, chosen):
@@ -217,6 +237,9 @@ def _why_closed(fleet: Fleet, entry: Entry, region: int, options: Options) -> st
     if not demand.fits(offer.capacity):
         return f"It {shortfall(demand, {offer.site.cluster: offer.capacity})}"
     until = "before its deadline" if options.for_carbon else f"in the next {format_duration(fleet.rules.horizon)}"
+    last = entry.waiting.own_deadline if options.for_carbon else None
+    if window := window_within(offer.maintenance, entry.earliest, last or fleet.timeline.end + entry.runtime):
+        return f"With its {window}, it has no {_needs(entry)} {until}"
     return f"Other jobs leave no {_needs(entry)} {until}"
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowtide.carbon import zone_key
+from lowtide.maintenance import Windows
 from lowtide.messages.planning import GpuChoice, Hold, Inflow, Offer, Place, WaitingJob, amounts_of, counted_in
 from lowtide.queue_order import Rank, Tier, margin_of, rank_of
 from lowtide.resources import GPU_TYPE, RESOURCE_UNITS, Resources
@@ -18,6 +19,7 @@ from lowtide.sites import Site, SpotCarbon, spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve
 from lowtide_decision_engine.carbon.waiting import price_of_waiting
 from lowtide_decision_engine.placement.fleet.comparing import Comparisons
+from lowtide_decision_engine.placement.fleet.maintenance import kept_clear
 from lowtide_decision_engine.placement.fleet.rules import Rules
 from lowtide_decision_engine.placement.fleet.spending import Limit, Spending
 from lowtide_decision_engine.placement.planner.model import Floats, Grid, Job, Model, Spot
@@ -100,6 +102,10 @@ class Entry:
     def demand(self) -> Resources:
         return self.waiting.demand.with_gpu_type(self.gpu_type)
 
+    @property
+    def longest_runtime(self) -> timedelta:
+        return min(self.waiting.longest_runtime, LONGEST_RUNTIME)
+
     def is_unlike(self, region: int) -> bool:
         """Whether carbon is measured otherwise there, so that it goes there only for room or for its deadline."""
         return bool(self.job.migration_g[region] != self.unbounded.migration_g[region])
@@ -114,7 +120,8 @@ class Entry:
         return bool(self.limit and not self.limit.allows(spot))
 
     def is_late(self, start: datetime) -> bool:
-        return self.waiting.deadline is not None and start + self.runtime > self.waiting.deadline
+        deadline = self.waiting.own_deadline if self.waiting.maintenance_seconds else self.waiting.deadline
+        return deadline is not None and start + self.runtime > deadline
 
 
 @dataclass(frozen=True)
@@ -149,6 +156,12 @@ class Fleet:
     def is_overloaded(self) -> bool:
         """Whether one of those teams has waited so long that no other may go ahead of its turn."""
         return self.is_shared and any(map(self.is_overdue, self.entries))
+
+    @cached_property
+    def maintenance(self) -> tuple[Windows, ...]:
+        """The windows that have not ended, by region. Empty if there are none."""
+        found = tuple(tuple(each for each in offer.maintenance if each.end > self.now) for offer in self.offers)
+        return found if any(found) else ()
 
     @property
     def axes(self) -> tuple[tuple[str, ...], tuple[str, ...], Timeline]:
@@ -215,7 +228,9 @@ def advanced(fleet: Fleet, now: datetime, offers: Sequence[Offer], carbon: Mappi
     if changed := [
         region
         for region, offer in enumerate(offers)
-        if _differ_from(now, offer, fleet.offers[region]) or any(hold[1] > unseen for hold in offer.holds)
+        if _differ_from(now, offer, fleet.offers[region])
+        or any(hold[1] > unseen for hold in offer.holds)
+        or any(each.end.timestamp() > unseen for each in offer.maintenance)
     ]:
         model, spill = replace(model, capacity=model.capacity.copy()), spill.copy()
         for region in changed:
@@ -229,7 +244,7 @@ def _differ_from(now: datetime, one: Offer, other: Offer) -> bool:
         return False
     unix_now = now.timestamp()
     ours, theirs = ([(max(hold[0], unix_now), *hold[1:]) for hold in each.holds] for each in (one, other))
-    return one.capacity != other.capacity or ours != theirs
+    return one.capacity != other.capacity or ours != theirs or one.maintenance != other.maintenance
 
 
 def _shifted(fleet: Fleet, slots: int) -> Fleet:
@@ -301,6 +316,9 @@ def _room_of(offer: Offer, resources: Sequence[str], timeline: Timeline, now: da
             room[index], spill[index] = (each[names.index(counted_as)] for each in rooms)
         elif not name.startswith(GPU_TYPE):
             room[index] = UNCOUNTED
+    for window in offer.maintenance:  # `kept_clear` sees to the slots that it covers only in part
+        first, stop = -((timeline.origin - window.start) // timeline.slot), timeline.slot_of(window.end)
+        room[:, max(0, first) : max(0, stop)] = spill[:, max(0, first) : max(0, stop)] = 0
     return room, spill
 
 
@@ -360,7 +378,14 @@ def entry_of(
     job = Job(*head, last_slot, compared.kwh_per_slot, compared.migration_among_alike_g, *tail)
     unbounded = Job(*head, timeline.slots - 1, compared.kwh_per_slot, compared.migration_g, *tail)
     entry = Entry(waiting, planned, choice[0], rank, may_wait, earliest, runtime, job, unbounded)
-    return _with_limit(fleet, fleet.spending, entry) if fleet.spending and not waiting.is_moving else entry
+    entry = _with_limit(fleet, fleet.spending, entry) if fleet.spending and not waiting.is_moving else entry
+    return _clear_of_maintenance(fleet, entry) if fleet.maintenance else entry
+
+
+def _clear_of_maintenance(fleet: Fleet, entry: Entry) -> Entry:
+    terms = fleet.maintenance, fleet.timeline.origin, fleet.timeline.slot, entry.longest_runtime
+    job = kept_clear(entry.job, *terms, fleet.rules.margin if entry.may_wait else timedelta())
+    return replace(entry, job=job, unbounded=kept_clear(entry.unbounded, *terms, timedelta()))
 
 
 def _with_limit(fleet: Fleet, spending: Spending, entry: Entry) -> Entry:

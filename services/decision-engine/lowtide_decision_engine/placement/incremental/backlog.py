@@ -54,7 +54,7 @@ class Backlog:
         self._edits = 0
 
         self.demand, self.rank = np.zeros((0, len(fleet.resources))), np.zeros((0, 5))
-        self.watts_ratio = np.zeros(0)
+        self.watts_ratio, self.longest = np.zeros(0), np.zeros(0)
         self.runtime, self.ready, self.latest_start, self._rerank_at = (np.zeros(0) for _ in range(4))
         self.turn, self._overdue_at = np.zeros(0), np.zeros(0)
         self.own_margin, self.start_by = np.zeros(0), np.zeros(0)
@@ -111,6 +111,7 @@ class Backlog:
         self.runtime[row], self._overdue_at[row] = job.runtime_seconds, overdue_at(job)
         self.is_hurried[row], self.has_choice[row] = job.hurried, len(job.gpu_choices) > 1
         self.own_margin[row], self.watts_ratio[row] = job.margin_seconds, job.watts_ratio
+        self.longest[row] = job.runtime_seconds + job.overrun_seconds
         self.start_by[row] = job.start_by.timestamp() if job.start_by else math.inf
         self.counts[job.team] += 1
         gpu_type, clusters = planned_choice(job, job.planned.gpu_type if job.planned else None)

@@ -10,11 +10,22 @@ from lowtide_decision_engine.placement.planner.model import Floats
 
 def evict_overbooked(backlog: Backlog) -> None:
     """Make pending the jobs whose room or quota has been lost."""
+    _evict_for_maintenance(backlog)
     for region in np.flatnonzero(backlog.free.min(axis=(0, 2), initial=0) < -TOLERANCE).tolist():
         backlog.is_pending[evict_from(backlog, region, backlog.is_used)] = True
     for team, quota in backlog.quotas.items():
         if quota.left.min() < -TOLERANCE:
             backlog.is_pending[evict_from_quota(backlog, team, backlog.is_used)] = True
+
+
+def _evict_for_maintenance(backlog: Backlog) -> None:
+    for region, windows in enumerate(backlog.fleet.maintenance):
+        for window in windows:
+            starts = np.maximum(backlog.start, backlog.fleet.now.timestamp())
+            meets = (starts < window.end.timestamp()) & (starts + backlog.longest > window.start.timestamp() + 1e-3)
+            for row in np.flatnonzero(meets & backlog.is_booked & (backlog.region == region)).tolist():
+                backlog.unbook(row)
+                backlog.is_pending[row] = True
 
 
 def evict_from(backlog: Backlog, region: int, among: Mask) -> list[int]:

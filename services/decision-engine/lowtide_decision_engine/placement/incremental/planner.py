@@ -84,6 +84,8 @@ class FleetPlanner:
         self._unfilled: set[str] = set()
         self._churn: float = 0
         self._is_being_told = False
+        self._has_new_windows = self._is_pass_for_windows = False
+        """Whoever changes a maintenance window expects to see every plan that it moves, however little."""
         self._passed_at = self._rests_until = now
 
     def offers_after(self, request: UpdatePlan) -> list[Offer]:
@@ -140,6 +142,7 @@ class FleetPlanner:
     def pass_parts(self) -> Iterator[Part]:
         """All jobs, in parts to solve and `adopt` one after another. The flexible ones are dealt out evenly."""
         backlog, self._churn = self.backlog, 0
+        self._is_pass_for_windows, self._has_new_windows = self._has_new_windows, False
         queue, size = in_queue_order(backlog, np.flatnonzero(backlog.is_used)), len(backlog)
         is_flexible = backlog.tier[queue] == Tier.FLEXIBLE
         flexible = queue[is_flexible]
@@ -168,7 +171,9 @@ class FleetPlanner:
         if solved.prices is not None or part.share == 1:
             sums = None if solved.prices is None else running_sums(solved.prices)
             self._prices = _prices_for(backlog.fleet, sums, then)
-        if len(backlog) <= FEW_JOBS:
+        if self._is_pass_for_windows:
+            self.tell_exactly()
+        elif len(backlog) <= FEW_JOBS:
             self.tell_exactly(backlog.tier == Tier.FLEXIBLE)
         if then.offers != backlog.fleet.offers:  # runs have ended meanwhile
             self._unfilled |= set(then.model.regions)
@@ -261,7 +266,9 @@ class FleetPlanner:
         if fleet.spending and (has_changed or _costs_of(old) != _costs_of(fleet)):
             self.backlog.is_unchecked |= self.backlog.is_booked
             has_changed = True
-        if has_changed:
+        windows = [[x for offer in each.offers for x in offer.maintenance] for each in (old, fleet)]
+        self._has_new_windows |= windows[0] != windows[1]
+        if has_changed or self._has_new_windows:
             self._churn = math.inf
 
     def _check_the_near_plans(self) -> None:

@@ -42,7 +42,7 @@ class Job:
     turn: float = 0
     """Where teams share the room, the lowest chooses first."""
     allowed: NDArray[np.bool_] | None = None
-    """By region and slot of its window, if some spots are ruled out for their cost."""
+    """By region and slot of its window, if some spots are ruled out for their cost or by maintenance."""
 
     def allows(self, spot: Spot) -> bool:
         """For a spot in its window."""

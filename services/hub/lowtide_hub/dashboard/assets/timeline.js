@@ -42,12 +42,15 @@ export function timeline(fleet, pageWidth) {
       values.length > 0 && h("li", count(Math.round(cleanest)), h("i.ramp"), `${count(Math.round(dirtiest))} g/kWh; dashed is forecast`)));
 }
 
-function heading({ name, zone, status, message, intensity, marginal, carbon, site, capacity, used, gpu_types }) {
+function heading({ name, zone, status, message, cordoned, maintenance, intensity, marginal, carbon, site, capacity, used, gpu_types }) {
   const types = Object.entries(gpu_types);
   const guesses = site.assumed.filter((name) => name !== "watt_gpu" || capacity.gpu > types.reduce((sum, [, type]) => sum + type.count, 0));
   const use = (label, key) => capacity[key] > 0 && meter(label, used[key], capacity[key], `${count(used[key])} of ${count(capacity[key])}`);
   return h("div.place",
     h("h3", name, status === "unreachable" && h("span", { title: message }, badge(status))),
+    cordoned && h("p", { title: "No job starts there" }, "Cordoned"),
+    maintenance.slice(0, 2).map(({ start, end, reason }) => h("p", { title: reason }, `Maintenance from ${moment(start)} to ${moment(end)}`)),
+    maintenance.length > 2 && h("p", `and ${plural(maintenance.length - 2, "later window")}`),
     h("p", h("strong", intensity == null ? "Unknown" : count(Math.round(intensity))), intensity != null && " g/kWh", h("span", { title: carbon?.note }, zone, marginal && ", marginal"),
       guesses.length > 0 && h("span", { title: guesses.map((name) => POWER[name](count(site[name]))).join(", ") }, guesses.join() === "pue" ? "PUE assumed" : "watts assumed"),
       site.has_meters && h("span", { title: "Its jobs' energy is read from its Prometheus" }, "metered"),

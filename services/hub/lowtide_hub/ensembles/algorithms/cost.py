@@ -113,4 +113,5 @@ class CostBased(EndsWhenIdle):
 
 
 def _takers(group: Group, queue: Queue) -> list[Member]:
-    return [member for member in queue.members if member.name in group.on and member.limit >= group.nodes]
+    able = (member for member in queue.members if member.name in group.on and group.name not in member.barred)
+    return [member for member in able if member.limit >= group.nodes]

@@ -1,0 +1,143 @@
+"""Maintenance windows at the gates, in pauses, pipelines, ensembles and baselines, and over the API."""
+
+import asyncio
+from dataclasses import replace
+
+from lowtide.maintenance import MaintenanceWindow
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.pipelines.windows import StepTerms, windows_of
+from lowtide_hub.scheduling.moves import can_take
+from lowtide_hub.scheduling.pauses import around_maintenance
+from tests.hub.conftest import on_sqlite, refused
+from tests.hub.ensembles.simulation import Simulation, body, group
+from tests.hub.makers import NOON, after, cluster, fleet_of, gates_for, job, planned, queue_of, running
+from tests.hub.pausing.test_rules import paused, reviewed, started
+
+
+def window(start, end):
+    return {"start": after(start).isoformat(), "end": after(end).isoformat()}
+
+
+def closed(start, end, name="gb"):
+    return cluster(name, maintenance=[window(start, end)])
+
+
+def opened(decisions):
+    return [(each.job.id, each.site.cluster) for each in decisions.opened]
+
+
+def test_no_gate_opens_into_a_window_even_for_a_plan_or_the_emergency_switch():
+    fleet, waiting = (
+        fleet_of(closed(30, 90)),
+        [planned(job("long", runtime_minutes=31)), job("short", runtime_minutes=29)],
+    )
+    decisions = gates_for(waiting, fleet, is_released=True)
+    assert opened(decisions) == [("short", "gb")]
+    assert "would run into the maintenance from 2030-01-31T12:30:00Z" in decisions.blocked[0][1]
+    assert not gates_for(waiting[:1], fleet, after(89)).opened
+    assert opened(gates_for(waiting[:1], fleet, after(90))) == [("long", "gb")]
+
+
+def test_without_the_engine_a_job_goes_to_a_cluster_that_stays_open():
+    fleet = fleet_of(closed(30, 90), cluster("de"))
+    assert opened(gates_for([planned(job(runtime_minutes=60))], fleet, engine_lost_at=NOON)) == [("a", "de")]
+
+
+def test_without_the_engine_a_job_leaves_its_clean_hour_in_time_to_end_before_a_window():
+    waiting, fleet = (
+        [planned(job(runtime_minutes=60, deadline_minutes=400), start=after(300))],
+        fleet_of(closed(200, 390)),
+    )
+    assert not gates_for(waiting, fleet, after(129), engine_lost_at=NOON).opened
+    assert gates_for(waiting, fleet, after(130), engine_lost_at=NOON).opened
+
+
+def test_waiting_jobs_follow_a_window_as_it_is_set_and_removed():
+    waiting = job(runtime_minutes=60, deadline_minutes=400)
+    queue = queue_of([waiting], fleet_of(cluster("gb")))
+    for clusters, latest in (([closed(200, 390)], 140), ([closed(200, 390), cluster("de")], 340), ([cluster()], 340)):
+        queue.untold.clear()
+        queue.follow((), fleet_of(*clusters), NOON)
+        queue.take_in(waiting, NOON)
+        assert (queue.jobs["a"].latest_start, list(queue.untold)) == (after(latest), ["a"])
+
+
+def test_a_step_leaves_the_next_one_time_to_end_before_a_window():
+    first = StepTerms((), ready=0, runtime=10, deadline=1000, margin=5, load=0, grams_from=None)
+    second = first._replace(after=["a"], last_end=lambda end: min(end, 100))
+    assert windows_of({"a": first, "b": second}, 1, 0, 0)["a"].safe_end == 80
+
+
+def test_a_job_is_not_paused_or_moved_into_a_window():
+    assert reviewed(started()).resumes_at == after(180)
+    assert not reviewed(started(), fleet=fleet_of(closed(200, 320))).resumes_at
+    live = running(job(runtime_minutes=60))
+    assert [can_take(closed(start, 200, "de"), live, [], after(30)) for start in (50, 70)] == [False, True]
+
+
+def test_a_paused_job_resumes_at_once_if_a_new_window_would_cut_off_its_rest():
+    [change] = around_maintenance([paused()], fleet_of(closed(200, 320)), after(65))
+    assert change.job.resumes_at == after(65)
+    assert not around_maintenance([paused()], fleet_of(closed(400, 420)), after(65))
+
+
+def test_the_baseline_is_not_on_a_cluster_that_could_not_have_run_the_job():
+    fleet = fleet_of(closed(30, 90), cluster("de"))
+    assert job(clusters=fleet, runtime_minutes=60).homes.open == ("de",)
+    assert job(clusters=fleet, runtime_minutes=20).homes.open == ("gb", "de")
+    assert job(clusters=fleet, runtime_minutes=60, not_before=after(90)).homes.open == ("gb", "de")
+
+
+class Maintained(Simulation):
+    def __init__(self, given, start, end, **more):
+        self.window = MaintenanceWindow(**window(start, end))
+        super().__init__(given, **more)
+
+    def _fleet(self):
+        return replace(super()._fleet(), maintenance={"m": (self.window,)})
+
+
+def test_an_ensemble_launches_only_the_tasks_that_end_before_a_window():
+    jobs = [group("long", 2, runtime_minutes=10), group("short", 2, runtime_minutes=1)]
+    run = Maintained(body(jobs=jobs), 5, 20, seconds=lambda task: 600 if task.group == "long" else 60).run()
+    assert {task.group for task in run.launched.values() if task.launched_at < after(20)} == {"short"}
+    assert run.ensemble.succeeded == 4
+
+
+def test_an_ensemble_does_not_wait_for_a_clean_hour_that_a_window_takes():
+    given = body(jobs=[group("a", 40, runtime_minutes=1, max_runtime_minutes=2)], deadline_minutes=150)
+    run = Maintained(given, 30, 150, seconds=lambda _: 60)
+    run.intensity["gb"] = (*[500] * 6, *[50] * 20)
+    assert run.run().ensemble.ended_at < after(30)
+
+
+def test_a_cluster_that_was_stored_with_no_windows_opens():
+    assert Cluster.model_validate_json(cluster().model_dump_json(exclude={"spec": {"maintenance"}})) == cluster()
+
+
+async def test_changes_to_one_cluster_at_once_are_all_kept(hub):
+    added = (hub.call("POST", "clusters/gb/maintenance", window(start, start + 10)) for start in (100, 50))
+    replies = await asyncio.gather(
+        *added, *(hub.call("PATCH", "clusters/gb", x) for x in ({"pue": 2}, {"watt_cpu": 7}))
+    )
+    assert {each.status_code for each in replies} == {200}
+    record = await hub.get("clusters/gb")
+    assert (record["pue"], record["watt_cpu"]) == (2, 7)
+    assert [each["start"] for each in record["maintenance"]] == ["2030-01-31T12:50:00Z", "2030-01-31T13:40:00Z"]
+
+
+@on_sqlite
+async def test_a_window_holds_new_jobs_until_it_is_removed_and_warns_of_those_that_run(hub):
+    await hub.submit("runs", cpu=1, runtime_minutes=60)
+    await hub.order("runs")
+    assert refused(await hub.call("POST", "clusters/gb/maintenance", window(-9, -1))) == [("valid-value", "end")]
+    assert refused(await hub.call("POST", "clusters/gb/maintenance", window(9, 1)))
+    record = (await hub.call("POST", "clusters/gb/maintenance", window(30, 90))).json()
+    assert (record["runs"], record["warnings"][-1][:34]) == (1, "1 of its runs may go on into its m")
+    assert (await hub.get("fleet"))["clusters"][0]["maintenance"] == record["maintenance"]
+
+    await hub.submit(runtime_minutes=60)
+    await hub.record_once(lambda record: "maintenance" in record["status"]["message"])
+    assert (await hub.call("DELETE", "clusters/gb/maintenance?start=2030-01-31T12:31:00Z")).status_code == 404
+    (await hub.call("DELETE", "clusters/gb/maintenance?start=2030-01-31T12:30:00Z")).raise_for_status()
+    assert await hub.order()
