@@ -31,6 +31,10 @@ class Quote(Value):
     baseline_cost: float | None = None
     baseline_assumed: bool | None = None
     watts_assumed: bool | None = None
+    synthetic: bool | None = None
+    """Its carbon is that of the demo's made-up grid."""
+    id_taken: bool = False
+    """Its team has a job with this `job_id` already, so submitting it would run nothing new."""
     reason: str
     home_rule: str
     """Whether its home pins it, its data keeps it there, or it is free to go."""

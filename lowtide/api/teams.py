@@ -146,3 +146,4 @@ class Identity(Value):
     user: str | None = Field(None, description="Who has signed in. Null for a token")
     teams: tuple[str, ...] = Field((), description="Those that they are in")
     may_audit: bool = Field(False, description="They are an auditor whenever they choose no team")
+    may_start_now: bool = Field(False, description="It may start a job that waits for a cleaner time")

@@ -43,7 +43,7 @@ class FakeEngine:
 
     def __init__(self):
         self.start, self.intensity, self.basis, self.is_up = None, 100.0, "actual", True
-        self.filled, self.requests = (), []
+        self.filled, self.requests, self.reason = (), [], "It is clean then"
         self.jobs, self.offers, self._told = {}, {}, {}
 
     def _propose(self, job, now):
@@ -51,7 +51,7 @@ class FakeEngine:
             raise Unavailable("The engine is down.")
         start = self.start if self.start and job.deadline and not job.hurried else now
         place = Place(cluster=job.clusters[0], start=max(start, now))
-        return Proposal(job_id=job.job_id, place=place, estimated_co2_g=12, reason="It is clean then")
+        return Proposal(job_id=job.job_id, place=place, estimated_co2_g=12, reason=self.reason)
 
     async def plan(self, request):
         if not self.is_up:

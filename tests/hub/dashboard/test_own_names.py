@@ -17,6 +17,7 @@ async def submit_and_lose_the_reply(tab):
     await add_cluster(tab.hub)
     await tab.sign_in()
     await tab.go("submit", "It would start")
+    await tab.page.get_by_label("Command").fill("true")
     await tab.page.route("**/hub/appwrappers*", lose, times=1)
     await tab.button("Submit").click()
     await tab.shows("“Submit” got no reply")
@@ -35,6 +36,7 @@ async def test_a_second_submit_after_a_lost_reply_shows_the_same_job_and_a_new_f
     assert await stored(tab) == [job]
     await tab.shows(job)
     await tab.go("submit", "It would start")
+    await tab.page.get_by_label("Command").fill("true")
     await tab.button("Submit").click()
     await tab.shows("The job")
     assert len(await stored(tab)) == 2

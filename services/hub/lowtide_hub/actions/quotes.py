@@ -19,7 +19,7 @@ from lowtide_hub.pipelines.quoting import as_quoted
 from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
 from lowtide_hub.runtimes.wording import runtime_basis
 from lowtide_hub.scheduling.engine_terms import offers, plan_from, team_terms, waiting_on
-from lowtide_hub.store import clusters, graphs
+from lowtide_hub.store import clusters, graphs, jobs
 from lowtide_hub.teams.shares import by_team
 
 QUOTE_SECONDS = 10.0
@@ -30,6 +30,9 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         known, live = await clusters.load_all(connection), await hub.live.all(connection)
         state = await state_of(connection, job.spec.team, job.submitted_at)
         graph = await graphs.graph_around(connection, job.waits_for)
+        # A manifest with no id gets a fresh one, and the operator quotes what it has adopted under the same id.
+        has_own_id = not (job.run_of or job.spec.is_adopted)
+        namesakes = await jobs.named(connection, [job.name], job.spec.team) if has_own_id else []
     [job], now = await FitChecker(hub).checked([job], known), job.submitted_at
     known = with_tolerated(known, (job, *live))
     job, not_before, said = as_quoted(job, graph, hub.settings.margin)
@@ -44,6 +47,7 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         plan = plan_from(await ask_planner(hub, question, QUOTE_SECONDS), found, now, is_hurried=False)
     else:
         plan = Plan(place=None, made_at=now, reason=found.why_none)
+    of_manifest = job.spec.manifest.notes if job.spec.manifest else ()
     answer = Quote(
         reason=plan.reason,
         home_rule=home_rule(job, plan.place.cluster if plan.place else None),
@@ -52,7 +56,8 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         alternatives=plan.alternatives,
         scaling_group=job.spec.scaling_group,
         resources=QuotedResources(per_container=job.spec.per_container, total=job.spec.demand),
-        notes=(*(job.spec.manifest.notes if job.spec.manifest else ()), *said, *_measured_notes(job)),
+        id_taken=bool(namesakes),
+        notes=(*map(_taken_note, namesakes), *of_manifest, *said, *_measured_notes(job)),
     )
     if not (place := plan.place):
         return answer
@@ -78,9 +83,14 @@ async def quote(job: Job, hub: Context, settler: ReceiptSettler, reader: BudgetR
         "baseline_cost": receipt.baseline_cost,
         "baseline_assumed": receipt.baseline_assumed,
         "watts_assumed": receipt.watts_assumed,
+        "synthetic": receipt.synthetic,
         "notes": (*answer.notes, *(note.removesuffix(".") for note in receipt.notes)),
     }
     return answer.model_copy(update=figures)
+
+
+def _taken_note(earlier: Job) -> str:
+    return f"The id {earlier.name!r} is taken by a job that is {earlier.phase}, so submitting this runs nothing new"
 
 
 def _measured_notes(job: Job) -> list[str]:

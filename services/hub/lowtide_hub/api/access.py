@@ -113,6 +113,7 @@ def identity_routes() -> APIRouter:
             user=verified_user(request),
             teams=tuple(rights.teams) if rights else (),
             may_audit=bool(rights and rights.is_auditor),
+            may_start_now=caller.allow_start_now if caller else not audits,
         )
 
     return router

@@ -82,7 +82,7 @@ def job_routes(hub: Context, actions: JobActions) -> APIRouter:
                 newest_first=order == "newest",
                 ensemble=ensemble,
                 cluster=cluster,
-                search=search,
+                search=search and search.strip(),
             )
         now = hub.clock()
         return JobPage(

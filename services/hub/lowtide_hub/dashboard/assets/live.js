@@ -67,8 +67,10 @@ export function show(main, makePage, given, onSessionEnded) {
     const label = button ? `“${button.textContent}”` : "That";
     update(refused);
     return atWork(button, async () => {
-      await action().catch((problem) => update(refused, refusal(label, problem, () => update(refused))));
-      await poll();
+      const problem = await action().then(() => null, (problem) => problem);
+      if (!problem) return poll();
+      update(refused, refusal(label, problem, () => update(refused)));
+      poll(); // not waited for, so that whoever reads the refusal can press again at once
     });
   }
 

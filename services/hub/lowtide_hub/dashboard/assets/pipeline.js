@@ -1,8 +1,7 @@
 // Draws a pipeline: a box for each step, to the right of those that it runs after.
 
 import { h } from "./dom.js";
-import { when } from "./format.js";
-import { card, note, pageOf } from "./parts.js";
+import { card, note, pageOf, whenDue } from "./parts.js";
 
 const [WIDTH, HEIGHT, ACROSS, DOWN, EDGE] = [168, 44, 44, 12, 3];
 const LONGEST_NAME = 17;
@@ -38,7 +37,8 @@ function link(from, to) {
 
 function box({ step, x, y }, isShown, team) {
   const name = step.job_id;
-  const state = [step.phase, step.late ? "late" : step.phase === "Pending" && step.start && when(step.start)].filter(Boolean).join(", ");
+  const timing = step.late ? "late" : step.phase === "Pending" && step.start && whenDue(step.start);
+  const state = [step.phase, timing].filter(Boolean).join(", ");
   return h("svg:a.step", { href: pageOf("jobs", name, team), "data-key": name, "data-kind": step.phase.toLowerCase(), "aria-current": isShown && "page" },
     h("title", `${name}: ${state}${step.after.length ? `; after ${step.after.join(", ")}` : ""}`),
     h("rect", { x, y, width: WIDTH, height: HEIGHT, rx: 8 }),
