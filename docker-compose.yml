@@ -1,4 +1,4 @@
-# Lowtide with each service in its own container, and a demo fleet. See docs/compose.md.
+# Lowtide with each service in its own container, and a demo fleet. See docs/how-to/install.md.
 #
 #   docker compose up --build --detach
 #   docker compose exec hub lowtide token --all

@@ -1,4 +1,4 @@
-# The least access that the dispatcher needs on a worker cluster. See docs/kubernetes.md.
+# The least access that the dispatcher needs on a worker cluster. See docs/how-to/clusters.md.
 #
 #   kubectl --context WORKER apply -f deploy/worker-cluster.yaml
 

@@ -36,7 +36,10 @@ class Settings(BaseSettings):
     engine_url: str | None = Field(None, description="The decision engine's address, for clients")
     token: SecretStr | None = Field(None, description="The admin token")
     metrics_token: SecretStr | None = Field(None, description="Opens the names in `/metrics`, and nothing else")
-    data_dir: Path = Field(default_factory=lambda: user_data_path("lowtide"), description="Database, token and spool")
+    data_dir: Path = Field(
+        default_factory=lambda: user_data_path("lowtide"),
+        description="Database, token and spool; by default `~/.local/share/lowtide`",
+    )
     database_url: SecretStr | None = Field(None, description="PostgreSQL; unset, SQLite in the data folder")
     amqp_url: SecretStr | None = Field(None, description="RabbitMQ; unset, a bus within the process")
     redis_url: SecretStr | None = Field(None, description="Redis; unset, a cache within the process")

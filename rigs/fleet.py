@@ -171,7 +171,7 @@ class Fleet:
             runs = self.servers.setdefault(name, [])
             if not runs or not runs[-1].is_running():
                 runs.append(self.spawn(*arguments, **self._own_settings.get(name, {})))
-        until(lambda: all(map(self._is_ready, self.listening)), PATIENCE_SECONDS, "every service to be ready")
+        until(lambda: all(map(self.is_ready, self.listening)), PATIENCE_SECONDS, "every service to be ready")
         return self
 
     def stop(self, server: str, how: signal.Signals = signal.SIGTERM) -> Outcome:
@@ -195,7 +195,7 @@ class Fleet:
         for name, runs in self.servers.items():
             print(f"--- {name}", *(run.err[-4000:] for run in runs[-2:]), sep="\n", file=sys.stderr)
 
-    def _is_ready(self, service: str) -> bool:
+    def is_ready(self, service: str) -> bool:
         for name, runs in self.servers.items():
             assert runs[-1].is_running(), f"{name} has ended: {runs[-1].wait()}"
         try:

@@ -56,8 +56,7 @@ class Kubelet:
 
     def command_of(self, pod: V1Pod) -> list[str]:
         program, *arguments = pod.spec.containers[0].command
-        assert program == "python"
-        return [sys.executable, *arguments]
+        return [sys.executable, *{"python": [], "lowtide": ["-m", "lowtide_cli"]}[program], *arguments]
 
     def env_of(self, pod: V1Pod) -> dict[str, str]:
         namespace, account = pod.metadata.namespace, pod.spec.service_account_name

@@ -1,9 +1,13 @@
-# Turns the demo into a scheduler for real clusters. See docs/compose.md.
+# Turns the demo into a scheduler for real clusters. See docs/how-to/install.md.
 #
 #   export FLEET_KUBECONFIG=/path/to/kubeconfig
 #   export FLEET_CARBON=/path/to/carbon.csv    # optional: without it, carbon comes from the live services
 #   export FLEET_PRICES=/path/to/prices.csv    # optional: for clusters that pay for electricity
+#   export FLEET_TARGETS=/path/to/targets.yml  # optional: more for Prometheus to scrape, as in prometheus/targets.yml
 #   docker compose -f docker-compose.yml -f deploy/compose/fleet.yml up --build --detach
+#
+# Export a carbon service's keys too, by the names under decision-engine below. To plan on a file of past carbon, export
+# LOWTIDE_CARBON_FROM.
 
 x-real-time: &real-time
   LOWTIDE_SLOT_SECONDS: ${LOWTIDE_SLOT_SECONDS:-300}

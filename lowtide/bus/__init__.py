@@ -26,11 +26,15 @@ class Bus:
         """A process's further buses are `counted_with` its first, since a metric is registered once."""
         self._transport = transport
         self._retries = retries or Retries()
-        about = "Events received, by what became of them"
         self._events: Counter = (
             counted_with._events
             if counted_with
-            else Counter("lowtide_bus_events", about, ["queue", "verdict"], registry=None)
+            else Counter(
+                "lowtide_bus_events",
+                "Events received: handled, requeued or dead-lettered",
+                ["queue", "verdict"],
+                registry=None,
+            )
         )
 
     def register_metrics(self, registry: CollectorRegistry) -> None:

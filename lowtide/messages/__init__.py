@@ -14,7 +14,7 @@ class Event(Value):
 
 
 class Call(Value, Generic[R]):
-    """A question for one other service. The type argument is its reply."""
+    """A question with a deadline, for the service that its topic names. The type argument is its reply."""
 
     topic: ClassVar[str]
 

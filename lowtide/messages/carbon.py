@@ -17,6 +17,8 @@ class CarbonRead(Value):
 
 
 class ReadCarbon(Call[CarbonRead]):
+    """The intensity of some zones over some spans."""
+
     topic = "engine.read-carbon"
 
     spans: tuple[Span, ...]
@@ -31,6 +33,8 @@ class CheckZone(Call[ZoneWarnings]):
 
 
 class ForecastChanged(Event):
+    """Some zones have a new forecast, or new actual values."""
+
     topic = "forecast.changed"
 
     zones: tuple[str, ...]

@@ -13,10 +13,14 @@ class JobEvent(Event):
 
 
 class JobSubmitted(JobEvent):
+    """A job was admitted and stored."""
+
     topic = "job.submitted"
 
 
 class JobPlanned(JobEvent):
+    """It has its first plan, or a new place or start. Moving along with a queue is no such change."""
+
     topic = "job.planned"
 
 
@@ -27,6 +31,8 @@ class JobHurried(JobEvent):
 
 
 class DeadlineChanged(JobEvent):
+    """A waiting job has a new deadline, or none."""
+
     topic = "job.deadline-changed"
 
 
@@ -37,6 +43,8 @@ class JobHeld(JobEvent):
 
 
 class JobHoldLifted(JobEvent):
+    """The admin has let a job run that was held after a restore."""
+
     topic = "job.confirmed"
 
 
@@ -47,24 +55,32 @@ class JobReady(JobEvent):
 
 
 class JobRetried(JobEvent):
-    """It had failed or been cancelled, and waits to run again. Another `JobEnded` will follow."""
+    """It had failed or been cancelled, and waits to run again. Another `job.ended` will follow."""
 
     topic = "job.retried"
 
 
 class GateOpened(JobEvent):
+    """Its start has come."""
+
     topic = "job.gate-opened"
 
 
 class JobDispatched(JobEvent):
+    """Its run was created on a cluster."""
+
     topic = "job.dispatched"
 
 
 class JobStalled(JobEvent):
+    """Its run cannot start yet, as when it waits in Kueue's queue."""
+
     topic = "job.stalled"
 
 
 class JobStarted(JobEvent):
+    """It is running."""
+
     topic = "job.started"
 
 
@@ -75,10 +91,14 @@ class JobPaused(JobEvent):
 
 
 class JobResumed(JobEvent):
+    """Its Job runs again after a suspension."""
+
     topic = "job.resumed"
 
 
 class JobOverran(JobEvent):
+    """It has run past its estimate."""
+
     topic = "job.overran"
 
 
@@ -101,28 +121,32 @@ class JobPausing(JobEvent):
 
 
 class JobPreempted(JobEvent):
-    """It was asked to stop, so that a job which would be late can have its room. It will run again."""
+    """It was asked to stop, so that a job which would be late can have its room, or Kueue preempted it."""
 
     topic = "job.preempted"
 
 
 class JobRequeued(JobEvent):
-    """An attempt ended, and the job waits for another."""
+    """An attempt ended, or was taken or handed back, and the job waits for another."""
 
     topic = "job.requeued"
 
 
 class JobCancelled(JobEvent):
-    """It was cancelled while a run was out. `JobEnded` follows once that run has stopped."""
+    """It was cancelled while a run was out. `job.ended` follows once that run has stopped."""
 
     topic = "job.cancelled"
 
 
 class JobEnded(JobEvent):
+    """It completed, failed or was cancelled."""
+
     topic = "job.ended"
 
 
 class ReceiptSettled(JobEvent):
+    """Its receipt was settled, or settled again on revised values."""
+
     topic = "job.receipt-settled"
 
 
@@ -136,6 +160,8 @@ class ClusterChanged(Event):
 
 
 class GroupChanged(Event):
+    """A scaling group was added, changed or removed."""
+
     topic = "group.changed"
 
     group: str

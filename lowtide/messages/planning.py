@@ -199,7 +199,7 @@ class PlanUpdated(Value):
 
 
 class UpdatePlan(Call[PlanUpdated]):
-    """What has changed since the last update."""
+    """The plans that follow from what has changed since the last update."""
 
     topic = "engine.update-plan"
 

@@ -21,6 +21,8 @@ class PricesRead(Value):
 
 
 class ReadPrices(Call[PricesRead]):
+    """The mean price of electricity in some zones over some spans."""
+
     topic = "engine.read-prices"
 
     spans: tuple[Span, ...] = ()

@@ -188,6 +188,8 @@ class HandedBack(Value):
 
 
 class ListOrders(Call[Orders]):
+    """A dispatcher's clusters, with their runs and placeholders. It also hands back runs that could not be sent."""
+
     topic = "hub.list-orders"
 
     dispatcher: str
@@ -203,7 +205,7 @@ class ListOrders(Call[Orders]):
 
 
 class RunObserved(Event):
-    """The whole state of a run, so that a later report makes up for any that was lost."""
+    """A run's whole state, as its dispatcher sees it, so that a later report makes up for any that was lost."""
 
     topic = "run.observed"
 
@@ -247,6 +249,8 @@ class Survey(Value):
 
 
 class ClusterSurveyed(Event):
+    """A dispatcher found this capacity and these problems on a cluster."""
+
     topic = "cluster.surveyed"
 
     cluster: str

@@ -36,6 +36,8 @@ class Weights(Value):
 
 
 class SchedulePublished(Event):
+    """A routed service has these weights until this time."""
+
     topic = "schedule.published"
 
     service: str
@@ -56,7 +58,7 @@ class RequestsServed(Event):
 
 
 class CallsAbandoned(Event):
-    """Their clients have left."""
+    """The clients of these routed calls have left."""
 
     topic = "calls.abandoned"
 
@@ -95,6 +97,8 @@ class TrafficRead(Value):
 
 
 class ReadTraffic(Call[TrafficRead]):
+    """Each routed service's weights, ledger and recent history, for the dashboard."""
+
     topic = "engine.read-traffic"
 
     since: Instant

@@ -3,33 +3,31 @@ from pathlib import Path
 
 import pytest
 
-from lowtide import messages
 from lowtide_cli.serving.services import SERVICES
-from rigs import api_reference
-from tests.compatibility.schemas import message_kinds
+from rigs import api_reference, events_reference, metrics_reference, settings_reference
 
 ROOT = Path(__file__).parents[2]
 DOCS = sorted((ROOT / "docs").rglob("*.md"))
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("examples/*/*.md")), *DOCS]
 
 
-def test_the_settings_page_lists_exactly_the_settings():
-    listed = set(re.findall(r"^\| `LOWTIDE_(\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE))
-    assert listed == {name.upper() for service in SERVICES.values() for name in service.settings_type.model_fields}
+@pytest.mark.parametrize(
+    ("name", "generator"),
+    [("settings", settings_reference), ("metrics", metrics_reference), ("events", events_reference)],
+)
+def test_a_generated_page_says_what_the_source_does(name, generator):
+    page = f"docs/reference/{name}.md"
+    assert (ROOT / page).read_text() == generator.page(), f"Run `python -m {generator.__name__} {page}`"
 
 
-@pytest.mark.parametrize(("heading", "base"), [("Events", messages.Event), ("Calls", messages.Call)])
-def test_the_events_page_lists_exactly_what_travels_on_the_bus(heading, base):
-    section = (ROOT / "docs/events.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    first_cells = " ".join(re.findall(r"^\| (`[^|]+)", section, re.MULTILINE))
-
-    topics = {kind.topic for kind in message_kinds() if issubclass(kind, base)}
-    assert set(re.findall(r"`([^`]+)`", first_cells)) == topics
+def test_every_setting_says_what_it_means():
+    fields = (field for service in SERVICES.values() for field in service.settings_type.model_fields.items())
+    assert [name for name, field in fields if not field.description] == []
 
 
 def test_the_architecture_page_draws_and_describes_every_service():
     _, diagram, rest = (
-        (ROOT / "docs/architecture.md").read_text().replace("decision engine", "decision-engine").split("```")
+        (ROOT / "docs/design/architecture.md").read_text().replace("decision engine", "decision-engine").split("```")
     )
     assert [name for name in SERVICES if name not in diagram or f"\n| {name} |" not in rest] == []
 

@@ -1,4 +1,4 @@
-# See docs/kubernetes.md.
+# See docs/how-to/install.md and docs/reference/deployment.md.
 
 # Built from the Dockerfile. Routers and consumers use it too.
 image:
@@ -7,12 +7,12 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: [] # names
 
-# For every service of this chart, as in {slot_seconds: 60}. See docs/settings.md. Routers and consumers are the
+# For every service of this chart, as in {slot_seconds: 60}. See docs/reference/settings.md. Routers and consumers are the
 # operator's: give those their settings with `kubectl set env`.
 settings: {}
 
 # Your own Secret, in place of the generated one. Its keys are token, database-url, amqp-url and redis-url, and
-# for each bundled server postgres-password, rabbitmq-password or redis-password.
+# for each bundled server postgres-password, rabbitmq-password or redis-password. The first two have the user lowtide.
 existingSecret: ""
 
 # Namespaces with routed services. Each must exist, and gets a broker login of its own as the Secret lowtide-broker.
@@ -27,6 +27,10 @@ networkPolicies:
 
 # Each of the five services also takes settings, env, envFrom, volumes, volumeMounts, podAnnotations, nodeSelector,
 # tolerations, affinity and priorityClassName.
+# Give carbon services' keys to decisionEngine in env or envFrom. To plan on a carbon file in a ConfigMap, give it:
+#   settings: {carbon: /etc/carbon/carbon.csv}
+#   volumes: [{name: carbon, configMap: {name: carbon}}]
+#   volumeMounts: [{name: carbon, mountPath: /etc/carbon}]
 hub:
   replicas: 2
   serviceType: ClusterIP
@@ -43,7 +47,8 @@ dispatcher:
   replicas: 1
   # A Secret whose key `kubeconfig` reaches the worker clusters.
   kubeconfigSecret: ""
-  # Namespaces of this cluster where it may run jobs, as the context `in-cluster`. Each must exist.
+  # Namespaces of this cluster where it may run jobs, as the context `in-cluster`. Each must exist, and none may
+  # be the release's own.
   jobNamespaces: []
   resources:
     requests: {cpu: 100m, memory: 192Mi}
@@ -55,6 +60,7 @@ operator:
   # Where KEDA asks for request rates, unless monitoring is enabled.
   prometheusUrl: ""
   # The AdmissionCheck that is made where Kueue is installed; "" for none. See docs/start/kueue.md.
+  # After a change the old one stays. `helm template` needs --api-versions kueue.x-k8s.io/v1beta2 to make it.
   admissionCheck: carbon
   # For adopted Jobs, as in {observe_only: true}. See docs/how-to/jobs.md.
   settings: {}
@@ -106,7 +112,7 @@ redis:
     requests: {cpu: 50m, memory: 64Mi}
     limits: {memory: 512Mi}
 
-# See docs/monitoring.md.
+# See docs/how-to/operate.md.
 monitoring:
   # A Prometheus and a Grafana of its own.
   enabled: false
@@ -121,7 +127,7 @@ monitoring:
       limits: {memory: 1Gi}
   grafana:
     image: grafana/grafana:12.1.0
-    existingSecret: "" # with the key `password`, in place of the generated one
+    existingSecret: "" # with the key `password`, in place of the one in RELEASE-grafana
     resources:
       requests: {cpu: 50m, memory: 128Mi}
       limits: {memory: 512Mi}

@@ -27,10 +27,14 @@ class CallTally:
         self._longest_wait = 0.0
         self._reported, self._reported_at = dict[int, int](), 0.0
         # With `boot`, a restart begins new series, so a ledger that reads them cannot miss it between two scrapes.
-        labels = ["routed_service", "boot", "flavour", "status"]
-        served = Counter("router_http_requests", "Requests that the target answered", labels, registry=registry)
+        served = Counter(
+            "router_http_requests",
+            "Requests that the target answered; `boot` changes with each start",
+            ["routed_service", "boot", "flavour", "status"],
+            registry=registry,
+        )
         messages = Counter("consumer_messages", "Calls taken, by outcome", ["flavour", "outcome"], registry=registry)
-        self._seconds = Histogram("consumer_forward_seconds", "Time at the target", registry=registry)
+        self._seconds = Histogram("consumer_forward_seconds", "Time until the target answers", registry=registry)
         self._served_counter = cache(
             lambda percent, status: served.labels(service, self._boot, flavour_name(percent), status)
         )

@@ -29,7 +29,9 @@ class CpuSchedulerSettings(Settings, Prices):
     model_config = Settings.model_config
 
     libvirt: Text = Field("qemu:///system", description="The hypervisor's URI")
-    host_name: Text = Field(default_factory=socket.gethostname, description="What the hub lists this host as")
+    host_name: Text = Field(
+        default_factory=socket.gethostname, description="What the hub lists this host as; by default, its own name"
+    )
     pin_policy: Policy = Field("balance", description="`balance`, `threshold` or `pack`")
     cycle_seconds: Annotated[Positive, Field(ge=0.1)] = Field(5, description="From one decision to the next")
     dry_run: bool = Field(False, description="Decide and report, but pin nothing")

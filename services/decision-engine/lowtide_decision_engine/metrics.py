@@ -23,7 +23,7 @@ class Metrics:
             "lowtide_carbon_intensity_g_per_kwh", "Each planned zone's intensity now", ["zone"], registry=registry
         )
         self.unknown_carbon = Gauge(
-            "lowtide_carbon_unknown", "1 if that intensity is filled in", ["zone"], registry=registry
+            "lowtide_carbon_unknown", "1 if the zone's intensity is filled in", ["zone"], registry=registry
         )
         self.carbon_age = Gauge(
             "lowtide_carbon_age_seconds", "Since the zone's source worked out its values", ["zone"], registry=registry
@@ -41,7 +41,9 @@ class Metrics:
             registry=registry,
         )
         self.mixed_kinds = Gauge(
-            "lowtide_carbon_mixed_kinds", "1 if the last plan had zones of different kinds", registry=registry
+            "lowtide_carbon_mixed_kinds",
+            "1 if the last plan had zones of different kinds. Marginal and average zones do not compete on carbon",
+            registry=registry,
         )
         self.carbon_reloads = Counter(
             "lowtide_carbon_reloads", "Changes to the carbon file: loaded or refused", ["outcome"], registry=registry

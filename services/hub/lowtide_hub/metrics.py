@@ -60,46 +60,94 @@ class Metrics:
             "lowtide_jobs_will_be_late", "Unfinished jobs that are expected to miss their deadline", registry=registry
         )
         self.preemptions = Counter(
-            "lowtide_preemptions", "Runs asked to stop for a job that would be late", ["ground"], registry=registry
+            "lowtide_preemptions",
+            "Runs asked to stop for a job that would be late, by priority or share",
+            ["ground"],
+            registry=registry,
         )
-        self.refusals = Counter("lowtide_refusals", "Faults for which jobs were refused", ["rule"], registry=registry)
+        self.refusals = Counter(
+            "lowtide_refusals",
+            "Faults for which jobs were refused, without quotes and dry runs",
+            ["rule"],
+            registry=registry,
+        )
         self.admissions = Counter(
-            "lowtide_admissions", "Jobs admitted or refused, by scaling group", ["outcome", "group"], registry=registry
+            "lowtide_admissions",
+            "Jobs admitted or refused, without quotes and dry runs",
+            ["outcome", "group"],
+            registry=registry,
         )
         self.stages = Histogram(
-            "lowtide_admission_stage_seconds", "Time in each stage", ["stage"], buckets=_BRIEF, registry=registry
+            "lowtide_admission_stage_seconds",
+            "Time in each stage of admission, with quotes and dry runs",
+            ["stage"],
+            buckets=_BRIEF,
+            registry=registry,
         )
         self.stage_refusals = Counter(
             "lowtide_admission_stage_refusals", "Jobs and quotes stopped, by stage", ["stage"], registry=registry
         )
         self._of_stage = cache(lambda stage: (self.stages.labels(stage), self.stage_refusals.labels(stage)))
         self.average = _CarbonCounters(
-            Counter("lowtide_co2_grams", "Carbon on receipts, on average values", registry=registry),
-            Counter("lowtide_baseline_co2_grams", "Baselines of those that have a saving", registry=registry),
-            Counter("lowtide_compared_co2_grams", "Carbon and moves of those that have a saving", registry=registry),
+            Counter(
+                "lowtide_co2_grams", "Carbon on receipts as first written, on average intensities", registry=registry
+            ),
+            Counter(
+                "lowtide_baseline_co2_grams",
+                "Baselines of the jobs that have a saving, on average intensities",
+                registry=registry,
+            ),
+            Counter(
+                "lowtide_compared_co2_grams",
+                "Carbon and moves of the jobs that have a saving. The saving is their baselines less this",
+                registry=registry,
+            ),
         )
         self.marginal = _CarbonCounters(
-            Counter("lowtide_marginal_co2_grams", "Carbon on receipts, on marginal values", registry=registry),
-            Counter("lowtide_marginal_baseline_co2_grams", "Baselines of those with a saving", registry=registry),
-            Counter("lowtide_marginal_compared_co2_grams", "Carbon and moves of those with one", registry=registry),
+            Counter(
+                "lowtide_marginal_co2_grams",
+                "Carbon on receipts, on marginal intensities. Never add it to that on average ones",
+                registry=registry,
+            ),
+            Counter(
+                "lowtide_marginal_baseline_co2_grams",
+                "Baselines of the jobs that have a saving, on marginal intensities",
+                registry=registry,
+            ),
+            Counter(
+                "lowtide_marginal_compared_co2_grams",
+                "Carbon and moves of the jobs that have a saving, on marginal intensities",
+                registry=registry,
+            ),
         )
         self.without_saving = Counter(
             "lowtide_jobs_without_saving", "Jobs whose receipt, as first written, has no saving", registry=registry
         )
         self.ensembles = Gauge("lowtide_ensembles", "Ensembles that have not ended", registry=registry)
-        self.tasks = Gauge("lowtide_ensemble_tasks", "Their tasks: waiting or launched", ["state"], registry=registry)
+        self.tasks = Gauge(
+            "lowtide_ensemble_tasks",
+            "Tasks of ensembles that have not ended: waiting or launched",
+            ["state"],
+            registry=registry,
+        )
         self.ensemble_actions = Counter(
             "lowtide_ensemble_actions", "What ensembles' steps decided", ["action"], registry=registry
         )
         self.outbox = Gauge("lowtide_outbox_events", "Events stored but not yet published", registry=registry)
-        self.webhooks_pending = Gauge("lowtide_webhooks_pending", "Deliveries that are still tried", registry=registry)
+        self.webhooks_pending = Gauge(
+            "lowtide_webhooks_pending", "Webhooks' deliveries that are still tried", registry=registry
+        )
         self.webhook_attempts = Counter(
             "lowtide_webhook_attempts", "Attempts at deliveries: delivered or failed", ["outcome"], registry=registry
         )
-        self.webhooks_given_up = Counter("lowtide_webhooks_given_up", "Deliveries never made", registry=registry)
+        self.webhooks_given_up = Counter(
+            "lowtide_webhooks_given_up", "Webhooks' deliveries that are no longer tried", registry=registry
+        )
         self.leading = Gauge("lowtide_hub_leading", "1 on the replica that runs the loops", registry=registry)
         self.engine_lost = Gauge("lowtide_engine_lost", "1 while gates open without a plan", registry=registry)
-        self.replan = Histogram("lowtide_replan_seconds", "A turn of the cycle", buckets=_SECONDS, registry=registry)
+        self.replan = Histogram(
+            "lowtide_replan_seconds", "A turn of the scheduling cycle", buckets=_SECONDS, registry=registry
+        )
         self.gate_delay = Histogram(
             "lowtide_gate_delay_seconds", "Planned start to open gate", buckets=_SECONDS, registry=registry
         )

@@ -57,7 +57,12 @@ _OnObject = Callable[[Manifest, bool], None]
 async def running(settings: OperatorSettings, links: Links) -> AsyncIterator[FastAPI]:
     """Run the loops. One replica leads, but each lets holds lapse, since only one write to a Job's version lands."""
     registry, token = CollectorRegistry(), find_token(settings) or ""
-    calls = Counter("lowtide_operator_adoption_calls", "Calls to the hub about Jobs", ["method"], registry=registry)
+    calls = Counter(
+        "lowtide_operator_adoption_calls",
+        "Calls to the hub about adopted Jobs and Workloads",
+        ["method"],
+        registry=registry,
+    )
     passes = Counter("lowtide_operator_passes", "Comparisons of everything, completed", ["loop"], registry=registry)
     leads = Gauge("lowtide_operator_leader", "1 on the replica that acts", registry=registry)
 

@@ -14,7 +14,9 @@ class OperatorSettings(Settings):
         None, description="The kubeconfig context. By default its own Pod's, or the current one"
     )
     cluster_name: str | None = Field(None, description="The hub's name for this cluster, if no dispatcher can tell")
-    lease_namespace: str = Field("default", description="Of the Lease by which replicas choose the one that acts")
+    lease_namespace: str = Field(
+        "default", description="Of the Lease by which replicas choose the one that acts; the chart sets its own"
+    )
     lease_seconds: int = Field(15, ge=2, le=600, description="How long a replica waits for a silent leader")
     resync_seconds: float = Field(5, ge=0.1, description="How often it compares everything, besides on each change")
     observe_only: bool = Field(False, description="Hold no Job or Workload, and only say what would have been saved")

@@ -11,7 +11,9 @@ class Metrics:
         self._requests = Counter(
             "router_ingress_http_requests", "Requests taken in", ["flavour", "status"], registry=registry
         )
-        self._seconds = Histogram("router_request_duration_seconds", "From request to reply", registry=registry)
+        self._seconds = Histogram(
+            "router_request_duration_seconds", "From a request to the start of its reply", registry=registry
+        )
         self.valid_seconds = Gauge("router_schedule_valid_seconds", "Until the schedule expires", registry=registry)
         self.waiting = Gauge("router_calls_waiting", "Calls that have no reply yet", registry=registry)
         self.streams = Gauge("router_streams_open", "Replies that are being streamed", registry=registry)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import yaml
 
+from rigs.metrics_reference import declared_metrics
+
 ROOT = Path(__file__).parents[3]
 FILES = ROOT / "deploy/helm/lowtide/files/monitoring"
 COMPOSE = ROOT / "deploy/compose/prometheus"
@@ -14,7 +16,6 @@ OPERATOR_ALERTS = FILES / "operator-alerts.yml"
 GROUPS = [group for path in (ALERTS, OPERATOR_ALERTS) for group in yaml.safe_load(path.read_text())["groups"]]
 RULES = {rule["alert"]: rule for group in GROUPS for rule in group["rules"]}
 DASHBOARDS = {path.name: json.loads(path.read_text()) for path in (FILES / "dashboards").iterdir()}
-PAGE = (ROOT / "docs/monitoring.md").read_text()
 
 
 def dashboard_queries():
@@ -34,6 +35,5 @@ def metrics_in(query):
 
 
 def documented_metrics():
-    """Each one's labels, by its name."""
-    cells = " ".join(re.findall(r"^\| (`.*?) \|", PAGE.partition("\n## Metrics")[2], re.MULTILINE))
-    return {name: set(re.findall(r"\w+", labels)) for name, labels in re.findall(r"`(\w+)(\{.*?\})?`", cells)}
+    """Each one's labels, by its name, as the generated page lists them."""
+    return {metric.name: set(metric.labels) for metrics in declared_metrics().values() for metric in metrics}

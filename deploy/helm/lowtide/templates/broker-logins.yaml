@@ -6,7 +6,7 @@
 {{- if .Values.rabbitmq.bundled }}
 {{- $management = printf "http://%s:15672" (include "lowtide.host" (dict "root" $ "component" "rabbitmq")) }}
 {{- else if not $management }}
-{{- fail "brokerNamespaces makes a login for each namespace, on your own RabbitMQ too; set rabbitmq.managementUrl, or make the logins yourself as docs/kubernetes.md says" }}
+{{- fail "brokerNamespaces makes a login for each namespace, on your own RabbitMQ too; set rabbitmq.managementUrl, or make the logins yourself as docs/reference/deployment.md says" }}
 {{- end }}
 apiVersion: v1
 kind: ServiceAccount

@@ -7,8 +7,16 @@ from lowtide.api.quotes import Quote
 
 class ObservedSavings:
     def __init__(self, registry: CollectorRegistry) -> None:
-        self._saved = Counter("lowtide_operator_would_have_saved_grams", "By holding observed Jobs", registry=registry)
-        self._added = Counter("lowtide_operator_would_have_added_grams", "By holding observed Jobs", registry=registry)
+        self._saved = Counter(
+            "lowtide_operator_would_have_saved_grams",
+            "CO2 that holding observed Jobs would have saved, by the forecast",
+            registry=registry,
+        )
+        self._added = Counter(
+            "lowtide_operator_would_have_added_grams",
+            "CO2 that holding observed Jobs would have added; subtract it for the net saving",
+            registry=registry,
+        )
 
     def count(self, quote: Quote) -> None:
         if quote.saved_g:

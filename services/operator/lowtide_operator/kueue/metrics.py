@@ -29,5 +29,7 @@ def watch_workloads(registry: CollectorRegistry, cache: WorkloadCache, queues: Q
 
     Gauge("lowtide_operator_held_workloads", "Kueue's Workloads that are held", registry=registry).set_function(held)
     Gauge(
-        "lowtide_operator_oldest_pending_check_seconds", "How long Kueue has waited for an answer", registry=registry
+        "lowtide_operator_oldest_pending_check_seconds",
+        "How long Kueue has waited for the check of an active Workload, which may keep quota meanwhile",
+        registry=registry,
     ).set_function(oldest_pending)

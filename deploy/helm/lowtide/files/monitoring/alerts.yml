@@ -1,4 +1,4 @@
-# Read by Compose, by the chart's Prometheus and by its PrometheusRule. See docs/monitoring.md.
+# Read by Compose, by the chart's Prometheus and by its PrometheusRule. See docs/how-to/operate.md.
 # Replicas report the same gauges, so rules take their maximum.
 groups:
   - name: lowtide

@@ -1,4 +1,4 @@
-# The chart adds these to alerts.yml where it runs the operator. See docs/monitoring.md.
+# The chart adds these to alerts.yml where it runs the operator. See docs/how-to/operate.md.
 groups:
   - name: lowtide-operator
     rules:
