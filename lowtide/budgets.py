@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from lowtide.figures import plain
 from lowtide.resources import TOLERANCE
 from lowtide.values import Instant, Value
 
@@ -53,4 +54,4 @@ def next_month(now: datetime) -> datetime:
 
 def _grams(amount: float) -> str:
     """A tonne is 1000000 g, not 1e+06 g."""
-    return f"{amount:.0f} g" if amount >= 1000 else f"{amount:.4g} g"
+    return f"{plain(amount, 4)} g"

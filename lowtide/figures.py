@@ -1,22 +1,75 @@
 """Formats amounts of carbon, energy, money and times for people."""
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Self, TypeVar
+
+Cell = TypeVar("Cell")
+
+
+def plain(value: float, digits: int = 3) -> str:
+    """To so many significant digits, with every whole digit and never an exponent: `0.0000683`, `12345`."""
+    if not value or not math.isfinite(value):
+        return f"{value:z.0f}"
+    whole, _, part = f"{value:.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}".partition(".")
+    return f"{whole}.{part}".rstrip("0").removesuffix(".")
+
+
+class Carbon(str):
+    """Text with amounts of carbon, as in `Carbon("{} of {}", used_g, budget_g)`.
+
+    It remembers them, so that `in_one_unit` can write it again in the unit of a table's column.
+    """
+
+    __slots__ = ("amounts_g", "template")
+    template: str
+    amounts_g: tuple[float, ...]
+
+    def __new__(cls, template: str, *amounts_g: float) -> Self:
+        amounts_g = tuple(round(each, 9) for each in amounts_g)
+        made = super().__new__(cls, template.format(*(_in_unit(each, _unit_for([each])) for each in amounts_g)))
+        made.template, made.amounts_g = template, amounts_g
+        return made
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.template, *self.amounts_g
+
+    def in_unit(self, unit: str) -> str:
+        return self.template.format(*(_in_unit(each, unit) for each in self.amounts_g))
 
 
 def grams(co2_g: float) -> str:
-    size = abs(co2_g)
-    if size >= 1000:
-        return f"{co2_g / 1000:,.2f} kg"
-    if 0 < size < 0.1:
-        return f"{co2_g * 1000:.3g} mg"
-    return f"{co2_g:.3g} g" if size < 100 else f"{co2_g:.0f} g"
+    return Carbon("{}", co2_g)
+
+
+def in_one_unit(rows: Iterable[Iterable[Cell]]) -> list[list[Cell | str]]:
+    """A table's rows, with all the `Carbon` of each column in one unit."""
+    table, amounts = [list(row) for row in rows], defaultdict[int, list[float]](list)
+    for row in table:
+        for column, cell in enumerate(row):
+            amounts[column] += cell.amounts_g if isinstance(cell, Carbon) else ()
+    units = {column: _unit_for(each) for column, each in amounts.items()}
+    return [[x.in_unit(units[column]) if isinstance(x, Carbon) else x for column, x in enumerate(row)] for row in table]
+
+
+def _unit_for(amounts_g: Iterable[float]) -> str:
+    """That of the largest, but not kg where some are under a gram."""
+    sizes = [abs(each) for each in amounts_g if each] or [1]
+    return "mg" if max(sizes) < 0.1 else "kg" if max(sizes) >= 1000 and min(sizes) >= 1 else "g"
+
+
+def _in_unit(co2_g: float, unit: str) -> str:
+    value = co2_g / {"mg": 0.001, "g": 1, "kg": 1000}[unit]
+    if unit == "kg" and abs(value) >= 1:
+        return f"{value:,.2f} kg"
+    return f"{value:,.0f} {unit}" if abs(value) >= 1000 else f"{plain(value)} {unit}"
 
 
 def kwh(energy_kwh: float) -> str:
-    return f"{energy_kwh:,.0f}" if energy_kwh >= 1000 else f"{energy_kwh:.4g}"
+    return f"{energy_kwh:,.0f}" if energy_kwh >= 1000 else plain(energy_kwh, 4)
 
 
 def money(amount: float) -> str:
@@ -37,6 +90,11 @@ def price_list(prices: Mapping[str, Any]) -> str:
 def stamp(moment: datetime) -> str:
     """RFC 3339 to the second, for messages."""
     return f"{moment.astimezone(UTC).isoformat()[:19]}Z"
+
+
+def with_readable_times(text: str) -> str:
+    """Writes each `stamp` in it as pages show a time: `2030-01-31 12:00:00 UTC`."""
+    return re.sub(r"\b(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(?:\.\d+)?Z", r"\1 \2 UTC", text)
 
 
 def some_names(names: Iterable[str], most: int = 5) -> str:

@@ -104,7 +104,7 @@ def table_of(columns: Iterable[str], rows: Iterable[Iterable["str | Text"]]) -> 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:
         table.add_column(as_text(column), overflow="fold")
-    for row in rows:
+    for row in figures.in_one_unit(rows):
         table.add_row(*map(as_text, row))
     return table
 
@@ -131,14 +131,16 @@ def saving(saved_g: float | None, baseline_g: float | None) -> str:
     if saved_g is None:
         return "not known"
     saved_g = round(saved_g, 9) + 0.0
-    return f"{grams(saved_g)} ({round(100 * saved_g / baseline_g)}%)" if baseline_g else grams(saved_g)
+    return figures.Carbon(f"{{}} ({round(100 * saved_g / baseline_g)}%)" if baseline_g else "{}", saved_g)
 
 
 def emitted(average_g: float, marginal_g: float) -> str:
     """Carbon on marginal values is named as such, and is never added to the rest."""
     if not marginal_g:
         return grams(average_g)
-    return f"{grams(average_g)} (average) and " * bool(average_g) + f"{grams(marginal_g)} (marginal)"
+    if not average_g:
+        return figures.Carbon("{} (marginal)", marginal_g)
+    return figures.Carbon("{} (average) and {} (marginal)", average_g, marginal_g)
 
 
 def emitted_by(receipt: "Receipt") -> str:

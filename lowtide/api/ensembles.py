@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from lowtide.api.ensemble_spec import EnsembleSpec
-from lowtide.api.receipts import Totals
+from lowtide.api.receipts import Costs, Totals
 from lowtide.api.schema_names import published_as
 from lowtide.values import Instant, Value
 
@@ -93,6 +93,9 @@ class EnsembleReceipt(Totals):
     node_hours: float
     idle_node_hours: float
     cost: float
+    """Of its node-hours, at its members' `price_per_node_hour`."""
+    task_costs: Costs = Costs()
+    """Of its tasks' receipts, at the clusters' prices."""
 
 
 class EnsembleRecord(EnsembleSpec):

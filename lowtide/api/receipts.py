@@ -105,6 +105,16 @@ class Receipt(Value):
         return sum(marginal) if marginal else None
 
 
+class Costs(Value):
+    """Of receipts, in the fleet's currency. A sum is null until some receipt has a part in it."""
+
+    cost: float | None = None
+    baseline_cost: float | None = None
+    """Of the jobs whose own cost and whose baseline's are both known."""
+    saved_cost: float | None = None
+    jobs_without_cost: int = 0
+
+
 class Totals(Value):
     """Of receipts. Carbon is on average intensities unless its name says marginal, and the two are never added."""
 

@@ -242,9 +242,10 @@ class HubCalls(ServiceCalls):
         return self._record(EnsembleRecord, "GET", "ensembles", name)
 
     @call
-    def ensembles(self, *, limit: int | None = None) -> Steps[list[EnsembleRecord]]:
-        """Newest first, and by default all."""
-        return self._listing(EnsemblePage, "ensembles", ("ensembles",), limit, LARGEST_PAGE_OF_ENSEMBLES, {})
+    def ensembles(self, *, limit: int | None = None, ended: bool | None = None) -> Steps[list[EnsembleRecord]]:
+        """Newest first, and by default all. `ended` keeps only those that have ended, or only those that have not."""
+        query = {"ended": ended}
+        return self._listing(EnsemblePage, "ensembles", ("ensembles",), limit, LARGEST_PAGE_OF_ENSEMBLES, query)
 
     @call
     def ensemble_events(self, name: str) -> Steps[list[Entry]]:

@@ -55,6 +55,8 @@ class HostReported(Event):
     """What a dry run would have done in this cycle."""
     solve_seconds: float
     warnings: tuple[str, ...]
+    simulated: bool = False
+    """Its VMs and loads are made up, as the demo's are."""
 
     def is_stale(self, now: datetime) -> bool:
         return now - self.at > timedelta(seconds=3 * self.cycle_seconds + 10)

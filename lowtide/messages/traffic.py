@@ -77,6 +77,11 @@ class TrafficPoint(Value):
     balance: float
     throttle: float
     intensity: float | None
+    requests_so_far: int | None = None
+    """In the service's whole life. Null in what earlier releases kept."""
+    mean_precision_so_far: float | None = None
+    until: Instant | None = None
+    """Set where no schedule followed in time: nothing is known from then to the next point."""
 
 
 class ServiceTraffic(Value):
@@ -87,7 +92,9 @@ class ServiceTraffic(Value):
     credit_max: float
     requests: int
     mean_precision: float | None
-    """Of all that it has served."""
+    """Of those requests."""
+    counted_since: Instant | None = None
+    """The requests are those since this time: the period's first reading, or the service's first request."""
     warnings: tuple[str, ...]
     history: tuple[TrafficPoint, ...]
 

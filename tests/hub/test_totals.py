@@ -2,11 +2,15 @@ import asyncio
 import random
 import shutil
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
 from sqlalchemy import delete, select, text
 
 from lowtide.api.jobs import Phase
+from lowtide.api.receipts import Costs
 from lowtide.api.teams import Usage
 from lowtide.store.database import open_database
 from lowtide.store.migrate import migrate
@@ -17,8 +21,10 @@ from lowtide_hub.jobs.model import State
 from lowtide_hub.receipts.bills import bill_for
 from lowtide_hub.receipts.pricing import price
 from lowtide_hub.store import job_writes, jobs, overview, plans, schema, teams, totals
+from tests.hub.costs.priced import ran
 from tests.hub.makers import NOON, after, ended, job, plan_for, running
 
+COSTS_MIGRATION = import_module("lowtide_hub.store.migrations.versions.0023_costs")
 TEAMS = ("red", "blue", "green")
 NEXT_MONTH = after(24 * 60)
 
@@ -105,6 +111,23 @@ async def test_the_migration_fills_the_totals(database, tmp_path):
     await migrate(database, "hub", shutil.copytree(MIGRATIONS, tmp_path / "migrations", ignore=later))
     async with database.read() as connection:
         await assert_totals_equal_the_jobs(connection)
+
+
+async def test_costs_are_summed_where_they_are_known_and_the_migration_finds_the_same(database):
+    finished = [ran("cheap", "dear"), ran("cheap", "bare", name="uncompared"), ran("bare", "dear", name="unpriced")]
+    costs = Costs(cost=0.64, baseline_cost=0.48, saved_cost=0.16, jobs_without_cost=1)
+    async with database.write() as connection:
+        await job_writes.add(connection, [Change(each) for each in finished])
+        assert await overview.costs(connection) == costs
+        assert (await overview.costs(connection, "red")).cost is None
+        for statement in ("ALTER TABLE jobs DROP cost", "ALTER TABLE jobs DROP baseline_cost", "DELETE FROM totals"):
+            await connection.execute(text(statement))
+        await connection.run_sync(lambda sync: COSTS_MIGRATION.upgrade(Operations(MigrationContext.configure(sync))))
+        assert await overview.costs(connection) == costs
+        await job_writes.save(connection, [Change(finished[0].model_copy(update={"receipt": finished[2].receipt}))])
+        assert await overview.costs(connection) == Costs(
+            cost=0.32, baseline_cost=None, saved_cost=None, jobs_without_cost=2
+        )
 
 
 async def test_a_huge_estimate_leaves_no_trace_once_it_has_gone(database):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lowtide.figures import price_list
+from lowtide.figures import plain, price_list
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
 from lowtide_cli.output import NOTHING, coloured, print_json, print_table, say, size
@@ -290,7 +290,7 @@ def _show(records: list["ClusterRecord"]) -> None:
             str(each.geolocation) if each.carbon_intensity is None else f"{each.carbon_intensity:g} g/kWh, fixed",
             each.executor,
             f"{each.cpu_available:g} of {each.resources.cpu_total:g}",
-            f"{each.mem_available_gb:.4g} of {each.resources.mem_total_gb:g}",
+            f"{plain(each.mem_available_gb, 4)} of {each.resources.mem_total_gb:g}",
             f"{each.gpu_available:g} of {_gpu_count(each):g}",
             _power(each),
         )

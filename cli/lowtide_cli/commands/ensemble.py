@@ -170,15 +170,17 @@ def _tell(record: "EnsembleRecord", done: str, *, as_json: bool) -> None:
 def _list(hub: "Client", *, as_json: bool) -> None:
     from lowtide_cli.ensembles.report import print_list
 
-    records = hub.ensembles(limit=None if as_json else LISTED + 1)
     if as_json:
-        print_json({"ensembles": records})
-    elif not records:
-        say("No ensembles. `lowtide ensemble submit --help` shows how to write one.")
+        print_json({"ensembles": hub.ensembles()})
+        return
+    unfinished, ended = hub.ensembles(ended=False), hub.ensembles(ended=True, limit=LISTED + 1)
+    by_name = {(each.team, each.name): each for each in (*unfinished, *ended[:LISTED])}  # one may have just ended
+    if by_name:
+        print_list(list(by_name.values()))
     else:
-        print_list(records[:LISTED])
-        if len(records) > LISTED:
-            say(f"The newest {LISTED}. --json lists them all.")
+        say("No ensembles. `lowtide ensemble submit --help` shows how to write one.")
+    if len(ended) > LISTED:
+        say(f"Of those that have ended, the newest {LISTED}. --json lists them all.")
 
 
 def _show(hub: "Client", record: "EnsembleRecord", *, as_json: bool, events: bool) -> None:

@@ -25,7 +25,7 @@ def hosts(
             return say("No host has reported. Run `lowtide serve cpu-scheduler` on one, with LOWTIDE_AMQP_URL set.")
         rows = (
             (
-                each["name"],
+                each["name"] + " (simulated)" * each["simulated"],
                 each["policy"] + " (dry run)" * each["dry_run"],
                 f"{len(each['vcpus'])} on {len(each['pcpus'])}",
                 f"{max(pcpu['load'] for pcpu in each['pcpus']):.0%}",
@@ -45,6 +45,10 @@ def hosts(
         for pcpu in found["pcpus"]
     )
     print_table(("pCPU", "LOAD", "vCPUs"), pcpus)
+    if unpinned := [f"{each['vm']}/{each['index']}" for each in found["vcpus"] if each["pcpu"] is None]:
+        say(f"Not pinned: {', '.join(unpinned)}.")
+    if found["simulated"]:
+        say("This host, its VMs and their loads are simulated.")
     for move in found["recent_moves"][-10:]:
         say(f"{when(move['at'])}: {move['vm']}/{move['index']} was pinned to pCPU {move['pcpu']}.")
     for move in found["proposed"]:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lowtide.figures import some_names
+from lowtide.figures import Carbon, some_names
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, JobId, Team, moment
 from lowtide_cli.output import (
@@ -12,7 +12,6 @@ from lowtide_cli.output import (
     at,
     coloured,
     emitted_by,
-    grams,
     money,
     print_json,
     print_table,
@@ -74,7 +73,7 @@ def _row(record: "JobRecord", *, has_teams: bool, has_costs: bool) -> list[Any]:
         status.cluster or (None if is_over else spec.target_cluster) or NOTHING,
         when(status.start_time or (None if is_over else record.metadata.planned_start)),
         when(spec.deadline),
-        emitted_by(receipt) if receipt else NOTHING if estimate is None else f"~{grams(estimate)}",
+        emitted_by(receipt) if receipt else NOTHING if estimate is None else Carbon("~{}", estimate),
         saving(receipt.saved_g, receipt.baseline_co2_g) if receipt else NOTHING,
         *[money(receipt.cost) if receipt else NOTHING] * has_costs,
     ]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lowtide.figures import plain
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
 from lowtide_cli.output import print_json, print_table, say
@@ -75,7 +76,7 @@ def _on_forecasts(closed: "Json") -> str:
         return "It has no receipts, so nothing rests on forecasts."
     said = f"Receipts that still rested on forecasts: {closed['forecast_receipts']:,} of {closed['receipts']:,}."
     if (share := closed["actual_share"]) not in (None, 1):
-        said += f" The carbon of {100 * (1 - share):.3g}% of the energy was not yet settled."
+        said += f" The carbon of {plain(100 * (1 - share))}% of the energy was not yet settled."
     if closed["awaiting_meters"]:
         said += f" Receipts whose meters were still to be read: {closed['awaiting_meters']:,}."
     return said

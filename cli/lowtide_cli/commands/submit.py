@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lowtide.figures import Carbon
 from lowtide_cli.commands import connect
 from lowtide_cli.options import (
     INTERRUPTED,
@@ -176,4 +177,5 @@ def quote(
 
 def _baseline(quoted: "Quote") -> str:
     assumed = " (assumed)" if quoted.baseline_assumed else ""
-    return f"{grams(quoted.baseline_co2_g)} on {quoted.baseline_cluster}{assumed}"
+    where, co2_g = f"on {quoted.baseline_cluster}{assumed}", quoted.baseline_co2_g
+    return f"{NOTHING} {where}" if co2_g is None else Carbon(f"{{}} {where}", co2_g)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lowtide.figures import Carbon
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, minutes
 from lowtide_cli.output import NOTHING, grams, print_json, print_table, say, size
@@ -198,6 +199,7 @@ def _row(team: "TeamRecord") -> list[str]:
     from lowtide.resources import GPU_TYPE
 
     usage, quota, budget_g, running = team.usage, team.quota, team.carbon_budget_g, team.share.running
+    used_g = usage.receipts_g + usage.estimates_g
     typed = (f"{name}: {_of(running[GPU_TYPE + name], most)}" for name, most in quota.gpus.items())
     return [
         team.name,
@@ -207,7 +209,7 @@ def _row(team: "TeamRecord") -> list[str]:
         _of(running.cpu, quota.cpu),
         _of(running.mem_gb, quota.mem_gb),
         ", ".join((_of(running.gpu, quota.gpu), *typed)),
-        grams(usage.receipts_g + usage.estimates_g) + ("" if budget_g is None else f" of {grams(budget_g)}"),
+        grams(used_g) if budget_g is None else Carbon("{} of {}", used_g, budget_g),
         ", ".join(token.token_id for token in team.tokens) or NOTHING,
     ]
 

@@ -13,6 +13,7 @@ from lowtide.api.ensembles import (
     Entry,
     GroupStatus,
 )
+from lowtide.figures import plain
 from lowtide_cli.output import (
     NOTHING,
     at,
@@ -142,4 +143,4 @@ def _group_row(group: GroupStatus) -> tuple[str, str, str]:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if value >= 100 else f"{plain(value)}"

@@ -9,7 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
-from lowtide.figures import money
+from lowtide.figures import money, plain
 from lowtide_decision_engine.carbon.curve import Floats
 
 WIDTH, LEFT, RIGHT, TOP, AXIS = 880, 48, 832, 22, 24
@@ -129,7 +129,7 @@ def _scale(top: float, bottom: int, unit: str, style: str, *, on_right: bool = F
     yield _text(x, 10, unit, anchor, style)
     for share in (0, 0.5, 1):
         y = bottom - share * (bottom - TOP)
-        yield _text(x, y + 4, f"{top * share:,.6g}", anchor, style)
+        yield _text(x, y + 4, f"{top * share:,.0f}" if top * share >= 10_000 else plain(top * share, 6), anchor, style)
         if not on_right:
             yield f'<path class="grid" d="M{LEFT} {y:.1f}H{RIGHT}"/>'
 

@@ -11,6 +11,7 @@ from typing import get_args
 import numpy as np
 
 from lowtide import __version__
+from lowtide.figures import in_one_unit, kwh
 from lowtide.resources import RESOURCE_UNITS
 from lowtide.sites import PowerFigure
 from lowtide_cli.output import grams
@@ -101,7 +102,7 @@ def _headline(replay: Replay, zones: Sequence[ZoneView]) -> str:
         (grams(saved_g and abs(saved_g)), f"of CO₂ {'saved' if (saved_g or 0) >= 0 else 'added'}"),
         (f"{len(jobs) - lowtide.late:,} of {len(jobs):,}", "jobs met their deadline"),
         (wait(lowtide.delay_minutes["p50"]), "median wait to start"),
-        (f"{sum(zone.energy_kwh for zone in zones):,.1f} kWh", "of energy, modelled"),
+        (f"{kwh(sum(zone.energy_kwh for zone in zones))} kWh", "of energy, modelled"),
     )
     what_if = f'<p class="what-if"><b>{WHAT_IF}.</b> No real forecast is perfect, so expect less than this.</p>'
     return f"""<header>
@@ -158,7 +159,7 @@ def _money(replay: Replay) -> str:
     for heading, scores in tables.items():
         if heading == CARBON_PRICE:
             parts.append(_curve(replay))
-        parts.append(_table((heading, *headings), ([*map(escape, row)] for row in money.cost_rows(scores))))
+        parts.append(_table((heading, *headings), _escaped(money.cost_rows(scores))))
     lead = "In the fleet's currency, at the actual prices. A tonne has a negative price where money was saved too."
     return _section("What it cost in money", lead, "".join(parts))
 
@@ -217,7 +218,7 @@ def _teams(replay: Replay) -> str:
         return ""
     headings = [heading.replace("CO2", "CO₂") for heading in TEAM_HEADINGS]
     lead = "What each team's jobs saved with Lowtide, and how long they waited to start."
-    return _section("Team by team", lead, _table(headings, ([*map(escape, row)] for row in replay.team_rows)))
+    return _section("Team by team", lead, _table(headings, _escaped(replay.team_rows)))
 
 
 def _method(replay: Replay) -> str:
@@ -236,7 +237,7 @@ def _method(replay: Replay) -> str:
     clusters = (
         (
             escape(spec.name),
-            *(f"{Cluster(spec=spec).declared[name]:,.6g}" for name in RESOURCE_UNITS),
+            *(f"{Cluster(spec=spec).declared[name]:,.10g}" for name in RESOURCE_UNITS),
             *(f"{getattr(spec, name):g}{' (assumed)' * (name in spec.assumed)}" for name in get_args(PowerFigure)),
         )
         for spec in replay.inputs.clusters
@@ -256,10 +257,15 @@ def _section(title: str, lead: str, body: str) -> str:
     return f'<section>\n<h2>{title}</h2>\n<p class="about">{lead}</p>\n{body}\n</section>'
 
 
+def _escaped(rows: Iterable[Sequence[str]]) -> list[list[str]]:
+    return [[*map(escape, row)] for row in in_one_unit(rows)]
+
+
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Cells are HTML, already escaped."""
     head = "".join(f'<th scope="col">{heading}</th>' for heading in headings)
     body = "\n".join(
-        f'<tr><th scope="row">{name}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>' for name, *cells in rows
+        f'<tr><th scope="row">{name}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
+        for name, *cells in in_one_unit(rows)
     )
     return f'<div class="wide"><table><thead><tr>{head}</tr></thead><tbody>\n{body}\n</tbody></table></div>'

@@ -138,10 +138,12 @@ async def _run_all(
         say("That link signs in once, within 15 minutes, and `lowtide dashboard` prints another.")
         say("`lowtide token` prints the admin token. Ctrl-C stops Lowtide, and running jobs carry on.")
         if demo_token:
+            from lowtide_cli.demo.host import simulated_host
             from lowtide_cli.demo.traffic import routed_demo
 
             routed = routed_demo(settings["decision-engine"], links, _url_of(engine), demo_token)
             await stack.enter_async_context(routed)
+            await stack.enter_async_context(simulated_host(links, settings["hub"].data_dir))
             await stack.enter_async_context(touring(Client(_url_of(hub), demo_token), links.bus))
         await stop.wait()
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from lowtide.durations import format_duration
-from lowtide.figures import stamp
+from lowtide.figures import plain, stamp
 from lowtide_cli.waiting.choice import Choice, WaitTerms
 
 
@@ -14,7 +14,7 @@ def sentence(choice: Choice, zone: str, now: datetime) -> str:
     if choice.intensity is not None:
         figures = f"Expecting {choice.intensity:.0f} g/kWh from {choice.source}"
         if saving := choice.saving_percent:
-            change = f"{abs(saving):.3g}% {'less' if saving > 0 else 'more'}"
+            change = f"{plain(abs(saving))}% {'less' if saving > 0 else 'more'}"
             figures += f", {change} than the {choice.intensity_at_once:.0f} of starting at once"
         parts.append(figures)
     return ". ".join([*parts, *(note[0].upper() + note[1:] for note in choice.notes)]) + "."

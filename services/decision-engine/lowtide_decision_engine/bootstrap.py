@@ -101,7 +101,7 @@ async def _routing(
         await stack.enter_async_context(looping(*loops))
         await links.bus.subscribe(REPORTS, [RequestsServed], charger.on_report)
         await stack.enter_async_context(hearing_reports(namespaces, charger.on_report))
-        await links.bus.serve(ReadTraffic, partial(read_traffic, storage))
+        await links.bus.serve(ReadTraffic, partial(read_traffic, storage, links.clock, settings.evaluate_seconds))
         yield traffic_routes(storage, evaluator, sources, settings, links.clock)
 
 

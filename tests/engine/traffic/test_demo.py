@@ -41,7 +41,7 @@ def test_the_target_refuses_what_it_cannot_average(body, precision):
     assert TestClient(target_app()).post("/avg", content=body, headers={"x-carbonrouter": precision}).status_code == 422
 
 
-def test_the_demos_curl_line_reaches_the_target_and_the_ledger():
+def test_the_demos_curl_line_reaches_the_target_and_the_ledger_and_its_host_is_marked_as_simulated():
     with open_fleet(LOWTIDE_EVALUATE_SECONDS=1, LOWTIDE_REDIS_URL=f"redis://127.0.0.1:{free_port()}") as fleet:
         [up] = fleet.define_up("--demo").start().servers["up"]
         assert "ignores LOWTIDE_REDIS_URL" in up.out + up.err
@@ -55,4 +55,6 @@ def test_the_demos_curl_line_reaches_the_target_and_the_ledger():
 
         until(lambda: schedule().get("served") == {"requests": 3, "meanPrecision": pytest.approx(0.6)})
         assert schedule()["diagnostics"]["synthetic"]
+        [host] = until(lambda: fleet.run("hosts", "--json").json()["hosts"])
+        assert (host["name"], host["simulated"], len(host["vcpus"])) == ("demo-host", True, 12)
         assert fleet.stop("up", signal.SIGINT).code == 0

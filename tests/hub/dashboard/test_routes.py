@@ -64,7 +64,7 @@ async def test_a_retired_service_is_not_shown_and_its_history_ages_out(hub_setti
 
             async def kept():
                 async with database.read() as connection:
-                    return await history.since(connection, SHOP, NOON)
+                    return await history.since(connection, SHOP, NOON, timedelta(minutes=1))
 
             assert await kept()
             now += timedelta(days=8)

@@ -84,6 +84,8 @@ class Schedule(_Camel):
             balance=self.credits.balance,
             throttle=self.processing.throttle,
             intensity=intensity if isinstance(intensity, int | float) else None,
+            requests_so_far=self.served.requests,
+            mean_precision_so_far=self.served.mean_precision,
         )
 
 

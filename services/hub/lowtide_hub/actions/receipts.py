@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from lowtide.api.receipts import Receipt
 from lowtide.carbon import Series, zone_key
 from lowtide.errors import Unavailable
-from lowtide.figures import money
+from lowtide.figures import money, plain
 from lowtide.messages.carbon import Span
 from lowtide.messages.jobs import ReceiptSettled
 from lowtide_hub.actions.carbon import ENGINE_SECONDS, CarbonClient
@@ -118,7 +118,7 @@ class ReceiptSettler:
             receipt = job.receipt
         change = Change(job).amend(receipt=receipt, settle_at=self._next_try(job, receipt, now))
         if job.receipt and job.receipt.energy_basis != receipt.energy_basis:
-            said = f"Settled on metered energy: {receipt.energy_kwh:.4g} kWh and {receipt.co2_g:.4g} g."
+            said = f"Settled on metered energy: {plain(receipt.energy_kwh, 4)} kWh and {plain(receipt.co2_g, 4)} g."
             return change.move(ReceiptSettled, now, said)
         is_no_news = is_same_carbon and (awaits_prices(receipt) or not is_same_energy)
         if receipt.basis == "forecast" or receipt is job.receipt or is_no_news:
@@ -126,9 +126,11 @@ class ReceiptSettler:
         was_actual = job.receipt and job.receipt.basis == "actual"
         is_revised = job.receipt and was_actual and not (is_same_carbon and awaits_prices(job.receipt))
         how = "again on revised" if is_revised else "on actual"
-        against = "" if receipt.baseline_co2_g is None else f", against a baseline of {receipt.baseline_co2_g:.4g} g"
+        against = (
+            "" if receipt.baseline_co2_g is None else f", against a baseline of {plain(receipt.baseline_co2_g, 4)} g"
+        )
         cost = "" if receipt.cost is None or receipt.cost_basis != "actual" else f" It cost {money(receipt.cost)}."
-        return change.move(ReceiptSettled, now, f"Settled {how} values: {receipt.co2_g:.4g} g{against}.{cost}")
+        return change.move(ReceiptSettled, now, f"Settled {how} values: {plain(receipt.co2_g, 4)} g{against}.{cost}")
 
     def _next_try(self, job: Job, receipt: Receipt, now: datetime) -> datetime | None:
         """Soon for a job that has just ended, and ever more seldom as it ages."""

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from lowtide.api.jobs import Phase
-from lowtide.api.receipts import Totals
+from lowtide.api.receipts import Costs, Totals
 from lowtide.carbon import Series
 from lowtide.errors import Unavailable
 from lowtide.messages.traffic import ReadTraffic, TrafficRead
@@ -30,6 +30,7 @@ class FleetPicture(Value):
     now: Instant
     end: Instant
     totals: Totals
+    costs: Costs
     counts: dict[Phase, int]
     clusters: tuple[Lane, ...]
     warnings: tuple[str, ...]
@@ -65,7 +66,7 @@ def dashboard_routes(hub: Context, carbon_client: CarbonClient) -> APIRouter:
             if typed := [name for name, each in known.items() if each.gpu_types]:
                 there = by_cluster(await hub.live.all(connection))
                 used |= {name: Resources.total(job.held_demand for job in there[name]) for name in typed}
-            totals = await overview.totals(connection, team)
+            totals, costs = await overview.totals(connection, team), await overview.costs(connection, team)
             counts = await jobs.count_by_phase(connection, team)
             held = await count_held(connection, team)
         zones = sorted({zone for each in known.values() if (zone := each.spec.followed_zone)})
@@ -79,12 +80,19 @@ def dashboard_routes(hub: Context, carbon_client: CarbonClient) -> APIRouter:
             for name, each in known.items()
         )
         return FleetPicture(
-            start=start, now=now, end=end, totals=totals, counts=counts, clusters=tuple(lanes), warnings=tuple(warnings)
+            start=start,
+            now=now,
+            end=end,
+            totals=totals,
+            costs=costs,
+            counts=counts,
+            clusters=tuple(lanes),
+            warnings=tuple(warnings),
         )
 
     @router.get("/traffic", dependencies=ADMIN_ONLY)
     async def picture_traffic(minutes: Annotated[float, Query(ge=1, le=WEEK_MINUTES)] = 1440) -> TrafficRead:
-        """Each routed service's weights, ledger, throttle and precision, over the past so many minutes."""
+        """Each routed service's requests, weights, ledger, throttle and precision, over the past so many minutes."""
         return await hub.bus.call(ReadTraffic(since=hub.clock() - timedelta(minutes=minutes)), seconds=TRAFFIC_SECONDS)
 
     return router

@@ -14,12 +14,14 @@ from lowtide.api.ensembles import (
     MemberStatus,
     Phase,
 )
-from lowtide.api.receipts import Totals
+from lowtide.api.receipts import Costs, Totals
 from lowtide_hub.ensembles.model import Ensemble, GroupState, MemberState
 from lowtide_hub.ensembles.runtimes import pooled
 
 
-def ensemble_record(ensemble: Ensemble, totals: Totals, history: Sequence[Entry], now: datetime) -> EnsembleRecord:
+def ensemble_record(
+    ensemble: Ensemble, totals: Totals, costs: Costs, history: Sequence[Entry], now: datetime
+) -> EnsembleRecord:
     members = tuple(_member(ensemble, member, now) for member in ensemble.members.values())
     groups = tuple(_group(ensemble, group) for group in ensemble.groups.values())
     status = EnsembleStatus(
@@ -39,6 +41,7 @@ def ensemble_record(ensemble: Ensemble, totals: Totals, history: Sequence[Entry]
         node_hours=sum(member.node_hours for member in members),
         idle_node_hours=sum(member.idle_node_hours for member in members),
         cost=sum(member.cost for member in members),
+        task_costs=costs,
     )
     jobs = tuple(group.spec.model_copy(update={"count": group.count}) for group in ensemble.groups.values())
     fields: dict[str, Any] = dict(ensemble.spec) | {

@@ -45,11 +45,17 @@ def ensemble_routes(hub: Context, actions: EnsembleActions) -> APIRouter:
 
     @router.get("")
     async def list_ensembles(
-        request: Request, team: Whose, limit: Annotated[int, Query(ge=1, le=100)] = 20, cursor: Cursor = None
+        request: Request,
+        team: Whose,
+        limit: Annotated[int, Query(ge=1, le=100)] = 20,
+        cursor: Cursor = None,
+        ended: Annotated[
+            bool | None, Query(description="Only those that have ended, or only those that have not")
+        ] = None,
     ) -> EnsemblePage:
         """Newest first."""
         async with hub.database.read() as connection:
-            found, last = await ensembles.page(connection, team, int(cursor) if cursor else None, limit)
+            found, last = await ensembles.page(connection, team, int(cursor) if cursor else None, limit, ended=ended)
         return EnsemblePage(
             ensembles=tuple([ensemble_shown(request, await _record(hub, each)) for each in found]),
             next=str(last) if last else None,
@@ -97,5 +103,6 @@ def ensemble_routes(hub: Context, actions: EnsembleActions) -> APIRouter:
 async def _record(hub: Context, ensemble: Ensemble) -> EnsembleRecord:
     async with hub.database.read() as connection:
         totals = await overview.totals(connection, ensemble=ensemble.id)
+        costs = await overview.costs(connection, ensemble=ensemble.id)
         history = await ensembles.history(connection, ensemble.id, limit=HISTORY_SHOWN, sizing_only=True)
-    return ensemble_record(ensemble, totals, [entry for _, entry in history], hub.clock())
+    return ensemble_record(ensemble, totals, costs, [entry for _, entry in history], hub.clock())

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from lowtide.api.receipts import METERED, MODELLED, Line, MoveLine, Receipt
 from lowtide.carbon import UNKNOWN_INTENSITY, Series, is_file
+from lowtide.figures import plain
 from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.messages.prices import MeanPrice
@@ -171,7 +172,7 @@ def _kind_notes(runs: Sequence[Line]) -> Iterator[str]:
     if not _is_alike(runs[0], runs):
         average, marginal = (sum(x.co2_g for x in runs if x.kind.is_marginal == kind) for kind in (False, True))
         yield (
-            f"Of its carbon, {average:g} g rest on average values and {marginal:g} g on marginal ones. "
+            f"Of its carbon, {plain(average, 6)} g rest on average values and {plain(marginal, 6)} g on marginal ones. "
             "Reports total the two apart."
         )
 

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from lowtide.figures import stamp
+from lowtide.figures import stamp, with_readable_times
 from lowtide_hub.audit.bearing import WORK
 from lowtide_hub.reports.model import Report
 
@@ -13,7 +13,14 @@ def changes_section(report: Report) -> str:
     if not report.changes:
         return ""
     rows = "\n".join(
-        _row("td", stamp(each.at), each.actor, each.action, each.subject, "; ".join(each.lines))
+        _row(
+            "td",
+            with_readable_times(stamp(each.at)),
+            each.actor,
+            each.action,
+            each.subject,
+            with_readable_times("; ".join(each.lines)),
+        )
         for each in report.changes
     )
     head = _row("th", "When", "Who", "Action", "Subject", "Change")

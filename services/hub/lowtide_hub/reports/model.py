@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import AliasPath, ConfigDict, Field, computed_field
 
 from lowtide.api.receipts import MODELLED, Receipt
-from lowtide.figures import grams, money, price_list
+from lowtide.figures import grams, money, plain, price_list
 from lowtide.prices import Prices
 from lowtide.values import Instant, Value
 from lowtide_hub.audit.model import AuditEntry
@@ -124,7 +124,7 @@ class Adjustment(Figures):
         amounts = {"emitted": self.co2_g, "avoided": self.saved_g}
         marginal = {"emitted (marginal)": self.marginal_co2_g, "avoided (marginal)": self.marginal_saved_g}
         amounts |= {what: amount for what, amount in marginal.items() if amount}
-        parts = [f"{self.jobs:+,} jobs", f"{self.energy_kwh:+.4g} kWh"]
+        parts = [f"{self.jobs:+,} jobs", f"{'+' * (self.energy_kwh >= 0)}{plain(self.energy_kwh, 4)} kWh"]
         parts += (f"{'+' * (amount >= 0)}{grams(amount)} {what}" for what, amount in amounts.items())
         if self.cost is not None:
             parts.append(f"{'+' * (self.cost >= 0)}{money(self.cost)} in cost")

@@ -1,11 +1,11 @@
 """A report as one HTML page, which needs no other file and runs no script."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
 
-from lowtide.figures import grams, kwh, money, stamp
+from lowtide.figures import grams, in_one_unit, kwh, money, stamp, with_readable_times
 from lowtide_hub.reports.changes import changes_section
 from lowtide_hub.reports.model import Figures, Report, Row, percent_settled
 
@@ -22,6 +22,7 @@ def report_page(report: Report) -> str:
     """Marginal figures, if there are any, have tiles and a table of their own."""
     total = report.total
     span = f"from {stamp(report.since) if report.since else 'the start'} to {stamp(report.until or report.made_at)}"
+    span = with_readable_times(span)
     sections = [_tiles(total, "") + _table(report, report.rows, "")]
     if rows := [row for row in report.rows if row.marginal_co2_g or row.marginal_baseline_co2_g]:
         sections[0] = f"<h2>On average intensities</h2>{sections[0]}"
@@ -33,7 +34,8 @@ def report_page(report: Report) -> str:
         figures="\n".join(sections),
         changes=changes_section(report),
         method="\n".join(
-            f"<dt>{escape(title)}</dt><dd>{escape(text)}</dd>" for title, text in report.statements.items()
+            f"<dt>{escape(title)}</dt><dd>{escape(with_readable_times(text))}</dd>"
+            for title, text in report.statements.items()
         ),
     )
 
@@ -61,7 +63,7 @@ def _money(amount: float | None) -> str:
     return "unknown" if amount is None else money(amount)
 
 
-def _table(report: Report, rows: Iterable[Row], kind: str) -> str:
+def _table(report: Report, rows: Sequence[Row], kind: str) -> str:
     def cells(figures: Figures) -> dict[str, str]:
         carbon = {title: grams(getattr(figures, kind + name)) for name, title in _CARBON.items()}
         if kind:
@@ -81,10 +83,10 @@ def _table(report: Report, rows: Iterable[Row], kind: str) -> str:
         }
 
     head = _cells("th", [name.replace("_", " ").title() for name in report.by], cells(report.total))
-    body = "\n".join(
-        _cells("td", [_label(getattr(row, name)) for name in report.by], cells(row).values()) for row in rows
-    )
-    foot = _cells("td", ["Total", *[""] * (len(report.by) - 1)], cells(report.total).values())
+    labels = [[_label(getattr(row, name)) for name in report.by] for row in rows]
+    *figures, totals = in_one_unit(cells(each).values() for each in (*rows, report.total))
+    body = "\n".join(_cells("td", *each) for each in zip(labels, figures, strict=True))
+    foot = _cells("td", ["Total", *[""] * (len(report.by) - 1)], totals)
     return f'<div class="scroll"><table><thead>{head}</thead><tbody>{body}</tbody><tfoot>{foot}</tfoot></table></div>'
 
 

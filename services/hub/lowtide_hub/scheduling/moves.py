@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
+from lowtide.figures import plain
 from lowtide.messages.planning import Offer, Proposal, QuoteJob, WaitingJob, counted_in
 from lowtide.resources import RESOURCE_UNITS, TOLERANCE, Resources
 from lowtide.values import LARGEST_AMOUNT
@@ -87,11 +88,12 @@ def move_in(proposal: Proposal, job: Job, now: datetime) -> Plan | None:
     if not place or place.cluster == job.cluster or place.start > now:
         return None
     staying_g = next((each.co2_g for each in proposal.alternatives if each.cluster == job.cluster), None)
-    against = "" if staying_g is None else f", against {staying_g:.4g} g on {job.cluster}"
+    rest_g = plain(proposal.estimated_co2_g or 0, 4)
+    against = "" if staying_g is None else f", against {plain(staying_g, 4)} g on {job.cluster}"
     return Plan(
         place=place,
         made_at=now,
         estimated_co2_g=proposal.estimated_co2_g,
-        reason=f"Moves to {place.cluster}, where the rest will emit about {proposal.estimated_co2_g:.4g} g{against}.",
+        reason=f"Moves to {place.cluster}, where the rest will emit about {rest_g} g{against}.",
         alternatives=proposal.alternatives,
     )

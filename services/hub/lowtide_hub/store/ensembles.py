@@ -44,12 +44,14 @@ async def unfinished_of(connection: AsyncConnection, team: str) -> list[str]:
 
 
 async def page(
-    connection: AsyncConnection, team: str | None, cursor: int | None, limit: int
+    connection: AsyncConnection, team: str | None, cursor: int | None, limit: int, *, ended: bool | None = None
 ) -> tuple[list[Ensemble], int | None]:
     """Newest first, and the cursor for the next page."""
     query = select(ensembles.c.number, ensembles.c.document).order_by(ensembles.c.number.desc()).limit(limit + 1)
     if team:
         query = query.where(ensembles.c.team == team)
+    if ended is not None:
+        query = query.where(ensembles.c.due_at.is_(None) if ended else ensembles.c.due_at.is_not(None))
     if cursor is not None:
         query = query.where(ensembles.c.number < cursor)
     rows = (await connection.execute(query)).all()

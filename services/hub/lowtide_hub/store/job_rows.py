@@ -72,6 +72,8 @@ def columns(job: Job, at_risk: bool | None = None) -> dict[str, object]:
         "baseline_co2_g": receipt and receipt.baseline_co2_g,
         "saved_g": receipt and receipt.saved_g,
         "marginal_co2_g": receipt and receipt.marginal_co2_g,
+        "cost": receipt and receipt.cost,
+        "baseline_cost": receipt and receipt.baseline_cost,
         "receipt_unchecked": receipt and not job.settle_at and bool(revisable_lines(receipt)),
         "document": job,
     }

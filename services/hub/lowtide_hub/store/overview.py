@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from lowtide.api.receipts import Totals
+from lowtide.api.receipts import Costs, Totals
 from lowtide.resources import RESOURCE_UNITS, Resources
 from lowtide_hub.jobs.model import HOLDING_ROOM, Job
 from lowtide_hub.store.plans import JOBS, load_jobs
@@ -14,6 +14,20 @@ from lowtide_hub.store.schema import jobs, plans
 from lowtide_hub.store.totals import of_ensemble, of_team
 
 MOST_JOBS = 300
+
+
+async def costs(connection: AsyncConnection, team: str | None = None, ensemble: str | None = None) -> Costs:
+    sums = await (of_ensemble(connection, ensemble) if ensemble else of_team(connection, team))
+
+    def known(name: str, counted_in: str) -> float | None:
+        return round(sums[name], 12) + 0.0 if sums[counted_in] else None
+
+    return Costs(
+        cost=known("cost", "jobs_with_cost"),
+        baseline_cost=known("baseline_cost", "jobs_compared"),
+        saved_cost=known("saved_cost", "jobs_compared"),
+        jobs_without_cost=round(sums["jobs_without_cost"]),
+    )
 
 
 async def totals(connection: AsyncConnection, team: str | None = None, ensemble: str | None = None) -> Totals:

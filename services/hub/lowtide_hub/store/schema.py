@@ -160,6 +160,8 @@ jobs = Table(
     Column("requeued_for", Text),  # its team, while it waits for another attempt
     Column("held_for", Text),  # its team, while it is held after a restore
     Column("at_risk", Boolean),  # whether it is still expected to be late; null unless warned of for this deadline
+    Column("cost", Double),
+    Column("baseline_cost", Double),
     CheckConstraint("state IN ('waiting', 'ended') OR cluster IS NOT NULL", name="live_on_a_cluster"),
     CheckConstraint("(phase IN ('Pending', 'Running')) = (ended_at IS NULL)", name="final_phase_has_an_end"),
     Index(None, "state", "due_at"),

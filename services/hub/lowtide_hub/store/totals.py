@@ -24,7 +24,7 @@ JobRow = Mapping[Any, Any]
 """A job's columns, of which those in `COLUMNS` are read."""
 COLUMNS = (
     *("team", "ensemble", "adopted_on", "state", "phase", "ended_at", *RESOURCE_UNITS, "estimated_co2_g"),
-    *("energy_kwh", "co2_g", "baseline_co2_g", "saved_g", "marginal_co2_g"),
+    *("energy_kwh", "co2_g", "baseline_co2_g", "saved_g", "marginal_co2_g", "cost", "baseline_cost"),
 )
 
 _Changes = defaultdict[tuple[str, str], Counter[str]]
@@ -111,6 +111,16 @@ def _receipt(row: JobRow) -> Iterator[tuple[str, float]]:
         yield f"{kind}baseline_co2_g", row["baseline_co2_g"] or 0
         yield f"{kind}saved_g", row["saved_g"] or 0
         yield "jobs_without_saving", row["saved_g"] is None
+        yield from _money(row["cost"], row["baseline_cost"])
+
+
+def _money(cost: float | None, baseline_cost: float | None) -> Iterator[tuple[str, float]]:
+    if cost is None:
+        yield "jobs_without_cost", 1
+        return
+    yield from (("jobs_with_cost", 1), ("cost", cost))
+    if baseline_cost is not None:
+        yield from (("jobs_compared", 1), ("baseline_cost", baseline_cost), ("saved_cost", baseline_cost - cost))
 
 
 async def _apply(connection: AsyncConnection, changes: _Changes) -> None:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from lowtide import annotations
 from lowtide.api.quotes import Quote
 from lowtide.errors import Refusal
-from lowtide.figures import stamp
+from lowtide.figures import plain, stamp
 from lowtide.kube.evictions import SPARED
 from lowtide.kube.kinds import Manifest
 from lowtide.kube.objects import Metadata
@@ -154,8 +154,8 @@ def closing(state: State, record: HubRecord) -> Note:
     if not (receipt := record.receipt):
         return Note(state, "Ended", "It has no receipt, as Lowtide never saw it run.", suspend=False)
     unheld_g = receipt.baseline_co2_g
-    against = "with no known saving" if unheld_g is None else f"against {unheld_g:.4g} g unheld"
-    said = f"{receipt.co2_g:.4g} g of CO2 {against}, on {receipt.basis} values."
+    against = "with no known saving" if unheld_g is None else f"against {plain(unheld_g, 4)} g unheld"
+    said = f"{plain(receipt.co2_g, 4)} g of CO2 {against}, on {receipt.basis} values."
     return Note(state, "Receipt", said, {annotations.RECEIPT: receipt.model_dump(exclude_defaults=True)}, suspend=False)
 
 
@@ -164,7 +164,7 @@ def by_the_quote(quote: Quote) -> Note:
         return Note(State.OBSERVED, "WouldHaveSaved", f"Nothing: {quote.reason}")
     start = stamp(quote.start)
     figures = {"co2_g": quote.estimated_co2_g, "baseline_co2_g": quote.baseline_co2_g, "saved_g": quote.saved_g}
-    saving = "an unknown amount" if quote.saved_g is None else f"{quote.saved_g:.4g} g"
+    saving = "an unknown amount" if quote.saved_g is None else f"{plain(quote.saved_g, 4)} g"
     said = f"Held until {start}, it would have saved {saving} of CO2."
     return Note(State.OBSERVED, "WouldHaveSaved", said, {annotations.WOULD_SAVE: {"start": start} | figures})
 

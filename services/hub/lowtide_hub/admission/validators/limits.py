@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lowtide.errors import Fault
+from lowtide.figures import plain
 from lowtide.resources import TOLERANCE, Resources, unit_of
 from lowtide_hub.admission.gpus import gpu_types_for
 from lowtide_hub.admission.submission import Submission
@@ -74,4 +75,4 @@ def budget(submission: Submission) -> Iterator[Fault]:
 
 def _grams(amount: float) -> str:
     """A tonne is 1000000 g, not 1e+06 g."""
-    return f"{amount:.0f} g" if amount >= 1e5 else f"{amount:.6g} g"
+    return f"{plain(amount, 6)} g"

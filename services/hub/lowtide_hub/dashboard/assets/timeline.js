@@ -29,15 +29,17 @@ export function timeline(fleet, pageWidth) {
     shade: (value) => colour((value - cleanest) / (dirtiest - cleanest || 1)),
     ticks: ticks(start, end, width / 100),
   };
-  const labelled = view.ticks.filter(([at]) => Math.abs(view.x(at) - view.x(now)) > 52 && view.x(at) > 26 && view.x(at) < width - 26);
+  const hasRoom = (x) => Math.abs(x - view.x(now)) > 52 && x > 56 && x < width - 26;
+  const labelled = view.ticks.filter(([at]) => hasRoom(view.x(at)));
   return h("div.timeline",
     h("div.lane", h("div"), h("svg.axis", { viewBox: `0 0 ${width} 22`, "aria-hidden": "true" },
+      h("text", { y: 14 }, "UTC"),
       labelled.map(([at, text]) => h("text.middle", { x: view.x(at), y: 14 }, text)),
       h("rect.now-tag", { x: view.x(now) - 19, y: 1, width: 38, height: 18, rx: 9 }),
       h("text.middle.now-text", { x: view.x(now), y: 14 }, "now"))),
     fleet.clusters.map((cluster, number) => h("div.lane", { "data-key": cluster.name }, heading(cluster), lane(cluster, number, view))),
     h("ul.legend",
-      ["Running", "Planned", "Ended"].map((name) => h("li", h(`i.${name.toLowerCase()}`), name)),
+      ["Running", "Planned", "Ended", "Failed"].map((name) => h("li", h(`i.${name.toLowerCase()}`), name)),
       h("li", h("i.waited"), "Waiting since"),
       values.length > 0 && h("li", count(Math.round(cleanest)), h("i.ramp"), `${count(Math.round(dirtiest))} g/kWh; dashed is forecast`)));
 }

@@ -1,6 +1,6 @@
 // Sums of receipts, as tiles. Average and marginal carbon each have their own, and are never added.
 
-import { energy, grams, percent, plural } from "./format.js";
+import { energy, grams, money, percent, plural } from "./format.js";
 import { note } from "./parts.js";
 
 export function carbonTiles(totals) {
@@ -18,6 +18,14 @@ function avoided({ saved_g, baseline_co2_g }, withoutSaving) {
   if (baseline_co2_g) return [grams(saved_g), `${percent(Math.abs(saved_g) / baseline_co2_g)} ${saved_g < 0 ? "more" : "less"} than the baseline`];
   if (saved_g) return [grams(saved_g), "against a baseline of nothing"];
   return withoutSaving ? ["Not known", "No receipt has a saving"] : [grams(0), "Nothing to count yet"];
+}
+
+export function moneyTile({ cost, saved_cost: saved, jobs_without_cost: without }) {
+  const details = [
+    saved != null && `${money(Math.abs(saved))} ${saved < 0 ? "more" : "less"} than the baseline`,
+    without > 0 && `${plural(without, "job")} of unknown cost left out`,
+  ];
+  return ["Cost", money(cost), details.filter(Boolean).join("; ") || (cost == null && "Nothing to count yet")];
 }
 
 export const withoutSaving = ({ jobs_without_saving: jobs }) =>

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from lowtide.figures import plain
 from lowtide_hub.ensembles.algorithms.ending import AtLeastOne, EndsWhenIdle, Memory
 from lowtide_hub.ensembles.board import Board, Choose, least_tried
 from lowtide_hub.ensembles.rules import Decision, Group, Member, Queue
@@ -50,7 +51,7 @@ class SelectFastestRuntime(EndsWhenIdle):
             group = min(groups, key=rank)
             if not (runtime := runtimes[group.name]).samples:
                 return group, f"No task of {group.name} has succeeded, and no other group waits"
-            return group, f"{group.name} is predicted to be the {self.word} left, at {runtime.mean_seconds:.3g} s"
+            return group, f"{group.name} is predicted to be the {self.word} left, at {plain(runtime.mean_seconds)} s"
 
         return choose
 

@@ -6,6 +6,7 @@ from math import inf
 
 from pydantic import Field
 
+from lowtide.figures import plain
 from lowtide.values import Amount
 from lowtide_hub.ensembles.algorithms.ending import AtLeastOne, EndsWhenIdle, Memory
 from lowtide_hub.ensembles.board import Board
@@ -92,7 +93,7 @@ class CostBased(EndsWhenIdle):
         if costs[best.name] == inf:
             return min(sampled, key=self._hourly), f"No task of {group.name} has succeeded, so the lowest price wins"
         figures = (
-            f"{costs[member.name]:.3g} in {group.on[member.name].runtime.mean_seconds:.3g} s on {member.name}"
+            f"{plain(costs[member.name])} in {plain(group.on[member.name].runtime.mean_seconds)} s on {member.name}"
             for member in sorted(sampled, key=lambda member: costs[member.name])[:3]
             if costs[member.name] < inf
         )

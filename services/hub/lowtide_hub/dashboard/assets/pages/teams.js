@@ -7,18 +7,28 @@ const UNITS = { cpu: "CPUs", mem_gb: "Memory", gpu: "GPUs" };
 const unitOf = (resource) => UNITS[resource] ?? resource.replace(/^gpu\/(.*)/, "$1 GPUs");
 const part = (share) => `${count(Math.round(share * 1000) / 10)}%`;
 
-export const teams = () => ({
-  title: "Teams",
-  load: () => get(["teams"]),
-  render: ({ teams, admin }) => teams.length
-    ? [shares(admin ? [...teams, { name: "admin", share: admin }] : teams), h("div.cards", teams.map(limits)), webhooks(teams.flatMap((team) => team.webhooks.map((each) => ({ team: team.name, ...each }))))]
-    : empty("No team yet", "A team has its own token, weight, quota and carbon budget.", "lowtide teams add NAME"),
-});
+const SHARES = "A share is the largest part that a team holds of any one resource. " +
+  "Its due is what it would get, by weight and within its quota, if all unfinished work could start now.";
+
+export const teams = () => ({ title: "Teams", load: () => get(["teams"]), render });
+
+function render({ teams, admin }) {
+  if (!teams.length) {
+    return empty("No team yet", "A team has its own token, weight, quota and carbon budget.", "lowtide teams add NAME");
+  }
+  return [
+    shares(admin ? [...teams, { name: "admin", share: admin }] : teams),
+    h("div.cards", teams.map(limits)),
+    webhooks(teams.flatMap((team) => team.webhooks.map((each) => ({ team: team.name, ...each })))),
+  ];
+}
+
+const resultOf = ({ delivered, message }) => `${delivered ? "Delivered" : "Failed"}. ${message}`;
 
 const shares = (rows) =>
   card("Shares of the fleet",
     table([
-      ["Team", ({ name }) => name],
+      ["Team", ({ name }) => name, "name"],
       ["Weight", ({ share }) => String(share.weight), "number"],
       ["Share", ({ share }) => part(share.current), "number"],
       ["Due", ({ share }) => part(share.due), "number"],
@@ -26,16 +36,16 @@ const shares = (rows) =>
       ["Mostly", ({ share }) => (share.current || share.waiting_jobs ? unitOf(share.resource) : NOTHING)],
       ["Waiting", ({ share }) => (share.waiting_jobs ? `${plural(share.waiting_jobs, "job")}: ${size(share.waiting)}` : NOTHING)],
     ], rows, ({ name }) => name),
-    note("A share is the largest part that a team holds of any one resource. Its due is what it would get, by weight and within its quota, if all unfinished work could start now."));
+    note(SHARES));
 
 const webhooks = (rows) =>
   rows.length > 0 && card("Webhooks",
     table([
-      ["Team", ({ team }) => team],
-      ["URL", ({ url }) => url],
-      ["Events", ({ events }) => events?.join(", ") ?? "All"],
+      ["Team", ({ team }) => team, "word"],
+      ["URL", ({ url }) => url, "text"],
+      ["Events", ({ events }) => events?.join(", ") ?? "All", "text"],
       ["Last attempt", ({ last_result }) => time(last_result?.at)],
-      ["Result", ({ last_result }) => (last_result ? `${last_result.delivered ? "Delivered" : "Failed"}. ${last_result.message}` : NOTHING)],
+      ["Result", ({ last_result }) => (last_result ? resultOf(last_result) : NOTHING), "text"],
       ["Pending", ({ pending }) => count(pending), "number"],
       ["Given up", ({ given_up }) => count(given_up), "number"],
     ], rows, ({ id }) => id));
