@@ -105,8 +105,12 @@ def main() -> None:
         app()
     except Exception as error:
         from lowtide.errors import Conflict, LowtideError, NotFound, Refusal
+        from lowtide_cli.installed import ONLY_THE_CLIENT, has_servers
         from lowtide_cli.output import complain
 
+        if isinstance(error, ModuleNotFoundError) and not has_servers():
+            complain(ONLY_THE_CLIENT)
+            sys.exit(1)
         if not isinstance(error, LowtideError | OSError):
             raise
         complain(str(error))

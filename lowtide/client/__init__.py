@@ -2,6 +2,7 @@
 
 from lowtide.client.drivers import Awaiting, Blocking
 from lowtide.client.hub import Explanation, HubCalls, StillUnfinished
+from lowtide.client.reading import Unreadable
 from lowtide.client.service import ReplyLost, Unauthorized
 from lowtide.errors import Conflict, Forbidden, LowtideError, NotFound, QueueFull, Refusal, Unavailable
 
@@ -19,6 +20,7 @@ __all__ = [
     "StillUnfinished",
     "Unauthorized",
     "Unavailable",
+    "Unreadable",
 ]
 
 

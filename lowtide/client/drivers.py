@@ -26,8 +26,12 @@ class Blocking(ServiceCalls):
             steps = make_steps(self, *arguments, **named)
             outcome: httpx.Response | httpx.RequestError | None = None
             while not isinstance(step := _advance(steps, outcome), StopIteration):
+                if isinstance(step, Pause):
+                    time.sleep(step.seconds)
+                    outcome = None
+                    continue
                 try:
-                    outcome = time.sleep(step.seconds) if isinstance(step, Pause) else self._http.send(step)  # type: ignore[func-returns-value]
+                    outcome = self._http.send(step)
                 except httpx.RequestError as error:
                     outcome = error
             return step.value

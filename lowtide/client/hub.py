@@ -31,6 +31,7 @@ from lowtide.client.reading import read
 from lowtide.client.service import ANSWER_SECONDS, HUB, NoAnswer, Query, ReplyLost, ServiceCalls, bearer
 from lowtide.client.steps import Pause, Steps, call
 from lowtide.errors import LowtideError, QueueFull, Unavailable
+from lowtide.figures import some_names
 from lowtide.service.token import find_token
 from lowtide.settings import Settings
 
@@ -173,7 +174,7 @@ class HubCalls(ServiceCalls):
     def jobs(self, /, *, limit: int | None = None, **filters: str | None) -> Steps[list[JobRecord]]:
         """Jobs, newest first, and by default all. The filters are the route's, such as `phase`, `team` and `search`."""
         query = {"order": "newest", **filters}
-        return self._listing(JobPage, "appwrappers", ("appwrappers",), limit, LARGEST_PAGE, query)
+        return self._listing(JobPage, "appwrappers", limit, LARGEST_PAGE, query)
 
     @call
     def clusters(self) -> Steps[list[ClusterRecord]]:
@@ -245,7 +246,7 @@ class HubCalls(ServiceCalls):
     def ensembles(self, *, limit: int | None = None, ended: bool | None = None) -> Steps[list[EnsembleRecord]]:
         """Newest first, and by default all. `ended` keeps only those that have ended, or only those that have not."""
         query = {"ended": ended}
-        return self._listing(EnsemblePage, "ensembles", ("ensembles",), limit, LARGEST_PAGE_OF_ENSEMBLES, query)
+        return self._listing(EnsemblePage, "ensembles", limit, LARGEST_PAGE_OF_ENSEMBLES, query)
 
     @call
     def ensemble_events(self, name: str) -> Steps[list[Entry]]:
@@ -305,11 +306,11 @@ class HubCalls(ServiceCalls):
         return self._record(model, method, "appwrappers", name, *path, body=body, **whose)
 
     def _listing(
-        self, page: type[M], key: str, path: Sequence[str], limit: int | None, most: int, query: Mapping[str, Query]
+        self, page: type[M], key: str, limit: int | None, most: int, query: Mapping[str, Query]
     ) -> Steps[list[Any]]:
         found, cursor = list[Any](), None
         while (left := most if limit is None else min(most, limit - len(found))) > 0:
-            answer = yield from self._json("GET", path, None, {**query, "limit": left, "cursor": cursor})
+            answer = yield from self._json("GET", (key,), None, {**query, "limit": left, "cursor": cursor})
             found += getattr(read(page, answer), key)
             if not (cursor := answer["next"]):
                 break
@@ -317,16 +318,16 @@ class HubCalls(ServiceCalls):
 
     def _submit(self, model: type[M], route: str, body: Body, ids: Sequence[object], **query: Query) -> Steps[M]:
         """Send work until it is answered, if all of it has ids by which the hub knows a repeat."""
-        pauses, may_be_stored = iter(RESEND_AFTER_SECONDS if all(ids) else ()), False
+        pauses, may_be_stored = iter(RESEND_AFTER_SECONDS), False
         while True:
             try:
                 return (yield from self._record(model, "POST", route, body=body, **query))
             except Unavailable as error:
-                if isinstance(error, QueueFull) or (isinstance(error, NoAnswer) and not may_be_stored):
+                if not all(ids) or isinstance(error, QueueFull) or (isinstance(error, NoAnswer) and not may_be_stored):
                     raise
                 if (pause := next(pauses, None)) is None:
-                    stored = f" It may be stored as {ids[0]!r}, which is safe to submit again." if ids[:1] else ""
-                    raise (ReplyLost(f"{error}{stored}") if all(ids) and not ids[1:] else error) from None
+                    stored = f"It may be stored as {some_names(map(str, ids))}. An id never runs twice."
+                    raise ReplyLost(f"{error} {stored}") from None
                 may_be_stored = True
             yield Pause(pause)
 
@@ -350,7 +351,7 @@ class HubCalls(ServiceCalls):
                 if not outage:
                     log.warning("%s Trying again.", error)
                 outage = str(error)
-            if (now := time.monotonic()) >= ends:
+            if not (now := time.monotonic()) < ends:
                 state = outage or f"It is {record.status.phase}."
                 raise StillUnfinished(f"{what} was not seen to end within {seconds:g} s. {state}")
             if (outage or hold) and (pause := min(began + POLL_SECONDS, ends) - now) > 0:

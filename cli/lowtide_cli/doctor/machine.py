@@ -6,8 +6,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from lowtide.errors import Refusal
-from lowtide.settings import MIB, PREFIX
+from lowtide.settings import MIB, PREFIX, Settings
 from lowtide_cli.doctor.findings import Finding, refused
+from lowtide_cli.installed import has_servers
 from lowtide_cli.serving.services import SERVICES, check_config_file
 
 LEAST_FREE_BYTES = 100 * MIB
@@ -16,8 +17,12 @@ _CORE_SERVICES = ("hub", "decision-engine", "dispatcher")
 
 
 def check_settings() -> list[Finding]:
+    """Without the servers, only the settings that clients read are known. Those have been checked already."""
     found: list[Finding] = []
-    for load in (check_config_file, *(SERVICES[name].settings_type.load for name in _CORE_SERVICES)):
+    loads = (
+        (check_config_file, *(SERVICES[name].settings_type.load for name in _CORE_SERVICES)) if has_servers() else ()
+    )
+    for load in loads:
         try:
             load()
         except Refusal as refusal:
@@ -28,7 +33,8 @@ def check_settings() -> list[Finding]:
 
 def _misspelt_variables() -> list[Finding]:
     """Only near misses, since jobs and scripts have variables of their own with the same prefix."""
-    known = {"CONFIG"} | {name.upper() for each in SERVICES.values() for name in each.settings_type.model_fields}
+    kinds = [each.settings_type for each in SERVICES.values()] if has_servers() else [Settings]
+    known = {"CONFIG"} | {name.upper() for kind in kinds for name in kind.model_fields}
     given = (variable.removeprefix(PREFIX) for variable in sorted(os.environ) if variable.startswith(PREFIX))
     return [
         Finding("settings", "warning", f"{PREFIX}{name} is not a setting", f"Rename it to {PREFIX}{close[0]}")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from lowtide.errors import Unavailable
 from lowtide.settings import PREFIX, Settings
 from lowtide_cli.doctor.findings import Finding
+from lowtide_cli.installed import has_servers
 
 
 async def _ask_postgresql(url: str, settings: Settings) -> None:
@@ -49,6 +50,8 @@ class Server:
             return [Finding(self.name, "skipped", f"{variable} is unset here, which means {self.stand_in}")]
         if (url := secret.get_secret_value()).startswith("sqlite") and self.setting == "database_url":
             return [Finding(self.name, "skipped", f"{variable} names SQLite")]  # opening it could make the file
+        if not has_servers():
+            return [Finding(self.name, "skipped", "needs the whole of Lowtide, and only its client is installed")]
 
         async def ask() -> None:
             await self.ask(url, settings)

@@ -14,6 +14,7 @@ from lowtide.service.token import find_token
 from lowtide.settings import Settings
 from lowtide_cli.doctor.findings import Finding
 from lowtide_cli.doctor.judging import SOURCE_MEND, judge_carbon, judge_clusters, judge_meters
+from lowtide_cli.installed import has_servers
 from lowtide_cli.serving.services import SERVICES
 
 ANSWER_SECONDS = 6.0
@@ -114,6 +115,8 @@ def check_carbon(settings: Settings) -> list[Finding]:
 
 
 def _configured_zones() -> list[str]:
+    if not has_servers():
+        return []
     with suppress(Refusal):
         return sorted(SERVICES["decision-engine"].settings_type.load().model_dump()["carbon_sources"])
     return []
@@ -165,7 +168,7 @@ def _problem_in(response: httpx.Response) -> str:
 
 
 def _hub(settings: Settings) -> Client:
-    _token(settings)
+    _token(settings)  # to name a token's file that cannot be read
     return Client(timeout=ANSWER_SECONDS)
 
 

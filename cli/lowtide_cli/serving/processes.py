@@ -12,16 +12,12 @@ import structlog
 import uvloop
 from pydantic import SecretStr, ValidationError
 
-from lowtide.client import Client
-from lowtide.client.finding import URL_FILE
 from lowtide.errors import Conflict, Refusal, suggest_one_of
 from lowtide.parsing import fault_from
 from lowtide.service.links import open_links
 from lowtide.service.passes import sign_in_link
 from lowtide.service.token import ensure_token
 from lowtide.settings import Settings
-from lowtide_cli.demo.fleet import DEMO_SETTINGS
-from lowtide_cli.demo.tour import touring
 from lowtide_cli.output import say
 from lowtide_cli.serving.freezing import freezing_survivors
 from lowtide_cli.serving.logs import configure_logging
@@ -93,6 +89,10 @@ def _check_apart(port: int, whose: str, other_port: int, other_flag: str) -> Non
 
 
 def serve_all(host: str, port: int, engine_port: int, *, demo: bool) -> None:
+    # A service that runs by itself does without the client, and so without the API's types.
+    from lowtide.client.finding import URL_FILE
+    from lowtide_cli.demo.fleet import DEMO_SETTINGS
+
     _check_apart(port, "the hub's", engine_port, "--engine-port")
     check_config_file()
     shared = Settings.load()
@@ -138,7 +138,9 @@ async def _run_all(
         say("That link signs in once, within 15 minutes, and `lowtide dashboard` prints another.")
         say("`lowtide token` prints the admin token. Ctrl-C stops Lowtide, and running jobs carry on.")
         if demo_token:
+            from lowtide.client import Client
             from lowtide_cli.demo.host import simulated_host
+            from lowtide_cli.demo.tour import touring
             from lowtide_cli.demo.traffic import routed_demo
 
             routed = routed_demo(settings["decision-engine"], links, _url_of(engine), demo_token)

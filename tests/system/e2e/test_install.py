@@ -14,11 +14,14 @@ import sysconfig
 import tomllib
 import venv
 import zipfile
+from datetime import timedelta
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
 
+from lowtide.clock import utc_now
+from lowtide.figures import stamp
 from rigs.fleet import open_fleet
 from rigs.hub import PATIENCE_SECONDS
 from rigs.waiting import until
@@ -120,3 +123,34 @@ def test_every_third_party_import_is_a_declared_dependency():
 
     assert "fastapi" in third_party
     assert {name for name in third_party if declared.isdisjoint(map(distribution_in, providers.get(name, ())))} == set()
+
+
+def test_the_client_alone_takes_a_job_to_its_receipt(repository, tmp_path):
+    """It borrows nothing: pip brings what client/pyproject.toml declares."""
+    venv.create(home := tmp_path / "venv", symlinks=True)
+    source, python = f"git+{repository.as_uri()}#subdirectory=client", home / "bin/python"
+    run(*PIP, "--python", python, "install", "--no-compile", "-c", CHECKOUT / "constraints.txt", source, cwd=tmp_path)
+    [site_packages] = home.glob("lib/*/site-packages")
+    assert {"numpy", "numba", "ortools", "fastapi", "lowtide_hub"}.isdisjoint(x.name for x in site_packages.iterdir())
+    assert (site_packages / "lowtide/py.typed").exists()
+
+    with open_fleet() as fleet, open_fleet([home / "bin/lowtide"], LOWTIDE_URL=fleet.url("hub")) as light:
+        fleet.define_up().start().hub.add_cluster("here", carbon_intensity=100)
+        light.env["LOWTIDE_TOKEN"] = fleet.token
+        job = {"job_id": "later", "cpu": 1, "mem_gb": 1, "not_before": stamp(utc_now() + timedelta(hours=1))}
+        later = light.write("later.json", json.dumps(job))
+        assert light.run("run", "--id", "now", "--runtime", "5s", "--", "echo", "hello").out == "hello\n"
+        for words, said in (
+            (("quote", "-"), "here"),
+            (("submit", later), "later submitted"),
+            (("jobs",), "later"),
+            (("logs", "now"), "hello"),
+            (("explain", "now"), "Receipt"),
+            (("cancel", "later"), "cancelled"),
+            (("report",), "admin"),
+            (("doctor",), "0 failed"),
+        ):
+            outcome = light.run(*words, stdin="{cpu: 1, mem_gb: 1}")
+            assert (outcome.code, said in outcome.out) == (0, True), outcome
+        refused = light.run("serve", "hub", "--port", 0)
+        assert (refused.code, "pip install ." in refused.err) == (1, True)
