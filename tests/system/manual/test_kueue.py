@@ -67,6 +67,7 @@ def test_a_job_of_kueues_waits_for_a_clean_grid_and_gets_a_receipt(kueue):
 
         trial = reader.start("I run Kueue 3")
         until(lambda: "report" in queued.workloads() or not trial.is_running(), 60, "the trial's Workload")
+        until(lambda: Kubectl(kubectl.http).reasons("AdmissionCheck", "carbon").get("Active"), 90, "the operator")
         assert queued.planned_start("report") > now()
         assert not queued.is_active("report")
         turn_clean_at(reader.fleet, now() + timedelta(seconds=2))
