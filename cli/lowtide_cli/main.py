@@ -38,6 +38,7 @@ from lowtide_cli.commands import (
     wait,
     webhooks,
 )
+from lowtide_cli.garbage import collect_rarely
 from lowtide_cli.lazy_group import Entry, lazy_group
 
 _SECTIONS: dict[str, tuple[Entry, ...]] = {
@@ -101,6 +102,7 @@ def options(
 
 def main() -> None:
     """Bad input exits with 2, and a refused token or a failing server with 1. Only our bugs show a traceback."""
+    collect_rarely()
     try:
         app()
     except Exception as error:

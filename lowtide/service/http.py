@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
 from typing import Annotated, Any
 
 from fastapi import Depends, FastAPI, HTTPException, Request, Response
@@ -120,6 +121,7 @@ def documented_patch(example: object) -> dict[str, Any]:
     return {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}, "example": example}}}}
 
 
+@cache
 def inline_schema(model: type[BaseModel]) -> dict[str, Any]:
     """A model's schema with its definitions written in place, since OpenAPI would look for them elsewhere."""
     schema = model.model_json_schema()

@@ -26,7 +26,7 @@ class Loop:
         self._every_seconds = every_seconds
         self._rest_seconds = rest_seconds
         self._nudged = asyncio.Event()
-        self._stopping = False
+        self._stopped = asyncio.Event()
         self._last_failure = ""
 
     def nudge(self) -> None:
@@ -37,17 +37,18 @@ class Loop:
         self.nudge()
 
     def stop(self) -> None:
-        self._stopping = True
+        self._stopped.set()
         self.nudge()
 
     async def run(self) -> None:
-        while not self._stopping:
+        while not self._stopped.is_set():
             self._nudged.clear()
             pause = self._every_seconds if await self._try_step() else min(self._every_seconds, RETRY_SECONDS)
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._nudged.wait()
-                await asyncio.sleep(self._rest_seconds)  # lets a burst of nudges become one step
+                async with asyncio.timeout(self._rest_seconds):  # lets a burst of nudges become one step
+                    await self._stopped.wait()
 
     async def _try_step(self) -> bool:
         """A failure is logged when it begins and when it ends, so that an outage does not flood the log."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import cache
 from pathlib import Path
 
 import structlog
@@ -41,7 +42,7 @@ def version_table(service: str) -> str:
 
 def revisions_in(folder: Path) -> list[str]:
     """Oldest first."""
-    return [script.revision for script in ScriptDirectory(folder).walk_revisions()][::-1]
+    return [script.revision for script in _scripts_in(folder).walk_revisions()][::-1]
 
 
 def current_revision(connection: Connection, service: str, folder: Path) -> str | None:
@@ -55,7 +56,7 @@ def current_revision(connection: Connection, service: str, folder: Path) -> str 
 
 def upgrade(connection: Connection, service: str, folder: Path, to: str | None = None) -> None:
     """Up to the revision `to`, or else the last."""
-    scripts, current = ScriptDirectory(folder), current_revision(connection, service, folder)
+    scripts, current = _scripts_in(folder), current_revision(connection, service, folder)
     environment = EnvironmentContext(Config(), scripts)
     environment.configure(connection, version_table=version_table(service))
     context = environment.get_context()
@@ -63,3 +64,9 @@ def upgrade(connection: Connection, service: str, folder: Path, to: str | None =
         # Passed in, since Alembic's own `op` is a global, and two services in one process may migrate at once.
         script.module.upgrade(Operations(context))
         context.stamp(scripts, script.revision)
+
+
+@cache
+def _scripts_in(folder: Path) -> ScriptDirectory:
+    """Kept, since each new one loads every revision's module again."""
+    return ScriptDirectory(folder)

@@ -32,3 +32,16 @@ async def test_a_loop_outlives_its_failures():
 
     async with looping(Loop("test", step, every_seconds=0.01)):
         assert await eventually(succeeded.is_set)
+
+
+async def test_a_loop_that_is_stopped_does_not_rest_first():
+    stepped = asyncio.Event()
+
+    async def step():
+        stepped.set()
+
+    loop = Loop("test", step, every_seconds=3600, rest_seconds=3600)
+    running = asyncio.create_task(loop.run())
+    await stepped.wait()
+    loop.stop()
+    assert await eventually(running.done)

@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from lowtide_cli.garbage import collect_as_usual
+
 SLOW_SECONDS = 0.015
 MOST_FREEZES = 200
 """A frozen object is still freed with its last reference, but not as part of a cycle. So all are thawed this often."""
@@ -32,6 +34,8 @@ def freezing_survivors(slow_seconds: float = SLOW_SECONDS, most_freezes: int = M
             gc.freeze()
             freezes += 1
 
+    gc.collect(1)  # what starting left behind
+    collect_as_usual()
     gc.freeze()
     gc.callbacks.append(on_collection)
     try:

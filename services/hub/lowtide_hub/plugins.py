@@ -13,7 +13,9 @@ R = TypeVar("R")
 
 def rules_in_order(kind: str, wanted: Sequence[str], built_in: Mapping[str, R]) -> dict[str, R]:
     """Built-in rules that `wanted` leaves out come first: a setting can reorder the guards, but not remove one."""
-    installed = {point.name: point for point in entry_points(group=f"lowtide.{kind}")}
+    # Looking for entry points reads a file of every installed package.
+    points = entry_points(group=f"lowtide.{kind}") if set(wanted) - set(built_in) else ()
+    installed = {point.name: point for point in points}
     rules = {name: rule for name, rule in built_in.items() if name not in wanted}
     for name in wanted:
         if name in built_in:
