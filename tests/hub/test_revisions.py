@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from lowtide.messages.carbon import CarbonRead
+from lowtide.store.database import open_database
 from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_hub.store import carbon_days
 from rigs.waiting import eventually
 from tests.hub.conftest import FakeEngine, Hub, on_sqlite
 from tests.hub.makers import NOON, after, cluster_body
@@ -52,13 +54,26 @@ async def hub(hub_settings):
         yield hub
 
 
+async def comes_to_rest(hub):
+    """One loop compares the days and another checks the receipts, and the second may lag."""
+    async with open_database(hub.settings, "hub") as database:
+
+        async def is_at_rest():
+            async with database.read() as connection:
+                if await carbon_days.unchecked(connection, 1):
+                    return False
+            return await hub.engine.is_left_in_peace()
+
+        await eventually(is_at_rest)
+
+
 async def run(hub, job_id, hour, hours=0.5):
     hub.now = after(60 * hour)
     await hub.submit(job_id)
     times = {"started_at": hub.now, "ended_at": after(60 * (hour + hours))}
     await hub.report(await hub.order(job_id), "ended", outcome="succeeded", **times)
     await hub.record_once(lambda record: record["receipt"], job_id)
-    await eventually(hub.engine.is_left_in_peace)
+    await comes_to_rest(hub)
 
 
 async def receipt_at(hub, job_id, intensity):
@@ -72,7 +87,7 @@ async def test_a_revision_reprices_the_receipts_of_its_hour_and_reads_no_other(h
     issued = await receipt_at(hub, "overnight", 100)
     hub.engine.priced, hub.engine.curve = [], grid(h12=400)
     revised = await receipt_at(hub, "overnight", 250)
-    await eventually(hub.engine.is_left_in_peace)
+    await comes_to_rest(hub)
     assert (revised["basis"], revised["co2_g"]) == ("actual", pytest.approx(2.5 * issued["co2_g"]))
     assert set(hub.engine.priced) == {after(11 * 60)}
 
@@ -106,7 +121,7 @@ async def test_what_is_no_revision_leaves_an_actual_receipt_as_it_was(hub, first
     issued = await receipt_at(hub, "a", 100)
     hub.engine.priced, hub.engine.curve = [], then
     await eventually(lambda: hub.engine.priced)
-    await eventually(hub.engine.is_left_in_peace)
+    await comes_to_rest(hub)
     assert (await hub.get("appwrappers/a"))["receipt"] == issued
 
 
