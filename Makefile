@@ -1,18 +1,26 @@
 PYTHON ?= python3
-WORKERS ?= 3
+WORKERS ?= 4
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# The tests start hundreds of Python processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint test-slow test-faults test-install test-pods test-libvirt schemas constraints check-python
+.PHONY: run test test-unlinted test-quick lint test-slow test-faults test-install test-pods test-libvirt schemas constraints check-python
 
 run: $(INSTALLED)
 	$(BIN)/lowtide up --demo
 
-test: lint
+test: $(INSTALLED)
+	@$(MAKE) --no-print-directory --jobs=2 lint test-unlinted
+
+test-unlinted: $(INSTALLED)
 	$(BIN)/python -m rigs.prepare
 	$(BIN)/pytest -m "not pods and not slow and not libvirt" --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+
+test-quick: $(INSTALLED)
+	$(BIN)/python -m pytest -p rigs.running.quick --quiet -rfE --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -1,1 +1,1 @@
-"""Real servers on loopback, and whatever else both tests and benchmarks need. See docs/testing.md."""
+"""Real servers on loopback, and whatever else both tests and benchmarks need. See docs/design/testing.md."""

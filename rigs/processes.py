@@ -25,7 +25,12 @@ def scratch_folder(name: str) -> Iterator[Path]:
     """A temporary folder outside pytest's own, which is closed to `nobody` and too deep for Unix sockets."""
     folder = tempfile.mkdtemp(prefix=f"lowtide-{name}-")
     watcher = ["/bin/sh", "-c", REMOVE_WHEN_STDIN_CLOSES, "sh", folder]
-    with subprocess.Popen(watcher, stdin=subprocess.PIPE, start_new_session=True):
+    try:
+        watching = subprocess.Popen(watcher, stdin=subprocess.PIPE, start_new_session=True)
+    except BaseException:
+        Path(folder).rmdir()
+        raise
+    with watching:
         yield Path(folder)
 
 

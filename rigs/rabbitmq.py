@@ -28,12 +28,14 @@ class RabbitMQ(Server):
         self.tls_port: int | None = None
         self.cafile: Path | None = None
         self.management_url = f"http://{LOOPBACK}:{management_port}"
+        # A client that verifies would load every certificate authority, for a server that speaks plain HTTP.
+        self._options = {"auth": (USER, PASSWORD), "timeout": 60, "trust_env": False, "verify": False}
         super().__init__(program, self._answers)
 
     def api(self, method: str, path: str, json: object = None) -> Any:
         """The decoded answer of the management API, as in `api("GET", "/api/queues")`. The `/api` is optional."""
         url = f"{self.management_url}/api/{path.lstrip('/').removeprefix('api/')}"
-        response = httpx.request(method, url, json=json, auth=(USER, PASSWORD), timeout=60, trust_env=False)
+        response = httpx.request(method, url, json=json, **self._options)
         return response.json() if response.raise_for_status().content else None
 
     @contextmanager

@@ -16,6 +16,8 @@ from rigs.processes import scratch_folder
 from rigs.rabbitmq import RabbitMQ, running_rabbitmq
 from rigs.redis import Redis
 
+pytest_plugins = ["rigs.running.economies", "rigs.running.sharing_out"]
+
 
 @pytest.fixture(scope="session")
 def postgres() -> Iterator[Postgres]:

@@ -4,7 +4,7 @@ from rigs.fleet import open_fleet
 from tests.hub.makers import STATED
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def shared_up():
     with open_fleet() as fleet:
         yield fleet.define_up().start()

@@ -1,6 +1,7 @@
 """The Helm chart's custom resources, and the changes to them that would stop a manifest or its reader."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -12,8 +13,13 @@ FOLDER = Path(__file__).parents[2] / "deploy/helm/lowtide/crds"
 
 def described() -> dict[str, dict]:
     """Each definition by its kind."""
-    specs = [yaml.safe_load(path.read_text())["spec"] for path in sorted(FOLDER.glob("*.yaml"))]
+    specs = [_parsed(path.read_text())["spec"] for path in sorted(FOLDER.glob("*.yaml"))]
     return {spec["names"]["kind"]: _definition(spec) for spec in specs}
+
+
+@cache
+def _parsed(text: str) -> dict:
+    return yaml.safe_load(text)
 
 
 def _definition(spec: dict) -> dict:

@@ -25,6 +25,7 @@ from lowtide_hub.bootstrap import running
 from lowtide_hub.settings import HubSettings
 from rigs.waiting import eventually
 from tests.hub.makers import NOON, cluster_body
+from tests.hub.new_stores import spare_the_migrations
 
 TOKEN = "a-test-token"
 
@@ -94,6 +95,7 @@ class Hub:
 
     @asynccontextmanager
     async def started(self):
+        spare_the_migrations(self.settings)
         async with AsyncExitStack() as stack:
             links = await stack.enter_async_context(open_links(self.settings, "test"))
             self.bus = links.bus

@@ -18,6 +18,7 @@ from rigs.offline import offline_settings
 from tests.engine.engines import UNSET, client_of
 from tests.hub.conftest import TOKEN, Hub
 from tests.hub.makers import NOON
+from tests.hub.new_stores import spare_the_migrations
 
 HOURS = [NOON + timedelta(hours=hour) for hour in range(-48, 49)]
 FILES = {
@@ -72,9 +73,9 @@ def carbon_files(tmp_path_factory):
     return [folder / name for name in FILES]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def solver():
-    """One worker for a file's tests, since it takes seconds to start."""
+    """One worker for all tests, since it takes seconds to start."""
     with closing(Solver(on_restart=lambda: None)) as shared:
         yield shared
 
@@ -105,6 +106,7 @@ class Cuttable:
 async def started_fleet(tmp_path, carbon_files, solver, **hub_settings):
     usual = {"token": TOKEN, "data_dir": tmp_path, "amqp_url": None, "redis_url": None, "database_url": None}
     fleet = Fleet(HubSettings(**usual | hub_settings))
+    spare_the_migrations(fleet.settings)
     engine = EngineSettings(**dict.fromkeys(UNSET) | offline_settings() | usual, carbon=carbon_files)
     engine = engine.model_copy(update={"network_g_per_gb": ROUTES})
     async with AsyncExitStack() as stack:

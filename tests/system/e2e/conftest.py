@@ -7,7 +7,7 @@ from rigs.fleet import open_fleet
 NO_CARBON_YET = "datetime,UNUSED\n2020-01-01T00:00:00Z,1\n2020-01-01T00:00:01Z,1\n"
 
 
-@pytest.fixture(scope="package", params=["up", "apart"])
+@pytest.fixture(scope="module", params=["up", "apart"])
 def shared_fleet(request):
     """`lowtide up`, and then three processes on real PostgreSQL, RabbitMQ and Redis."""
     with ExitStack() as stack:

@@ -1,0 +1,1 @@
+"""Plugins that say how pytest runs the suite."""
