@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from lowtide_router.connections import allow_many_connections
-
+from lowtide.calls.limits import allow_many_connections
 from rigs.fleet import LOWTIDE, Fleet, open_fleet
 from rigs.hub import PATIENCE_SECONDS
 from rigs.routed import Sent
