@@ -88,6 +88,7 @@ async def open_tab(browser, hub):
     try:
         yield tab
     finally:
+        await tab.page.unroute_all(behavior="ignoreErrors")  # a page may be asking again just now
         await context.close()
         await tab.stop_serving()
     assert tab.troubles == []

@@ -5,6 +5,7 @@ from playwright.async_api import expect
 
 from lowtide.messages.runs import LOG_TAIL_BYTES, Logs, ReadLogs
 from tests.hub.dashboard.test_browser import MARKUP, add_waiting
+from tests.hub.dashboard.test_shell import PHONE
 from tests.hub.makers import NOON, after
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -36,7 +37,7 @@ async def test_a_cancelled_job_no_longer_waits_and_no_button_takes_the_place_of_
     places = {name: await admin.button(name).bounding_box() for name in ("Start now", "Cancel")}
     admin.page.once("dialog", lambda dialog: dialog.accept())
     await admin.button("Cancel").click()
-    await admin.shows("Why it did not runCancelled while waiting", "Was to wait until")
+    await admin.shows("Why it did not runCancelled while waiting", "The plan was to wait until")
     for words in ("Waits until", "Planned start", "Estimate"):
         await expect(admin.main).not_to_contain_text(words)
     [gate] = (await admin.hub.get("appwrappers/dropped"))["spec"]["dispatching_gates"]
@@ -126,3 +127,12 @@ async def test_colour_codes_become_colours_and_no_other_code_has_any_effect(admi
     assert await box.text_content() == f"{MARKUP} plain\nlink\n100%"
     await expect(box.locator("*")).to_have_text([MARKUP, "100%"])
     await expect(box.locator("span").first).to_have_css("color", "rgb(179, 54, 43)")
+
+
+async def test_on_a_phone_no_table_hides_a_column_off_its_edge(admin):
+    await ended(admin.hub, "a-long-name-" * 8 + "x", "")
+    await admin.page.set_viewport_size(PHONE)
+    for path, text in {"jobs?search=a-long": "Avoided", f"jobs/{'a-long-name-' * 8}x": "Receipt"}.items():
+        await admin.go(path, text)
+        hidden = await admin.main.locator(".scroll").evaluate_all("all => all.map(x => x.scrollWidth - x.clientWidth)")
+        assert set(hidden) == {0}, path

@@ -145,7 +145,8 @@ function unreachable(problem, given) {
 
 function drawHeader(section) {
   const pages = Object.entries(PAGES).filter(([, page]) => caller && isOffered(page));
-  update(nav, pages.map(([path, { label }]) => h("a", { href: `#/${path}`, "aria-current": path === section && "page" }, label)));
+  const link = ([path, { label }]) => h("a", { href: `#/${path}`, "aria-current": path === section && "page" }, label);
+  update(nav, pages.map(link));
   update(account,
     h("button", { onclick: switchTheme }, "Light or dark"),
     caller && roleChoice(),

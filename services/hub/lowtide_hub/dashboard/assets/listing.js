@@ -4,7 +4,8 @@ import { atWork } from "./buttons.js";
 import { h } from "./dom.js";
 import { addressQuery, setInAddress, valuesIn } from "./memory.js";
 
-export const textFilter = (name, label, type = "text") => h("input", { name, type, placeholder: label, "aria-label": label });
+export const textFilter = (name, label, type = "text") =>
+  h("input", { name, type, placeholder: label, "aria-label": label });
 export const labelled = (label, control) => Object.assign(control, { ariaLabel: label });
 
 /** `tools` is the page's. `query()` is what to ask the hub, and `pager(next)` draws Newer and Older. */

@@ -39,7 +39,8 @@ export const meter = (label, used, limit, text) =>
 
 /** A column is `[heading, (row, grams) => cell, class]`. That `grams` writes the whole column in one unit. */
 export function table(columns, rows, keyOf) {
-  const cells = columns.map(([, cell, kind]) => inOneUnit(rows, cell).map((each) => h("td", { class: kind }, [each])));
+  const cells = columns.map(([heading, cell, kind]) =>
+    inOneUnit(rows, cell).map((each) => h("td", { class: kind, "data-heading": heading }, [each])));
   return h("div.scroll", { tabindex: 0, role: "region", "aria-label": columns.map(([heading]) => heading).join(", ") },
     h("table",
       h("thead", h("tr", columns.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, heading)))),

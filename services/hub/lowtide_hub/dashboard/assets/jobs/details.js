@@ -78,5 +78,6 @@ const request = ({ spec, status, metadata, receipt }) => [
   ["Node selector", Object.entries(spec.node_selector).map((pair) => pair.join("=")).join(", ")],
   ["Tolerations", spec.tolerations.map(({ key, value }) => (value ? `${key}=${value}` : key || "all")).join(", ")],
   ["Image", spec.image],
-  ["Command", spec.command.length > 0 && h("code", spec.command.join(" "))],
+  ["Command", spec.command.length > 0
+    && h("code.command", spec.command.map((word, at) => [at > 0 && " ", h("span", word)]))],
 ];

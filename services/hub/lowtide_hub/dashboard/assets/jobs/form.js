@@ -6,15 +6,17 @@ import { clusterChoice, teamChoice } from "../names.js";
 import { choice, field } from "../parts.js";
 import { fieldOf, LABELS, minutesOf, refusal } from "./wording.js";
 
+const AS_TYPED = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+
 const labelled = (control, hint) => field(LABELS[control.name], control, hint);
-const input = (name, more) => h("input", { name, autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...more });
+const input = (name, more) => h("input", { name, ...AS_TYPED, ...more });
 const text = (name, placeholder, hint) => labelled(input(name, { placeholder }), hint);
 const number = (name, value, more) => labelled(input(name, { type: "number", min: 0, step: "any", value, ...more }));
 const yesOrNo = (name, hint) => labelled(choice(name, [["", "No"], ["yes", "Yes"]], ""), hint);
 const row = (...fields) => h("div.row", fields);
 
 export const jobFields = ({ isAdmin }) => [
-  labelled(h("textarea", { name: "command", rows: 3, placeholder: "such as\necho\nhello", autocapitalize: "off", spellcheck: "false" }),
+  labelled(h("textarea", { name: "command", rows: 3, placeholder: "such as\necho\nhello", ...AS_TYPED }),
     "The program, then one argument to a line. No shell reads them."),
   row(number("cpu", 1), number("mem_gb", 1), number("gpu", 0, { step: 1 })),
   text("gpu_type", "any", "One or several, as in a100, h100."),

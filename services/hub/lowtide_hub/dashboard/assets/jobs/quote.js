@@ -46,9 +46,10 @@ export function drawQuote({ body, quote, later }, fitToDemo) {
 function figures(quote) {
   const baseline = `${quote.baseline_assumed ? "an assumed" : "a"} baseline of ${grams(quote.baseline_co2_g)}`;
   const against = quote.saved_g == null ? "nothing to compare it with" : `of ${baseline} on ${quote.baseline_cluster}`;
+  const where = place(quote.cluster, quote.gpu_type);
   return tiles(
     ["It would avoid", saving(quote), against],
-    ["It would start", whenDue(quote.start), `on ${place(quote.cluster, quote.gpu_type)}, for ${grams(quote.estimated_co2_g)}`],
+    ["It would start", whenDue(quote.start), `on ${where}, for ${grams(quote.estimated_co2_g)}`],
     quote.estimated_cost != null && ["It would cost", money(quote.estimated_cost), againstBaseline(quote.baseline_cost)],
     quote.move_g > 0 && ["Its move would cost", grams(quote.move_g), "taken off any saving"]);
 }

@@ -32,7 +32,8 @@ export const LABELS = {
 const FIELD_NAME = /(?<!\w)'[^']*'|(?<![\w./-])[a-z]+(?:_[a-z]+)+(?![\w/-])/g;
 const BARE_NUMBER = /\b(to|than|above|Give) (\d+(?:\.\d+)?)(?=$|,| or )/g;
 
-export const withLabels = (text) => text.replace(FIELD_NAME, (name) => (Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : name));
+export const withLabels = (text) =>
+  text.replace(FIELD_NAME, (name) => (Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : name));
 
 /** The form's field that a fault is about, if it has one: `after` for `after[2]`. */
 export function fieldOf(fault) {
@@ -58,11 +59,12 @@ export const refusal = (field, message, suggestion) => inFormWords(new Problem(4
 
 export function minutesOf(text, field) {
   const minutes = minutesIn(text);
-  if (minutes == null) throw refusal(field, "is not a duration", "Give a number and a unit, such as 90s, 30 min, 1h30m or 2d");
-  return minutes;
+  if (minutes != null) return minutes;
+  throw refusal(field, "is not a duration", "Give a number and a unit, such as 90s, 30 min, 1h30m or 2d");
 }
 
-const PAST = { "Waits until": "Was to wait until", "Starts now": "Was to start at once", "Starts on": "Was to start on" };
+const PAST = { "Waits until": "wait until", "Starts now": "start at once", "Starts on": "start on" };
 
 /** The planner writes of a job that waits. Later on, its words tell only what the plan was. */
-export const asPast = (text) => text.replace(/(?<=^|\. )(?:Waits until|Starts now|Starts on)/g, (words) => PAST[words]);
+export const asPast = (text) =>
+  text.replace(/(?<=^|\. )(?:Waits until|Starts now|Starts on)/g, (words) => `The plan was to ${PAST[words]}`);

@@ -78,8 +78,10 @@ function freshId() {
 const withLink = (problem, { job_id, team = "admin" }) =>
   Object.assign(problem, { link: h("a", { href: pageOf("jobs", job_id, team) }, "Open that job") });
 
-const idTaken = (body) =>
-  withLink(refusal("job_id", `'${body.job_id}' is taken, and a used id runs nothing new`, "Choose another, or leave it empty"), body);
+function idTaken(body) {
+  const message = `'${body.job_id}' is taken, and a used id runs nothing new`;
+  return withLink(refusal("job_id", message, "Choose another, or leave it empty"), body);
+}
 
 async function quoteFor(form) {
   try {
