@@ -11,6 +11,7 @@ from lowtide import __version__
 from lowtide_cli.commands import (
     audit,
     backup,
+    cancel,
     catalog,
     clusters,
     dashboard,
@@ -49,7 +50,7 @@ _SECTIONS: dict[str, tuple[Entry, ...]] = {
         jobs.jobs,
         explain.explain,
         jobs.logs,
-        jobs.cancel,
+        cancel.cancel,
         jobs.retry,
         jobs.start_now,
         jobs.deadline,

@@ -22,6 +22,7 @@ Pausable = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON, for scripts.")]
 JobId = Annotated[str, typer.Argument(help="The job's id.", show_default=False, autocompletion=job_ids)]
+ClusterName = Annotated[str, typer.Argument(help="The cluster's name.", show_default=False)]
 Team = Annotated[str | None, typer.Option(help="For the admin: whose, where teams share an id or a name.")]
 ForTeam = Annotated[str | None, typer.Option("--team", help="For the admin: act for this team, within its limits.")]
 Host = Annotated[str, typer.Option(help="The address to listen on.")]

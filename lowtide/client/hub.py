@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 import httpx
 from pydantic import BaseModel
 
+from lowtide.api.cancelling import MOST_CANCELLED, Cancellations
 from lowtide.api.clusters import ClusterList, ClusterRecord
 from lowtide.api.ensembles import EnsembleEvents, EnsemblePage, EnsembleRecord, Entry
 from lowtide.api.jobs import (
@@ -138,6 +139,31 @@ class HubCalls(ServiceCalls):
         return self._of_job(JobRecord, "DELETE", job_id)
 
     @call
+    def cancel_many(
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        project: str | None = None,
+        team: str | None = None,
+        phase: str | None = None,
+        dry_run: bool = False,
+    ) -> Steps[Cancellations]:
+        """Cancel these jobs, or else all unfinished ones that match. An empty list cancels none.
+
+        An id that is unknown or has ended stops no other, and is listed under `failed`.
+        """
+        wanted, done = {"project": project, "team": team, "phase": phase}, Cancellations(cancelled=())
+        ids = None if ids is None else list(dict.fromkeys([ids] if isinstance(ids, str) else ids))
+        pages = range(0, len(ids or ()), MOST_CANCELLED)
+        bodies: list[Body] = [{}] if ids is None else [{"ids": ids[at : at + MOST_CANCELLED]} for at in pages]
+        while bodies:
+            body = wanted | bodies.pop(0)
+            page = yield from self._record(Cancellations, "POST", "appwrappers", "cancel", body=body, dry_run=dry_run)
+            done = Cancellations(cancelled=done.cancelled + page.cancelled, failed=done.failed + page.failed)
+            bodies += [{"cursor": page.next}] if page.next else []
+        return done
+
+    @call
     def retry(self, job_id: Job) -> Steps[JobRecord]:
         """Run a failed or cancelled job again, and the steps that its end ended."""
         return self._of_job(JobRecord, "POST", job_id, "retry")
@@ -194,6 +220,18 @@ class HubCalls(ServiceCalls):
     def change_cluster(self, name: str, /, **changes: Any) -> Steps[ClusterRecord]:
         """For the admin: give only what changes. None takes a field back to its default."""
         return self._record(ClusterRecord, "PATCH", "clusters", name, body=changes)
+
+    @call
+    def add_maintenance(self, cluster: str, start: datetime, end: datetime, reason: str = "") -> Steps[ClusterRecord]:
+        """For the admin: a window in which no job is to run there."""
+        body = {"start": start, "end": end, "reason": reason}
+        return self._record(ClusterRecord, "POST", "clusters", cluster, "maintenance", body=body)
+
+    @call
+    def remove_maintenance(self, cluster: str, start: datetime | None) -> Steps[ClusterRecord]:
+        """For the admin: remove the window that starts then, or with None all of them."""
+        since = start.isoformat() if start else None
+        return self._record(ClusterRecord, "DELETE", "clusters", cluster, "maintenance", start=since)
 
     @call
     def remove_cluster(self, name: str, *, force: bool = False) -> Steps[None]:

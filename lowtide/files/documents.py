@@ -10,7 +10,8 @@ import yaml
 
 from lowtide.errors import Refusal
 from lowtide.files.text import name_of, read_text, too_large, unreadable
-from lowtide.files.yaml_text import ExpansionError, RepeatedKeyError, load_yaml
+from lowtide.files.yaml_faults import cause_of
+from lowtide.files.yaml_text import ExpansionError, load_yaml
 
 MAX_BYTES = 64 << 20
 MAX_NESTING = 64
@@ -106,11 +107,7 @@ def _json_or_yaml(
     except ExpansionError:
         raise too_large(source, f"{max_bytes:,} bytes once its aliases are written out", "Use fewer aliases") from None
     except (yaml.YAMLError, ValueError, LookupError) as error:  # the last from a tag such as !!bool
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        place = f"line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        if isinstance(error, RepeatedKeyError):
-            raise unreadable(source, place, f"the key {problem}", "Keep one, or put --- between documents") from None
-        raise unreadable(source, place, f"is not YAML: {problem}", "Mend the syntax") from None
+        raise unreadable(source, *cause_of(error, text)) from None
 
 
 def _json_as_typed(text: str, shrink: Shrink | None) -> list[object]:

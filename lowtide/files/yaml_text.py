@@ -22,11 +22,20 @@ _PLAIN = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _SCAL
 _CONSTRUCTOR = SafeConstructor()
 _MERGE, _NO_KEY = object(), object()
 _SPACES = "\t\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
+_TAB_OPENING_A_BLOCK = re.compile(
+    r"^(( *)(?:\S.*\s)?[|>][-+]?[ \t]*(?:#.*)?\r?\n(?: *\r?\n)*\2 +)\t(?=\t*\S)", re.MULTILINE
+)
+_KEPT_TAB = "\U0010fffd"
+"""Stands in for a tab at the very start of a block's text, which the C parser takes for indentation."""
 _INDENT = re.compile(r"\s+")
 
 
 class RepeatedKeyError(ConstructorError):
     """YAML forbids it, but PyYAML would keep the last value and say nothing."""
+
+
+class MixedIndentError(ConstructorError):
+    """A tab has no agreed width, so beside spaces it could put a key under the wrong parent."""
 
 
 class ExpansionError(Exception):
@@ -106,6 +115,8 @@ def _documents(events: Iterator[Any], max_bytes: int, max_nesting: int) -> Itera
 
 def _scalar(event: Any) -> object:
     """Only what JSON could hold, so dates stay text too."""
+    if event.style in ("|", ">") and event.value.lstrip("\n").startswith(_KEPT_TAB):
+        event.value = event.value.replace(_KEPT_TAB, "\t", 1)
     if event.tag in (None, "!"):
         if not event.implicit[0] or not (plain := _PLAIN.fullmatch(event.value)):
             return event.value
@@ -138,12 +149,17 @@ def _unknown_tag(event: Any) -> ConstructorError:
     return ConstructorError(problem=f"the tag {event.tag!r} cannot be used here", problem_mark=event.start_mark)
 
 
+def with_spaces(text: str) -> str:
+    """A space for each tab and no-break space, so a place in the copy is the same place in the text."""
+    masked = _TAB_OPENING_A_BLOCK.sub(rf"\1{_KEPT_TAB}", text) if "\t" in text else text
+    return masked.translate(dict.fromkeys(map(ord, _SPACES), " "))
+
+
 def _with_plain_spaces(text: str, max_nesting: int) -> str:
     """Tabs and no-break spaces become spaces where they only separate, and stay as they are inside a value."""
     if not any(space in text for space in _SPACES):
         return text
-    # One character stands for one, so a place in the copy is the same place in the text.
-    spaced = text.translate(dict.fromkeys(map(ord, _SPACES), " "))
+    spaced = with_spaces(text)
     pieces, done, indents, brackets = [], 0, set[str](), 0
     for token in yaml.scan(spaced, yaml.CSafeLoader):
         brackets += isinstance(token, yaml.FlowMappingStartToken | yaml.FlowSequenceStartToken)
@@ -153,9 +169,8 @@ def _with_plain_spaces(text: str, max_nesting: int) -> str:
         start, end = token.start_mark.index, token.end_mark.index
         if start < end and _INDENT.fullmatch(text, start - token.start_mark.column, start):
             indents.update(text[start - token.start_mark.column : start])
-        # A tab has no agreed width, so beside spaces it could put a key under the wrong parent.
         if "\t" in indents and len(indents) > 1:
-            raise ConstructorError(problem="it is indented with both tabs and spaces", problem_mark=token.start_mark)
+            raise MixedIndentError(problem="it is indented with both tabs and spaces", problem_mark=token.start_mark)
         if isinstance(token, yaml.ScalarToken):
             written = text[start:end]
             pieces += [spaced[done:start], _block(written, spaced[start:end]) if token.style in ("|", ">") else written]
@@ -166,5 +181,7 @@ def _with_plain_spaces(text: str, max_nesting: int) -> str:
 def _block(written: str, spaced: str) -> str:
     """A block's own indentation only separates. Whatever follows it is content."""
     width = len(margin[1]) if (margin := re.search(r"\n( +)\S", spaced)) else 0
+    if margin and spaced[margin.end(1)] == _KEPT_TAB:
+        written = written[: margin.end(1)] + _KEPT_TAB + written[margin.end(1) + 1 :]
     lines = zip(written.split("\n"), spaced.split("\n"), strict=True)
     return "\n".join(plain[:width] + line[width:] if row else plain for row, (line, plain) in enumerate(lines))

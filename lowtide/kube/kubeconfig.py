@@ -78,10 +78,18 @@ class Kubeconfig:
                     current = current or document.get("current-context")
             except OSError as error:
                 flaws.append(f"{path}: {error.strerror}")
+            except yaml.MarkedYAMLError as error:
+                flaws.append(f"{path} is not a valid kubeconfig: {_where(error)}")
             except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
                 flaws.append(f"{path} is not a valid kubeconfig")  # the parser's own words may quote a token
         contexts = {name for kind, name in entries if kind == "context"} | ({IN_CLUSTER} if self._in_pod else set())
         return Edition(stamps, entries, tuple(sorted(contexts)), tuple(flaws), str(current or IN_CLUSTER))
+
+
+def _where(error: yaml.MarkedYAMLError) -> str:
+    """The line at fault, with none of its text, which may be a token."""
+    cause = "has a tab where YAML needs spaces" if "'\\t'" in (error.problem or "") else "is not YAML"
+    return f"line {error.problem_mark.line + 1} {cause}" if error.problem_mark else f"it {cause}"
 
 
 def _entries_in(document: Mapping[str, Any], folder: Path) -> dict[tuple[str, str], Entry]:

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from lowtide.api.cancelling import MOST_CANCELLED
 from lowtide_hub.actions.cancelling import JOBS_AT_ONCE
 from tests.hub.conftest import TOKEN, on_sqlite
@@ -76,6 +78,7 @@ async def test_two_cancels_at_once_end_each_step_of_a_pipeline_once(hub):
         assert sum("ancelled" in each["message"] for each in events) == 1, events
 
 
+@pytest.mark.slow
 @on_sqlite
 async def test_a_sweep_of_thousands_takes_two_calls(hub):
     await hub.call("PATCH", "clusters/gb", {"cordoned": True})

@@ -3,23 +3,21 @@
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from lowtide.figures import plain, price_list
+from lowtide_cli.cluster_tables import show_clusters
 from lowtide_cli.commands import connect
-from lowtide_cli.options import AsJson
-from lowtide_cli.output import NOTHING, coloured, print_json, print_table, say, size
-
-if TYPE_CHECKING:
-    from lowtide.api.clusters import ClusterRecord
+from lowtide_cli.commands.maintenance import drain, maintenance
+from lowtide_cli.options import AsJson, ClusterName
+from lowtide_cli.output import print_json, say
+from lowtide_cli.patches import Change, Unset, patch_from
 
 app = typer.Typer()
 
 GPUS_FORM = "TYPE=COUNT[,watts=W][,price_hour=P], as in a100=2,watts=400"
 
-Name = Annotated[str, typer.Argument(help="The cluster's name.", show_default=False)]
 CpuHour = Annotated[float | None, typer.Option(help="The price of a CPU for an hour, in the fleet's currency.")]
 MemGbHour = Annotated[float | None, typer.Option(help="The price of a GiB for an hour. Give 0 if memory is free.")]
 GpuHour = Annotated[float | None, typer.Option(help="The price of a GPU for an hour, unless its type has one.")]
@@ -31,7 +29,7 @@ Electricity = Annotated[
 
 @app.callback(invoke_without_command=True)
 def clusters(context: typer.Context, as_json: AsJson = False) -> None:
-    """List, add, cordon and remove clusters.
+    """List, add, change, drain and remove clusters.
 
     Example: `lowtide clusters`
     """
@@ -49,14 +47,14 @@ def list_clusters(as_json: AsJson = False) -> None:
     if as_json:
         print_json({"clusters": records})
     elif records:
-        _show(records)
+        show_clusters(records)
     else:
         say("No clusters. Add one with `lowtide clusters add`.")
 
 
 @app.command()
 def add(
-    name: Name,
+    name: ClusterName,
     cpu: Annotated[float | None, typer.Option(help="The most CPUs that Lowtide may use there.")] = None,
     mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
     gpu: Annotated[int, typer.Option(help="The most GPUs, beside --gpus. They take their Nodes' types.")] = 0,
@@ -113,12 +111,64 @@ def add(
     if not force and (tried := hub.add_cluster(**body, dry_run=True)).status == "unreachable":
         raise Conflict(f"{name} was not added: {tried.message}\nMend that and try again, or add it with --force.")
     record = hub.add_cluster(**body)
-    print_json(record) if as_json else _show([record])
+    print_json(record) if as_json else show_clusters([record])
+
+
+@app.command("set")
+def set_fields(
+    name: ClusterName,
+    cpu: Annotated[float | None, typer.Option(help="The most CPUs that Lowtide may use there.")] = None,
+    mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
+    gpu: Annotated[int | None, typer.Option(help="The most GPUs, beside --gpus.")] = None,
+    gpus: Annotated[list[str] | None, typer.Option(help=f"{GPUS_FORM}. TYPE=none removes one. Repeatable.")] = None,
+    zone: Annotated[str | None, typer.Option(help="Its grid zone, such as GB.")] = None,
+    carbon_intensity: Annotated[float | None, typer.Option(help="A fixed g/kWh, in place of the zone's.")] = None,
+    context: Annotated[str | None, typer.Option(help="Its kubeconfig context.")] = None,
+    namespace: Annotated[str | None, typer.Option(help="Where its Jobs are made.")] = None,
+    watt_cpu: Annotated[float | None, typer.Option(help="Watts for each CPU.")] = None,
+    watt_gpu: Annotated[float | None, typer.Option(help="Watts for each GPU of no named type.")] = None,
+    pue: Annotated[float | None, typer.Option(help="The building's PUE.")] = None,
+    cpu_hour: CpuHour = None,
+    mem_gb_hour: MemGbHour = None,
+    gpu_hour: GpuHour = None,
+    egress_gb: EgressGb = None,
+    electricity: Electricity = False,
+    prometheus_url: Annotated[str | None, typer.Option(help="The Prometheus that has its power meters.")] = None,
+    unset: Unset = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change what you name of a cluster, and nothing else.
+
+    Example: `lowtide clusters set london --watt-cpu 6.5 --pue 1.3`
+    """
+    options: dict[str, Change] = {
+        "cpu": ("resources.cpu_total", cpu),
+        "mem-gb": ("resources.mem_total_gb", mem_gb),
+        "gpu": ("resources.gpu_total", gpu),
+        "gpus": ("gpus", _gpu_types(gpus) if gpus else None),
+        "zone": ("geolocation", zone),
+        "carbon-intensity": ("carbon_intensity", carbon_intensity),
+        "context": ("kubeconfig_context", context),
+        "namespace": ("namespace", namespace),
+        "watt-cpu": ("watt_cpu", watt_cpu),
+        "watt-gpu": ("watt_gpu", watt_gpu),
+        "pue": ("pue", pue),
+        "cpu-hour": ("prices.cpu_hour", cpu_hour),
+        "mem-gb-hour": ("prices.mem_gb_hour", mem_gb_hour),
+        "gpu-hour": ("prices.gpu_hour", gpu_hour),
+        "egress-gb": ("prices.egress_gb", egress_gb),
+        "electricity": ("prices.electricity", electricity or None),
+        "prometheus-url": ("prometheus_url", prometheus_url),
+    }
+    patch = patch_from(options, unset)
+    if "prices" in patch:
+        patch["prices"] |= _prices(cpu_hour, mem_gb_hour, gpu_hour, egress_gb, electricity=electricity)
+    _patch(name, patch, as_json=as_json)
 
 
 @app.command("pools")
 def set_pools(
-    name: Name,
+    name: ClusterName,
     file: Annotated[Path, typer.Argument(help="A list of pools, in JSON or YAML; `-` is standard input.")],
     keep_size: Annotated[bool, typer.Option("--keep-size", help="Do not set its size to the pools' sum.")] = False,
     as_json: AsJson = False,
@@ -133,7 +183,7 @@ def set_pools(
 
 @app.command("gpus")
 def set_gpus(
-    name: Name,
+    name: ClusterName,
     gpus: Annotated[list[str] | None, typer.Argument(help=f"{GPUS_FORM}. TYPE=none removes one.")] = None,
     gpu: Annotated[int | None, typer.Option(help="The most GPUs beside those of the named types.")] = None,
     as_json: AsJson = False,
@@ -148,7 +198,7 @@ def set_gpus(
 
 @app.command("prices")
 def set_prices(
-    name: Name,
+    name: ClusterName,
     cpu_hour: CpuHour = None,
     mem_gb_hour: MemGbHour = None,
     gpu_hour: GpuHour = None,
@@ -185,7 +235,7 @@ def _prices(
 
 @app.command("meters")
 def set_meters(
-    name: Name,
+    name: ClusterName,
     url: Annotated[
         str, typer.Argument(help="Its Prometheus, with any login. `-` reads it from standard input; `none` removes it.")
     ],
@@ -222,7 +272,7 @@ def _read_pools(file: Path) -> object:
 
 @app.command()
 def remove(
-    name: Name,
+    name: ClusterName,
     force: Annotated[bool, typer.Option("--force", help="Count its runs as lost, without stopping them.")] = False,
 ) -> None:
     """Remove a cluster. Jobs that wait for it are planned again.
@@ -234,7 +284,7 @@ def remove(
 
 
 @app.command()
-def cordon(name: Name, as_json: AsJson = False) -> None:
+def cordon(name: ClusterName, as_json: AsJson = False) -> None:
     """Start no more jobs on a cluster. Those that run go on, and those that wait for it are planned again.
 
     Example: `lowtide clusters cordon london`
@@ -243,7 +293,7 @@ def cordon(name: Name, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def uncordon(name: Name, as_json: AsJson = False) -> None:
+def uncordon(name: ClusterName, as_json: AsJson = False) -> None:
     """Let jobs start on a cluster again.
 
     Example: `lowtide clusters uncordon london`
@@ -251,78 +301,10 @@ def uncordon(name: Name, as_json: AsJson = False) -> None:
     _patch(name, {"cordoned": False}, as_json=as_json)
 
 
+app.command()(drain)
+app.command()(maintenance)
+
+
 def _patch(name: str, body: Mapping[str, object], *, as_json: bool) -> None:
     record = connect().change_cluster(name, **body)
-    print_json(record) if as_json else _show([record])
-
-
-def _power(record: "ClusterRecord") -> str:
-    forms = {"watt_cpu": "{}/CPU", "watt_gpu": "{}/GPU", "pue": "PUE {}"}
-    return ", ".join(
-        form.format(f"{getattr(record, name):g}" + "*" * (name in record.assumed))
-        for name, form in forms.items()
-        if name != "watt_gpu" or _gpu_count(record) > sum(each.count for each in record.gpu_types.values())
-    )
-
-
-def _gpu_count(record: "ClusterRecord") -> float:
-    return float(record.resources.gpu_total + sum(each.count for each in record.gpus.values()))
-
-
-def _gpu_rows(record: "ClusterRecord") -> list[tuple[str, ...]]:
-    return [
-        (
-            f"{record.name}/{name}",
-            f"{each.available:g} of {each.count:g}",
-            "declared" if name in record.gpus else "found",
-            NOTHING if each.price_hour is None else f"{each.price_hour:g}",
-            f"{each.watts:g}" + "*" * each.watts_assumed,
-        )
-        for name, each in record.gpu_types.items()
-    ]
-
-
-def _show(records: list["ClusterRecord"]) -> None:
-    rows = [
-        (
-            each.name,
-            coloured(each.status).append(", cordoned" if each.cordoned else "", "yellow"),
-            str(each.geolocation) if each.carbon_intensity is None else f"{each.carbon_intensity:g} g/kWh, fixed",
-            each.executor,
-            f"{each.cpu_available:g} of {each.resources.cpu_total:g}",
-            f"{plain(each.mem_available_gb, 4)} of {each.resources.mem_total_gb:g}",
-            f"{each.gpu_available:g} of {_gpu_count(each):g}",
-            _power(each),
-        )
-        for each in records
-    ]
-    print_table(("Cluster", "Status", "Carbon", "Executor", "Free CPUs", "Free GiB", "Free GPUs", "Watts"), rows)
-    if gpus := [row for each in records for row in _gpu_rows(each)]:
-        say()
-        print_table(("GPU type", "Free", "Source", "Price an hour", "Watts"), gpus)
-    if any("*" in row[-1] for row in (*rows, *gpus)):
-        say("* Assumed, so it decides no place and makes no saving. State it with PATCH /hub/clusters/NAME.")
-    if any(each.prices for each in records):
-        say()
-        prices = ((each.name, price_list(dict(each.prices)) if each.prices else NOTHING) for each in records)
-        print_table(("Cluster", "Prices"), prices)
-    pools = [
-        (
-            f"{each.name}/{pool.name}",
-            size(pool.node),
-            str(pool.max_nodes),
-            f"{pool.startup_minutes:g} min",
-            ", ".join(f"{key}={value}" for key, value in pool.labels.items()) or NOTHING,
-            ", ".join(taint.key for taint in pool.taints) or NOTHING,
-        )
-        for each in records
-        for pool in each.pools
-    ]
-    if pools:
-        say()
-        print_table(("Pool", "Node", "Most", "Start-up", "Labels", "Taints"), pools)
-    for each in records:
-        if url := each.prometheus_url:
-            say(f"{each.name}: its meters are read at {url}")
-        for note in filter(None, (each.message, *each.warnings)):
-            say(f"{each.name}: {note}")
+    print_json(record) if as_json else show_clusters([record])

@@ -1,4 +1,4 @@
-"""`lowtide jobs`, `logs`, `cancel`, `retry`, `start-now` and `deadline`."""
+"""`lowtide jobs`, `logs`, `retry`, `start-now` and `deadline`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -45,9 +45,9 @@ def jobs(
         print_json({"appwrappers": records})
     elif not records:
         hint = f"ensemble status {ensemble}" if ensemble else "run --runtime 5s -- echo hello"
-        say(f"No {phase + ' ' if phase else ''}jobs. Try `lowtide {hint}`.")
+        say(f"No {phase + ' ' if phase else ''}jobs{f' of {team}' if team else ''}. Try `lowtide {hint}`.")
     else:
-        has_teams = len({each.metadata.team for each in records}) > 1
+        has_teams = bool(team) or any(each.metadata.team != "admin" for each in records)
         headings = ("Job", *["Team"] * has_teams, "Phase", "Cluster", "Start", "Deadline", "CO2", "Saved")
         has_costs = any(each.receipt and each.receipt.cost is not None for each in records)
         rows = (_row(each, has_teams=has_teams, has_costs=has_costs) for each in records)
@@ -98,15 +98,6 @@ def logs(
     if as_json or attempt or not follow:
         text = hub.logs(job_id, attempt)
         print_json({"job_id": job_id, "logs": text}) if as_json else print(text, end="")
-
-
-def cancel(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
-    """Cancel a job, and stop it if it runs. Its record is kept.
-
-    Example: `lowtide cancel ml-training-1`
-    """
-    record = connect(team).cancel(job_id)
-    print_json(record) if as_json else say(job_id, "cancelled")
 
 
 def retry(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:

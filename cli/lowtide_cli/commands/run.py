@@ -1,5 +1,6 @@
 """`lowtide run`."""
 
+import math
 from contextlib import suppress
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from lowtide_cli.options import (
     Runtime,
     Series,
     minutes,
+    moment,
     timing,
 )
 from lowtide_cli.output import print_json, receipt_line, say
@@ -47,6 +49,9 @@ def run(
     ] = None,
     migratable: Annotated[bool, typer.Option("--migratable", help="It checkpoints on SIGTERM, so may move.")] = False,
     pausable: Pausable = False,
+    checkpoint: Annotated[
+        str | None, typer.Option(help="How long it gets to checkpoint, or to stop when preempted. By default, 30s.")
+    ] = None,
     priority: Annotated[int, typer.Option(help="Who gets room first when there is too little.")] = 0,
     preemptible: Annotated[
         bool, typer.Option("--preemptible", help="It may be stopped for more urgent work, and then runs again.")
@@ -54,6 +59,7 @@ def run(
     runtime: Runtime = None,
     series: Series = None,
     deadline: Deadline = None,
+    not_before: Annotated[str | None, typer.Option(help="Its earliest start: 2h from now, or a time.")] = None,
     after: After = None,
     max_runtime: Annotated[str | None, typer.Option(help="Stop it after this long.")] = None,
     env: Annotated[list[str] | None, typer.Option("--env", "-e", help="NAME=VALUE. Repeatable.")] = None,
@@ -61,6 +67,11 @@ def run(
     home: Annotated[str | None, typer.Option(help="Where it would have run without Lowtide.")] = None,
     data_gb: Annotated[float, typer.Option(help="Its data in GB, which keeps it at its home.")] = 0,
     retries: Annotated[int, typer.Option(help="How often to try again if it fails.")] = 0,
+    ssh: Annotated[bool, typer.Option("--ssh", help="Give its containers one key pair, made for this job.")] = False,
+    service_account: Annotated[str | None, typer.Option(help="The one that its Pods run as.")] = None,
+    privileged: Annotated[bool, typer.Option("--privileged", help="Run privileged containers.")] = False,
+    project: Annotated[str | None, typer.Option(help="A label for reports, and for `lowtide cancel`.")] = None,
+    user: Annotated[str | None, typer.Option(help="A label for reports. By default, whoever has signed in.")] = None,
     job_id: Annotated[str | None, typer.Option("--id", help="The job's id. If it exists, attach to it.")] = None,
     team: ForTeam = None,
     as_json: AsJson = False,
@@ -101,7 +112,15 @@ def run(
         "retries": retries,
         "after": after or (),
         "series": series,
+        "not_before": not_before and moment(not_before, "--not-before"),
+        "ssh": ssh,
+        "service_account": service_account,
+        "privileged": privileged,
+        "project": project,
+        "user": user,
     } | timing(runtime, deadline)
+    if checkpoint is not None:
+        body["checkpoint_seconds"] = math.ceil(round(60 * minutes(checkpoint, "--checkpoint"), 6))
     hub = connect(team)
     is_ours = is_known = False
     try:

@@ -8,18 +8,21 @@ from lowtide.figures import Carbon
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, minutes
 from lowtide_cli.output import NOTHING, grams, print_json, print_table, say, size
+from lowtide_cli.patches import Change, Unset, patch_from
 
 if TYPE_CHECKING:
     from lowtide.api.teams import Share, TeamRecord, TeamWithToken
 
 app = typer.Typer()
 
+COLUMNS = ("Team", "Domain", "Home", "Jobs", "CPUs", "GiB", "GPUs", "CO2 this month", "Tokens")
+
 Name = Annotated[str, typer.Argument(help="The team's name.", show_default=False)]
 
 
 @app.callback(invoke_without_command=True)
 def teams(context: typer.Context, as_json: AsJson = False) -> None:
-    """List, add and remove teams, and renew their tokens.
+    """List, add, change and remove teams, and renew their tokens.
 
     Example: `lowtide teams`
     """
@@ -40,8 +43,7 @@ def list_teams(as_json: AsJson = False) -> None:
     if as_json:
         print_json(reply)
     elif reply.teams:
-        columns = ("Team", "Domain", "Home", "Jobs", "CPUs", "GiB", "GPUs", "CO2 this month", "Tokens")
-        print_table(columns, map(_row, reply.teams))
+        print_table(COLUMNS, map(_row, reply.teams))
         say()
         shares = {team.name: team.share for team in reply.teams} | {"admin": reply.admin}
         rows = (_share_row(name, share) for name, share in shares.items() if share)
@@ -112,6 +114,71 @@ def add(
     }
     given = {key: value for key, value in body.items() if value is not None}
     _show_token(connect().add_team(**given), as_json)
+
+
+@app.command("set")
+def set_fields(
+    name: Name,
+    domain: Annotated[str | None, typer.Option(help="Its domain, which scaling groups may admit.")] = None,
+    group: Annotated[list[str] | None, typer.Option(help="Its single-sign-on groups. Repeatable.")] = None,
+    weight: Annotated[float | None, typer.Option(help="Its share of contended room.")] = None,
+    cpu: Annotated[float | None, typer.Option(help="The most CPUs that it runs at once.")] = None,
+    mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
+    gpu: Annotated[int | None, typer.Option(help="The most GPUs, of all types together.")] = None,
+    gpus: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TYPE=COUNT", help="The most GPUs of one type. TYPE=none lifts that. Repeatable."),
+    ] = None,
+    jobs: Annotated[int | None, typer.Option(help="The most unfinished jobs.")] = None,
+    carbon_budget_g: Annotated[float | None, typer.Option(help="Grams of CO2 for each month.")] = None,
+    home: Annotated[
+        str | None, typer.Option("--home", "--home-cluster", help="The cluster that is its jobs' baseline.")
+    ] = None,
+    max_priority: Annotated[int | None, typer.Option(help="The highest priority that it may ask for.")] = None,
+    namespace: Annotated[str | None, typer.Option(help="Where its Jobs are made.")] = None,
+    service_account: Annotated[list[str] | None, typer.Option(help="Those that it may run as. Repeatable.")] = None,
+    priority_class: Annotated[list[str] | None, typer.Option(help="Those for its manifests. Repeatable.")] = None,
+    allowed_taint: Annotated[list[str] | None, typer.Option(help="The keys that it may tolerate. Repeatable.")] = None,
+    allowed_node_label: Annotated[
+        list[str] | None, typer.Option(help="The keys by which it may select Nodes. Repeatable.")
+    ] = None,
+    allow_local: Annotated[bool | None, typer.Option(help="Local clusters: a shell on that host.")] = None,
+    allow_host_paths: Annotated[bool | None, typer.Option(help="Folders on a Node.")] = None,
+    allow_privileged: Annotated[bool | None, typer.Option(help="Privileged containers.")] = None,
+    allow_start_now: Annotated[bool | None, typer.Option(help="Opening its own gates.")] = None,
+    unset: Unset = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change what you name of a team, and nothing else. A list replaces the one that it has.
+
+    Example: `lowtide teams set vision --cpu 128 --unset carbon-budget-g`
+    """
+    by_type = dict((x[:-5].lower(), None) if x.endswith("=none") else _gpu_limit(x) for x in gpus or ())
+    options: dict[str, Change] = {
+        "domain": ("domain", domain),
+        "group": ("groups", group or None),
+        "weight": ("weight", weight),
+        "cpu": ("quota.cpu", cpu),
+        "mem-gb": ("quota.mem_gb", mem_gb),
+        "gpu": ("quota.gpu", gpu),
+        "gpus": ("quota.gpus", by_type or None),
+        "jobs": ("quota.jobs", jobs),
+        "carbon-budget-g": ("carbon_budget_g", carbon_budget_g),
+        "home": ("home_cluster", home),
+        "max-priority": ("max_priority", max_priority),
+        "namespace": ("namespace", namespace),
+        "service-account": ("service_accounts", service_account or None),
+        "priority-class": ("priority_classes", priority_class or None),
+        "allowed-taint": ("allowed_taints", allowed_taint or None),
+        "allowed-node-label": ("allowed_node_labels", allowed_node_label or None),
+        "allow-local": ("allow_local", allow_local),
+        "allow-host-paths": ("allow_host_paths", allow_host_paths),
+        "allow-privileged": ("allow_privileged", allow_privileged),
+        "allow-start-now": ("allow_start_now", allow_start_now),
+    }
+    patch = patch_from(options, unset)
+    record = connect().change_team(name, **patch)
+    print_json(record) if as_json else print_table(COLUMNS, [_row(record)])
 
 
 @app.command()

@@ -53,7 +53,7 @@ def judge_meters(record: Json) -> Iterator[Finding]:
         figure, stated, measured, runs = each["figure"], each["stated"], each["measured"], each["runs"]
         if max(stated, measured) > FAR_OFF * min(stated, measured):
             detail = f"its stated watts are far off: {figure} is {stated:g} W, and {measured:.3g} W were measured"
-            mend = f"If those jobs were typical, set {figure} to that with PATCH /hub/clusters/{name}"
+            mend = f"If those jobs were typical, set {figure} to that with `lowtide clusters set {name}`"
             yield Finding(check, "warning", f"{detail} over {runs} run{'s' * (runs != 1)}", mend)
 
 

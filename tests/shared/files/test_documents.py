@@ -60,6 +60,10 @@ def test_quotes_and_tags_settle_a_scalars_type(save):
     assert read_document(save("é:\t['1', !!str 2, !!float 3, 'null', <<]")) == {"é": ["1", "2", 3.0, "null", "<<"]}
 
 
+def test_a_tab_that_opens_a_block_is_its_text(save):
+    assert read_document(save("a:\n  - b: |\n      \tx\n      y\n    c: 1")) == {"a": [{"b": "\tx\ny\n", "c": 1}]}
+
+
 def test_real_manifests_read_as_pyyaml_reads_them(test_data):
     paths = [*test_data.glob("jobs/*.yaml"), test_data / "crds/keda.yaml"]
     for path in paths:
@@ -74,6 +78,19 @@ def test_real_manifests_read_as_pyyaml_reads_them(test_data):
         ("a.yaml", "a: 1\n---\nb: 2", "holds 2 documents"),
         ("a.json", "{}\n{}", "holds 2 documents"),
         ("a.yaml", "a:\n  b:\n  \tc: 1", "both tabs and spaces"),
+        ("a.yaml", "cpu: 1\n\tmem_gb: 1", "line 2, column 1: is not YAML: it is indented with a tab"),
+        ("a.yaml", "a:\n\tb: 1\n  c: 2", "line 2, column 1: is not YAML: it is indented with a tab"),
+        ("a.yaml", "a: |\n  x\n  \ty\nb: 1\n  c: 2", "line 5, column 4: is not YAML: it is indented under"),
+        ("a.yaml", "a: 'x\n\ty'\nb: 1\n  c: 2", "line 4, column 4: is not YAML: it is indented under"),
+        ("a.yaml", "a:\n\tb: echo x: y", "line 2, column 11: is not YAML: a value has a colon"),
+        ("a.yaml", "a:\n    b: 1\n  c: 2", "line 3, column 3: is not YAML: it does not line up"),
+        ("a.yaml", "a: 1\nb:2\nc: 3", "line 2, column 1: is not YAML: it is no key"),
+        ("a.yaml", "a: 'x\nb: 2\n", "line 1, column 4: is not YAML: a quote opens here"),
+        ("a.yaml", "a: [1\nb: 2\n", "line 1, column 4: is not YAML: a bracket opens here"),
+        ("a.yaml", "a: 'it's'", "text follows a closing quote"),
+        ("a.yaml", 'a: "C:\\q"', "a backslash in double quotes"),
+        ("a.yaml", "a: @x", "a character that YAML reserves"),
+        ("a.yaml", "a: - x", "a list starts on the line of its key"),
         ("a.yaml", "a: !!bool maybe", "is not YAML"),
         ("a.yaml", "!!set a: 1", "is not YAML"),
         ("a.yaml", "!!map a: 1", "is not YAML"),

@@ -74,7 +74,9 @@ class ClusterActions:
                 await self._put(connection, cluster)
                 await self._hub.record(connection, actor, of_setting("cluster", spec.name, None, spec))
             elif not stored.spec.is_repeated_by(spec):
-                raise Conflict(f"Cluster {spec.name!r} exists with other values. Change it with PUT or PATCH.")
+                raise Conflict(
+                    f"Cluster {spec.name!r} exists with other values. Change it with `lowtide clusters set`, or PATCH."
+                )
         return stored or cluster, not stored
 
     async def change(self, spec: ClusterSpec, actor: str, made_from: ClusterSpec | None = None) -> Cluster:

@@ -54,7 +54,9 @@ class TeamActions:
         """Returns its first token and the secrets made for its webhooks, which are never shown again."""
         async with self._changing(spec.name, actor, "team.added") as connection:
             if spec.name in await catalog.TEAMS.load_all(connection):
-                raise Conflict(f"Team {spec.name!r} exists. Change it with PUT or PATCH, or rotate its token.")
+                raise Conflict(
+                    f"Team {spec.name!r} exists. Change it with `lowtide teams set` or PATCH, or rotate its token."
+                )
             if await teams.has_jobs(connection, spec.name) or (await ensembles.page(connection, spec.name, None, 1))[0]:
                 raise Conflict(f"A removed team named {spec.name!r} left work, which this one would see. Rename it.")
             await _check_home(connection, spec)

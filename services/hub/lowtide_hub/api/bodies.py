@@ -30,7 +30,8 @@ def entry_from(model: type[M], body: object, record: type[BaseModel], name: str 
 
 def merged(stored: object, patch: object) -> object:
     """A JSON merge patch, as in RFC 7386."""
-    if not isinstance(patch, dict) or not isinstance(stored, dict):
+    if not isinstance(patch, dict):
         return patch
+    stored = stored if isinstance(stored, dict) else {}
     both = stored | {key: merged(stored.get(key), value) for key, value in patch.items()}
     return {key: value for key, value in both.items() if value is not None}

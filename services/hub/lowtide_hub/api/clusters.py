@@ -14,6 +14,7 @@ from lowtide.errors import NotFound, Refusal, split_suggestion
 from lowtide.figures import stamp
 from lowtide.maintenance import MaintenanceWindow, Windows
 from lowtide.parsing import parse
+from lowtide.prices import Prices
 from lowtide.service.http import documented_body, documented_patch
 from lowtide.values import Instant
 from lowtide_hub.actions.clusters import ChangedMeanwhile, ClusterActions
@@ -52,6 +53,8 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:  # noqa:
             patch = patch_for(stored := named("cluster", name, await hub.clusters()).spec)
             unstated = [each for each in stored.assumed if not (isinstance(patch, dict) and each in patch)]
             spec = _spec(merged(stored.model_dump() | {"assumed": unstated}, patch), name, stored)
+            if spec.prices == Prices() != stored.prices:  # its last price was removed
+                spec = spec.model_copy(update={"prices": None})
             with suppress(ChangedMeanwhile):
                 return await changed(spec.as_edit_of(stored), actor, stored)
 

@@ -112,7 +112,8 @@ def why_maintenance(fleet: Fleet, entry: Entry, spot: Spot | None) -> str:
         if (name := fleet.model.regions[region]) in waiting.clusters
         and (window := window_within(fleet.maintenance[region], entry.earliest, until))
     )
-    return f". No job may run while {said}" if (said := ", or while ".join(found)) else ""
+    longest = f", and it may take {format_duration(entry.longest_runtime)}" * bool(waiting.overrun_seconds)
+    return f". No job may run while {said}{longest}" if (said := ", or while ".join(found)) else ""
 
 
 def why_nowhere(fleet: Fleet, entry: Entry, quota: Quota | None) -> str:

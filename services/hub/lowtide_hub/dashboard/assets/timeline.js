@@ -51,7 +51,7 @@ function heading({ name, zone, status, message, cordoned, maintenance, intensity
   return h("div.place",
     h("h3", name, status === "unreachable" && h("span", { title: message }, badge(status))),
     cordoned && h("p", { title: "No job starts there" }, "Cordoned"),
-    maintenance.slice(0, 2).map(({ start, end, reason }) => h("p", { title: reason }, `Maintenance from ${moment(start)} to ${moment(end)}`)),
+    maintenance.slice(0, 2).map(({ start, end, reason }) => h("p", { title: reason }, "Maintenance from ", h("span", `${moment(start)} to `), h("span", moment(end)))),
     maintenance.length > 2 && h("p", `and ${plural(maintenance.length - 2, "later window")}`),
     h("p", h("strong", intensity == null ? "Unknown" : count(Math.round(intensity))), intensity != null && " g/kWh", h("span", { title: carbon?.note }, zone, marginal && ", marginal"),
       guesses.length > 0 && h("span", { title: guesses.map((name) => POWER[name](count(site[name]))).join(", ") }, guesses.join() === "pue" ? "PUE assumed" : "watts assumed"),
