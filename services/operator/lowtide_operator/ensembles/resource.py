@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from lowtide.api.ensembles import EnsembleRecord
+from lowtide.api.ensembles import EnsembleReceipt, EnsembleRecord
 from lowtide.kube.kinds import Manifest
 from lowtide.kube.objects import Resource
 from lowtide_operator.conditions import Condition, conditions
@@ -66,12 +66,17 @@ def status_of(ensemble: Ensemble, record: EnsembleRecord | None, synced: Conditi
                 "members": [{key: each[key] for key in ("name", "size", "busy", "pace")} for each in heard["members"]],
                 "history": [_without_nulls(entry) for entry in heard["history"][-HISTORY_SHOWN:]],
                 # Its node-hours grow all the time, and would have the status written on every pass.
-                "receipt": record.receipt.model_dump(mode="json") if heard["completion_time"] else None,
+                "receipt": _numbers_in(record.receipt) if heard["completion_time"] else None,
             }
         )
     phase = status["phase"]
     found = [synced, Condition("Complete", phase == "Completed", phase, status.get("message", ""))]
     return status | {"conditions": conditions(found, ensemble.status, generation, now)}
+
+
+def _numbers_in(receipt: EnsembleReceipt) -> Manifest:
+    """The CRD's receipt holds only numbers, and the API server would refuse a whole status for anything else."""
+    return {name: value for name, value in receipt if isinstance(value, int | float)}
 
 
 def _without_nulls(fields: Manifest) -> Manifest:
