@@ -1,15 +1,19 @@
 """Fleet, Traffic, Hosts, Ensembles and the report say what happened, and hide none of it."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from playwright.async_api import expect
 
+from lowtide.api.ensembles import Phase
 from lowtide.messages.hosts import Move, VcpuPin
 from lowtide.messages.traffic import ReadTraffic, ServiceTraffic, TrafficPoint, TrafficRead
+from lowtide.store.database import open_database
+from lowtide_hub.store import ensembles
 from tests.cpu_scheduler.fakes import host_report
 from tests.hub.costs.priced import ran
-from tests.hub.ensembles.simulation import body, group, member
+from tests.hub.ensembles.simulation import Simulation, body, group, member
 from tests.hub.makers import NOON, after, ended
 from tests.hub.reports.books import billed, started, store
 from tests.hub.test_ensembles import EAGER, end, once, start, tasks
@@ -22,13 +26,25 @@ def tile(tab, label):
 
 
 async def test_fleet_counts_failed_jobs_and_money(admin):
-    failed = billed(ended(started("failed", "gb"), after(5), "failed"))
-    await store(admin.hub, [failed, ran("cheap", "dear", name="priced")])
+    token = await admin.hub.add_team("counted")
+    failed = billed(ended(started("failed", "gb"), after(5), "failed"), team="counted")
+    priced = ran("cheap", "dear", name="priced")
+    await store(admin.hub, [failed, priced.model_copy(update={"spec": replace(priced.spec, team="counted")})])
+    await admin.sign_in(token)
+    await expect(admin.button("Sign out counted")).to_be_visible()
     await expect(tile(admin, "Cost")).to_have_text(
         "Cost0.320.16 less than the baseline; 1 job of unknown cost left out"
     )
     await tile(admin, "Failed").get_by_role("link", name="1").click()
     await expect(admin.main.locator("tbody a")).to_have_text(["failed"])
+
+
+async def test_ended_jobs_never_crowd_a_planned_one_out_of_the_fleets_picture(admin):
+    await store(admin.hub, [billed(ended(started(f"crowd-{n}", "de"), after(90))) for n in range(5)])
+    (await admin.hub.submit("next", deadline_minutes=600, affinity_clusters=["de"])).raise_for_status()
+    await admin.go("?span=180")
+    await expect(admin.main.locator("a.job.planned[data-key='admin/next']")).to_be_visible()
+    await admin.hub.call("DELETE", "appwrappers/next")
 
 
 async def test_a_receipt_checks_by_hand_and_each_column_has_one_unit(admin):
@@ -66,9 +82,9 @@ async def test_a_cancelled_ensemble_shows_how_little_of_it_ran(admin):
     await end(hub, (await tasks(hub, "cut"))[0])
     await once(hub, name="cut", succeeded=1)
     await hub.call("DELETE", "ensembles/cut")
-    for path in ("ensembles", "ensembles/cut"):
-        await admin.go(path, "Cancelled", "Finished1 of 60", "58 never started")
-        assert await admin.main.locator("progress").first.evaluate("bar => bar.position") == pytest.approx(1 / 60)
+    for path, title in (("ensembles", "Algorithm"), ("ensembles/cut", "Members")):
+        await admin.go(path, title, "Cancelled", "Finished1 of 60", "58 never started")
+        await expect(admin.main.locator("progress[max='60']").first).to_have_attribute("value", "1")
 
 
 async def test_an_unfinished_ensemble_stays_listed_and_its_page_has_its_team_clusters_deadline_and_cost(admin):
@@ -76,9 +92,13 @@ async def test_an_unfinished_ensemble_stays_listed_and_its_page_has_its_team_clu
     await hub.add_team("sweepers")
     members = [member(price_per_node_hour=2), member("far", cluster="de")]
     await start(hub, name="old", team="sweepers", members=members, deadline_minutes=600)
-    for number in range(51):
-        (await hub.call("POST", "ensembles", body(name=f"new-{number}", team="sweepers"))).raise_for_status()
-        await hub.call("DELETE", f"ensembles/new-{number}")
+    over = Simulation(body()).ensemble.model_copy(
+        update={"team": "sweepers", "phase": Phase.CANCELLED, "ended_at": NOON}
+    )
+    async with open_database(hub.settings, "hub") as database, database.write() as connection:
+        for number in range(51):
+            spec = over.spec.model_copy(update={"name": f"new-{number}"})
+            await ensembles.save(connection, over.model_copy(update={"spec": spec}), [], None)
     await admin.go("ensembles?team=sweepers", "new-50")
     names = admin.main.locator("tbody a")
     await expect(names.first).to_have_text("old")

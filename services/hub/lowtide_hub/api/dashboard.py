@@ -33,6 +33,8 @@ class FleetPicture(Value):
     costs: Costs
     counts: dict[Phase, int]
     clusters: tuple[Lane, ...]
+    has_more_jobs: bool
+    """The period may hold more jobs than were read, so `jobs_not_shown` is only the least that are left out."""
     warnings: tuple[str, ...]
 
 
@@ -87,6 +89,7 @@ def dashboard_routes(hub: Context, carbon_client: CarbonClient) -> APIRouter:
             costs=costs,
             counts=counts,
             clusters=tuple(lanes),
+            has_more_jobs=overview.MOST_JOBS in (len(live), len(planned), len(ended)),
             warnings=tuple(warnings),
         )
 

@@ -63,7 +63,7 @@ export function chart({ title, value, series, start, end, low = 0, high, label, 
       h("text.end", { x: LEFT - 6, y: HEIGHT - 2 }, "UTC"),
       times.map(([at, text]) => h("text.middle", { x: x(at), y: HEIGHT - 2 }, text)),
       (stacked ? piled(series) : series.map(({ points }) => points)).map(path),
-      marks.map(([level, text]) => [across(level, "mark"), h("text", { x: LEFT + 4, y: y(level) - 4 }, text)])),
+      marks.map(([level, text]) => [across(level, "mark"), h("text.mark", { x: LEFT + 4, y: y(level) - 4 }, text)])),
     series.length > 1 && h("ul.legend", series.map(({ name }, number) => h("li", h(`i.series-${number % 5}`), name))));
 }
 

@@ -6,6 +6,7 @@ import { count, grams, moment, plural, saving } from "./format.js";
 import { badge, meter, pageOf } from "./parts.js";
 
 const [LANE, ROW, ROWS, LABEL_WIDTH, LETTER] = [144, 21, 5, 200, 6.4];
+const STATES = ["running", "planned", "failed", "ended"];
 const POWER = { watt_cpu: (value) => `${value} W a CPU`, watt_gpu: (value) => `${value} W a GPU`, pue: (value) => `PUE ${value}` };
 const PRICED = { cpu_hour: "a CPU-hour", mem_gb_hour: "a GiB-hour", gpu_hour: "a GPU-hour", egress_gb: "a GB of egress" };
 const RAMP = [[26, 178, 166], [126, 196, 120], [236, 196, 84], [226, 138, 72], [190, 82, 66]];
@@ -24,6 +25,7 @@ export function timeline(fleet, pageWidth) {
   const [cleanest, dirtiest] = values.length ? [Math.min(...values), Math.max(...values)] : [0, 1];
   const view = {
     width, now,
+    isCut: fleet.has_more_jobs,
     x: scale(start, end, 0, width),
     y: scale(0, dirtiest || 1, LANE, 14),
     shade: (value) => colour((value - cleanest) / (dirtiest - cleanest || 1)),
@@ -44,7 +46,9 @@ export function timeline(fleet, pageWidth) {
       values.length > 0 && h("li", count(Math.round(cleanest)), h("i.ramp"), `${count(Math.round(dirtiest))} g/kWh; dashed is forecast`)));
 }
 
-function heading({ name, zone, status, message, cordoned, maintenance, intensity, marginal, carbon, site, capacity, used, gpu_types }) {
+function heading(cluster) {
+  const { name, zone, status, message, cordoned, maintenance, intensity, marginal, carbon } = cluster;
+  const { site, capacity, used, gpu_types } = cluster;
   const types = Object.entries(gpu_types);
   const guesses = site.assumed.filter((name) => name !== "watt_gpu" || capacity.gpu > types.reduce((sum, [, type]) => sum + type.count, 0));
   const use = (label, key) => capacity[key] > 0 && meter(label, used[key], capacity[key], `${count(used[key])} of ${count(capacity[key])}`);
@@ -82,7 +86,7 @@ function lane(cluster, number, view) {
     placed.map(({ job, from, y }) => job.state === "planned" &&
       h("line.waited", { x1: Math.max(0, x(Date.parse(job.submitted_at))), x2: from, y1: y + 8.5, y2: y + 8.5 })),
     placed.map(bar),
-    hidden > 0 && h("text.end.more", { x: width - 8, y: 14 }, `and ${plural(hidden, "more job")}`));
+    hidden > 0 && h("text.end.more", { x: width - 8, y: 14 }, `and ${view.isCut ? "at least " : ""}${plural(hidden, "more job")}`));
 }
 
 /** Time of which nothing is known stays bare, and says so. */
@@ -117,19 +121,24 @@ function aroundNow(line, now) {
   return [["past", [...line.slice(0, split), present]], ["forecast", [present, ...line.slice(split)]]];
 }
 
-/** Each job takes the lowest row that is free. Names go inside or after their bars, while there are few enough. */
+/**
+ * Each job takes the lowest row that is free, and those that run choose first. Names go inside or after their bars,
+ * while there are few enough.
+ */
 function inRows(jobs, { x, width }) {
+  const inTurn = jobs.toSorted((one, other) => STATES.indexOf(one.state) - STATES.indexOf(other.state));
   const attempt = (isNamed) => {
-    const ends = Array(ROWS).fill(-Infinity);
+    const rows = Array.from({ length: ROWS }, () => []);
     const placed = [];
-    for (const job of jobs) {
+    for (const job of inTurn) {
       const from = Math.max(0, x(Date.parse(job.start)));
       const to = Math.max(from + 6, x(Date.parse(job.end)));
       const length = job.job_id.length * LETTER + 12;
       const name = length < Math.min(to, width) - from ? "inside" : isNamed(job) && to + length < width ? "after" : null;
-      const row = ends.findIndex((end) => end + 2 <= from);
+      const until = to + (name === "after" ? length : 0) + 2;
+      const row = rows.findIndex((taken) => taken.every(([start, end]) => end <= from || until <= start));
       if (row < 0) continue;
-      ends[row] = to + (name === "after" ? length : 0);
+      rows[row].push([from, until]);
       placed.push({ job, from, to, name, y: LANE - (row + 1) * ROW - 2 });
     }
     return { placed, left: jobs.length - placed.length };

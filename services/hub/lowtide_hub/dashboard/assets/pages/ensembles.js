@@ -10,10 +10,11 @@ import { carbonTiles, withoutSaving } from "../totals.js";
 const [PAGE, LARGEST_PAGE, HISTORY_SHOWN] = [50, 100, 200];
 
 /** The bar holds the tasks that ran to their own end, out of all that were asked for. */
-function progress({ counts }) {
+function progress(counts, phase) {
   const { running, succeeded, failed, cancelled, skipped } = counts;
   const [finished, all] = [succeeded + failed, Object.values(counts).reduce((sum, each) => sum + each)];
-  const details = Object.entries({ failed, running, cancelled, "never started": skipped })
+  const going = phase === "Cancelled" ? "stopping" : "running";
+  const details = Object.entries({ failed, [going]: running, cancelled, "never started": skipped })
     .filter(([, tasks]) => tasks)
     .map(([what, tasks]) => `${count(tasks)} ${what}`);
   return h("div",
@@ -22,15 +23,15 @@ function progress({ counts }) {
 }
 
 const nodes = ({ members }) => members.reduce((sum, member) => sum + member.size, 0);
-const phase = (status) => [badge(status.phase), status.late && badge("Late")];
+const badges = (status) => [badge(status.phase), status.late && badge("Late")];
 const keyOf = ({ name, team }) => `${team}/${name}`;
 
 const COLUMNS = [
   ["Ensemble", ({ name, team }) => linkTo("ensembles", name, team), "name"],
-  ["Phase", ({ status }) => phase(status)],
+  ["Phase", ({ status }) => badges(status)],
   ["Team", ({ team }) => team, "word"],
   ["Algorithm", ({ algorithm }) => algorithm.name],
-  ["Progress", ({ status }) => progress(status), "progress"],
+  ["Progress", ({ status }) => progress(status.counts, status.phase), "progress"],
   ["Nodes", ({ status }) => count(nodes(status)), "number"],
   ["Carbon", ({ receipt }, grams) => emitted(receipt, grams), "number"],
   ["Submitted", ({ status }) => time(status.submitted_at)],
@@ -80,7 +81,7 @@ export function ensemble({ name, query: address, act, mayChange }) {
     const verb = status.phase === "Paused" ? "Resume" : "Pause";
     const itsJobs = h("a", { href: `#/jobs?${new URLSearchParams({ ensemble: name, ...query })}` }, "Its jobs");
     return [
-      toolbar([phase(status), itsJobs],
+      toolbar([badges(status), itsJobs],
         mayAct && h("button", { onclick: change(verb) }, verb),
         mayAct && h("button.danger", { onclick: cancel }, "Cancel")),
       status.message && h("p", status.message),
@@ -91,10 +92,10 @@ export function ensemble({ name, query: address, act, mayChange }) {
         ["Nodes", count(nodes(status)), `${plural(status.counts.running, "task")} running`]),
       withoutSaving(receipt),
       h("div.pair",
-        card("Progress", progress(status), sizes(status, members, chartWidth(width, 3 / 5))),
+        card("Progress", progress(status.counts, status.phase), sizes(status, members, chartWidth(width, 3 / 5))),
         card("The ensemble", details(record))),
       card("Members", memberTable(record)),
-      card("Groups", table(GROUP_COLUMNS, status.groups)),
+      card("Groups", groupTable(status)),
       status.history.length > 0 && historyOf(status.history),
     ];
   }
@@ -139,11 +140,12 @@ function memberTable({ members, status }) {
   ], status.members);
 }
 
-const GROUP_COLUMNS = [
-  ["Group", (each) => each.name, "name"],
-  ["Progress", progress, "progress"],
-  ["Runtime", (each) => (each.runtime_seconds == null ? NOTHING : duration(each.runtime_seconds)), "number"],
-];
+const groupTable = ({ groups, phase }) =>
+  table([
+    ["Group", (each) => each.name, "name"],
+    ["Progress", (each) => progress(each.counts, phase), "progress"],
+    ["Runtime", (each) => (each.runtime_seconds == null ? NOTHING : duration(each.runtime_seconds)), "number"],
+  ], groups);
 
 const historyOf = (history) =>
   card("History",

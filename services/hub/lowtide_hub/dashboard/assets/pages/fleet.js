@@ -34,7 +34,7 @@ function render(fleet, width) {
   const [used, capacity] = ["used", "capacity"].map((key) => clusters.reduce((sum, cluster) => sum + cluster[key].cpu, 0));
   const isSynthetic = clusters.some((cluster) => cluster.carbon?.synthetic);
   const isPriced = costs.cost != null || clusters.some((cluster) => cluster.site.prices);
-  const failed = counts.Failed ? h("a", { href: "#/jobs?phase=Failed" }, count(counts.Failed)) : "0";
+  const failed = counts.Failed ? h("a.danger", { href: "#/jobs?phase=Failed" }, count(counts.Failed)) : "0";
   return [
     tiles(
       ...carbonTiles(totals),

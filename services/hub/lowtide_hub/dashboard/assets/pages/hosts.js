@@ -60,7 +60,7 @@ const proposal = ({ proposed }) => [
   h("h3", "Proposed pins"),
   note(proposed.length ? "A dry run changes nothing. These are the pins that it would make." : "It would change no pin."),
   proposed.length > 0 && table([
-    ["vCPU", nameOf, "text"],
+    ["vCPU", nameOf, "name"],
     ["Now", ({ was }) => (was == null ? "not pinned" : `pCPU ${was}`)],
     ["Proposed", ({ pcpu }) => `pCPU ${pcpu}`],
   ], proposed, nameOf),
