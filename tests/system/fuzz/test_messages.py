@@ -15,6 +15,7 @@ from tests.compatibility.schemas import message_kinds
 from tests.system.fuzz.damage import damaged_bytes, damaged_text, fuzzed
 
 SCALARS = {"date-time": "2030-01-31T18:00:00Z", "string": "1", "integer": 1, "number": 1.0, "boolean": False}
+LATER = "2030-01-31T19:00:00Z"
 
 
 def filled_in(schema, definitions):
@@ -30,7 +31,8 @@ def filled_in(schema, definitions):
     if schema.get("type") == "object":
         others = schema.get("additionalProperties")
         fields = schema.get("properties") or ({"1": others} if isinstance(others, dict) else {})
-        return {name: filled_in(each, definitions) for name, each in fields.items()}
+        value = {name: filled_in(each, definitions) for name, each in fields.items()}
+        return value | {"end": LATER} if value.get("end") == SCALARS["date-time"] else value
     return SCALARS.get(schema.get("format")) or SCALARS.get(schema.get("type"))
 
 
