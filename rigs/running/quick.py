@@ -5,7 +5,6 @@ No test has to say whether it is one. It is skipped at the moment that it, or a 
 
 import signal
 import sys
-from collections import defaultdict
 from collections.abc import Generator, Iterator
 from typing import NoReturn
 
@@ -14,7 +13,6 @@ import pytest
 from lowtide.service.links import Links
 from rigs import conda
 
-MOST_SEEDS = 2
 UNWIND_SECONDS = 2
 NEEDS = {
     **dict.fromkeys(("subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.system"), "another process"),
@@ -28,14 +26,12 @@ _refused: list[str] = []
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
     """Leave out what is long by its nature: property tests, further seeds, and fixtures so costly as to be shared."""
-    seeds: defaultdict[object, list[object]] = defaultdict(list)
+    first_seeds: dict[object, object] = {}
 
     def is_long(item: pytest.Function) -> bool:
         if hasattr(item, "callspec") and "seed" in item.callspec.params:
-            seed, seen = item.callspec.params["seed"], seeds[item.function]
-            if seed not in seen:
-                seen.append(seed)
-            if seed not in seen[:MOST_SEEDS]:
+            seed = item.callspec.params["seed"]
+            if seed != first_seeds.setdefault(item.function, seed):
                 return True
         fixtures = (each[-1] for each in item._fixtureinfo.name2fixturedefs.values())
         shares = any(each.scope != "function" and each.func.__module__.startswith("tests.") for each in fixtures)
