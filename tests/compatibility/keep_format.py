@@ -113,7 +113,8 @@ def _without_summaries(reply):
 async def _add_catalog(hub) -> str:
     prices = {"cpu_hour": 0.04, "mem_gb_hour": 0.005, "gpu_hour": 2, "egress_gb": 0.02}
     await hub.add("clusters", **cluster_body("gb", cpu=32, gpu=2, watt_cpu=4, pue=1.2, prices=prices))
-    await hub.add("clusters", **cluster_body("de", carbon_intensity=30, prices=prices))
+    window = {"start": "2099-01-01T00:00:00Z", "end": "2099-01-02T00:00:00Z", "reason": "new cooling"}
+    await hub.add("clusters", **cluster_body("de", carbon_intensity=30, prices=prices, maintenance=[window]))
     quota = {"cpu": 64, "gpus": {"a100": 2}, "jobs": 20}
     token = await hub.add_team("red", weight=2, quota=quota, carbon_budget_g=50_000, groups=["research"])
     for opener in (token, make_pass(TOKEN, hub.now)):
