@@ -64,7 +64,7 @@ async def test_back_brings_back_the_period_the_page_of_the_list_and_the_place_on
     await expect(admin.page.get_by_label("Time shown")).to_have_value("1440")
 
 
-async def test_back_brings_back_the_form_but_only_for_whoever_typed_it(admin):
+async def test_back_brings_back_the_form_until_its_writer_signs_out(admin):
     command = admin.page.get_by_label("Command")
     await admin.go("submit")
     await command.fill("private")
@@ -75,10 +75,15 @@ async def test_back_brings_back_the_form_but_only_for_whoever_typed_it(admin):
     await expect(admin.page.get_by_label("Pausable")).to_have_value("yes")
     assert "private" not in admin.page.url
 
-    await admin.button("Sign out admin").click()
-    await admin.page.get_by_label("Token").fill(await admin.hub.add_team("next"))
-    await admin.button("Sign in").click()
+    await admin.sign_in(await admin.hub.add_team("next"))
+    await expect(admin.button("Sign out next")).to_be_visible()
+    await admin.page.go_back()
     await expect(command).to_have_value("")
+
+    await command.fill("private too")
+    await admin.button("Sign out next").click()
+    await expect(admin.page.get_by_label("Token")).to_be_visible()
+    assert "private" not in await admin.page.evaluate("JSON.stringify([sessionStorage, localStorage, history.state])")
 
 
 async def test_a_search_ignores_spaces_at_its_ends_and_clusters_and_teams_are_chosen_from_lists(admin):

@@ -4,7 +4,7 @@ import { get, NO_ANSWER, send, session } from "./api.js";
 import { atWork } from "./buttons.js";
 import { h, update } from "./dom.js";
 import { REFRESH_MS, show } from "./live.js";
-import { addressQuery, rememberFor } from "./memory.js";
+import { addressQuery, forgetForms, rememberFor } from "./memory.js";
 import { audit } from "./pages/audit.js";
 import { ensemble, ensembles } from "./pages/ensembles.js";
 import { fleet } from "./pages/fleet.js";
@@ -135,6 +135,7 @@ function showSignIn(why) {
     field("Token", input, ["Your team's, or the admin's from ", h("code", "lowtide token"), "."]),
     h("button.primary", "Sign in")));
   input.focus();
+  forgetForms(); // last, since a field that loses the focus reports a change
 }
 
 function unreachable(problem, given) {

@@ -1,7 +1,9 @@
 // What Back, Forward and a reload bring back.
 //
 // Filters and periods go in the address, so that a link has them too. What is typed into a form may be private, so it
-// goes in the tab's history, and is given back only to whoever typed it.
+// is given back only to whoever typed it. It goes in the tab's storage, since its history cannot be erased.
+
+const FORM = "lowtide.form.";
 
 let owner = null;
 
@@ -47,6 +49,17 @@ export function keepInAddress(tools) {
 }
 
 export function keepInHistory(form) {
-  fillIn(form, recall().form ?? {});
-  for (const type of ["input", "change"]) form.addEventListener(type, () => remember({ form: valuesIn(form) }));
+  const key = recall().formKey ?? FORM + crypto.getRandomValues(new Uint32Array(2)).join("-");
+  fillIn(form, JSON.parse(sessionStorage.getItem(key)) ?? {});
+
+  function keep() {
+    remember({ formKey: key });
+    sessionStorage.setItem(key, JSON.stringify(valuesIn(form)));
+  }
+
+  for (const type of ["input", "change"]) form.addEventListener(type, keep);
+}
+
+export function forgetForms() {
+  for (const key of Object.keys(sessionStorage)) if (key.startsWith(FORM)) sessionStorage.removeItem(key);
 }
