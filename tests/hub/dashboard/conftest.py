@@ -31,9 +31,11 @@ class Tab:
 
     def _logged(self, message):
         """The browser logs each refusal by the hub, and each failure to reach it, which the pages then handle."""
-        is_handled = "/hub/" in message.location["url"] and message.text.startswith("Failed to load resource")
-        if message.type == "error" and (not is_handled or "status of 500" in message.text):
-            self.troubles.append(message.text)
+        url, text = message.location["url"], message.text
+        is_icon_unreached = url.endswith("/icon.svg") and "net::ERR" in text  # it is asked for again at any moment
+        is_handled = ("/hub/" in url and text.startswith("Failed to load resource")) or is_icon_unreached
+        if message.type == "error" and (not is_handled or "status of 500" in text):
+            self.troubles.append(text)
 
     def _requested(self, request):
         if not request.url.removeprefix("blob:").startswith(f"{self.url}/"):

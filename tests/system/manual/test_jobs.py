@@ -44,7 +44,7 @@ def test_files_cronjobs_gpus_and_pausable_jobs_run_as_the_page_says(control_plan
         assert all(word in listed for word in (waiting["job_id"], "Pending"))
 
         assert "lowtide.dev/plan" in reader.run("Shift a CronJob").out
-        [trial] = plane.jobs(kube_namespace)
+        trial = plane.batch.read_namespaced_job("trial", kube_namespace)  # at 22:00, the CronJob adds one of its own
         hub.once(trial.metadata.annotations["lowtide.dev/job-id"], lambda job: job["receipt"], "its receipt")
         plane.batch.delete_namespaced_cron_job("nightly-report", kube_namespace)
 
