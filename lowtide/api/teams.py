@@ -125,12 +125,12 @@ class TeamRecord(TeamSpec):
 
 class ChangedTeam(TeamRecord):
     made_secrets: dict[str, str] = Field(
-        {}, description="By id, for new webhooks that were given none. Shown this once"
+        {}, repr=False, description="By id, for new webhooks that were given none. Shown this once"
     )
 
 
 class TeamWithToken(ChangedTeam):
-    token: str
+    token: str = Field(repr=False)
     """Shown this once. Only its hash is kept."""
 
 

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import httpx
 from pydantic import BaseModel
@@ -197,9 +197,20 @@ class HubCalls(ServiceCalls):
         return self._of_job(PipelineRecord, "GET", job_id, "pipeline")
 
     @call
-    def jobs(self, /, *, limit: int | None = None, **filters: str | None) -> Steps[list[JobRecord]]:
-        """Jobs, newest first, and by default all. The filters are the route's, such as `phase`, `team` and `search`."""
-        query = {"order": "newest", **filters}
+    def jobs(
+        self,
+        *,
+        phase: str | None = None,
+        team: str | None = None,
+        cluster: str | None = None,
+        ensemble: str | None = None,
+        search: str | None = None,
+        order: Literal["newest", "oldest"] = "newest",
+        limit: int | None = None,
+    ) -> Steps[list[JobRecord]]:
+        """The jobs that match, and by default all. `search` is a part of an id."""
+        filters = {"phase": phase, "team": team, "cluster": cluster, "ensemble": ensemble, "search": search}
+        query = filters | {"order": order}
         return self._listing(JobPage, "appwrappers", limit, LARGEST_PAGE, query)
 
     @call

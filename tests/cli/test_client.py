@@ -150,6 +150,18 @@ def test_a_batch_has_a_result_for_each_job_and_a_listing_follows_its_pages(hub):
     assert len(hub.jobs(search=stem, phase=Phase.PENDING, limit=2)) == 2
 
 
+def test_a_filter_that_is_not_known_does_not_list_every_job(hub):
+    with pytest.raises(TypeError, match="phaze"):
+        hub.jobs(phaze="Pending")
+
+
+def test_a_teams_record_does_not_print_its_secrets(hub):
+    hook = {"url": f"{hub.url}/unused", "events": ["budget.nearly-spent"]}
+    team = hub.add_team(name=fresh_id("team"), webhooks=[hook])
+    hub.remove_team(team.name)
+    assert [each in f"{team} {team!r}" for each in (team.token, *team.made_secrets.values())] == [False, False]
+
+
 def test_a_newer_hubs_fields_choices_and_limits_are_read(hub):
     sent = hub.get("appwrappers", hub.submit(**later()).job_id) | {"new": 1}
     sent["spec"]["tolerations"] = [{"key": "pool", "new": 1}]
