@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from lowtide.maintenance import MaintenanceWindow
 from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.baselines import baseline_for
+from lowtide_hub.jobs.model import Step
 from lowtide_hub.pipelines.windows import StepTerms, windows_of
 from lowtide_hub.scheduling.moves import can_take
 from lowtide_hub.scheduling.pauses import around_maintenance
@@ -79,6 +81,34 @@ def test_a_paused_job_resumes_at_once_if_a_new_window_would_cut_off_its_rest():
     [change] = around_maintenance([paused()], fleet_of(closed(200, 320)), after(65))
     assert change.job.resumes_at == after(65)
     assert not around_maintenance([paused()], fleet_of(closed(400, 420)), after(65))
+
+
+def test_a_paused_job_does_not_wait_out_a_window_that_was_shortened_or_removed():
+    [put_off] = around_maintenance([paused()], fleet_of(closed(100, 900)), after(65))
+    assert (put_off.job.resumes_at, "because of maintenance" in put_off.job.message) == (after(900), True)
+    for gb, times in ((closed(100, 900), []), (closed(100, 300), [after(300)]), (cluster(), [after(250)])):
+        assert [x.job.resumes_at for x in around_maintenance([put_off.job], fleet_of(gb), after(250))] == times
+
+
+def baseline_on(waiting, *clusters):
+    return [site.cluster for site in baseline_for(waiting, fleet_of(*clusters), after(600)).sites]
+
+
+def test_a_steps_baseline_keeps_clear_of_the_windows_at_its_own_start():
+    def step(start, **fields):
+        link = Step(after=("first",), baseline_from=after(start))
+        return job(runtime_minutes=60, **fields).model_copy(update={"step": link})
+
+    fleet = closed(100, 200), cluster("de")
+    assert [baseline_on(step(start), *fleet) for start in (40, 41, 200)] == [["gb", "de"], ["de"], ["gb", "de"]]
+    assert [baseline_on(step(start, home_cluster="gb"), *fleet) for start in (40, 41)] == [["gb"], ["gb", "de"]]
+    assert baseline_on(step(41), closed(100, 200), closed(0, 50, "de")) == []
+
+
+def test_no_saving_is_claimed_against_a_home_that_was_drained_before_the_job_could_start():
+    fleet = cluster(cordoned=True), cluster("de")
+    assert baseline_on(job(home_cluster="gb", not_before=after(300)), *fleet) == ["gb", "de"]
+    assert baseline_on(job(home_cluster="gb"), *fleet) == ["gb"]
 
 
 def test_the_baseline_is_not_on_a_cluster_that_could_not_have_run_the_job():

@@ -22,9 +22,9 @@ from lowtide_cli.replay.steps import with_baselines
 from lowtide_decision_engine.carbon.curve import Curve, Origin
 from lowtide_decision_engine.placement.planner.problem import Migration
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.baselines import baseline_for
+from lowtide_hub.jobs.baselines import baseline_for, baseline_start
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.receipts.bills import baseline_start, bill_of_one_run, bill_of_parts
+from lowtide_hub.receipts.bills import bill_of_one_run, bill_of_parts
 from lowtide_hub.receipts.costs import spans_to_price
 from lowtide_hub.receipts.pricing import price
 

@@ -103,7 +103,7 @@ class Submission:
 
     @cached_property
     def homes(self) -> Homes:
-        """A step's baseline starts at a time that is not known yet, so no window rules out a cleaner home for it."""
+        """A step's baseline starts at a time that is not known yet, so `baseline_for` looks at windows for it."""
         first, start = self._like or self, max(self.now, self.request.not_before or self.now)
         if not first._has_maintenance or self.request.after:
             return first._open_homes

@@ -1,6 +1,7 @@
 """Where a job could really have run without Lowtide."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from lowtide_hub.clusters.model import Cluster
@@ -21,12 +22,17 @@ def outside_maintenance(homes: Homes, clusters: Mapping[str, Cluster], start: da
     return homes if kept == homes.open else Homes(stated=homes.stated, open=kept)
 
 
+def baseline_start(job: Job) -> datetime:
+    """When it would have started without Lowtide, where the steps before it would have started at once too."""
+    return max(filter(None, (job.submitted_at, job.spec.not_before, job.step.baseline_from if job.step else None)))
+
+
 def baseline_for(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Baseline:
     """The job's home, or else every cluster that could have started it. A home that could not is one among those.
 
     The sites are taken as they are now, like the run's, so that editing a cluster while it waits invents no saving.
     """
-    homes = job.homes or _homes_now(job, clusters, now)
+    homes = _at_a_later_start(job.homes or _homes_now(job, clusters, now), job, clusters)
     home = clusters.get(homes.stated or "")
     if home and (job.spec.is_adopted or (home.name in homes.open and is_suited(job, home))):
         return _baseline_on([home], job, assumed=False)
@@ -36,6 +42,17 @@ def baseline_for(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Ba
     if home and others:
         return _baseline_on([home, *others], job, assumed=False)
     return _baseline_on(others, job, assumed=True)
+
+
+def _at_a_later_start(homes: Homes, job: Job, clusters: Mapping[str, Cluster]) -> Homes:
+    """Without the clusters that have closed for the time at which its baseline starts, if that is after submission.
+
+    A cordon has no known start. So it rules out only the home, which then counts if it is the cleanest.
+    """
+    if (start := baseline_start(job)) <= job.submitted_at or any(name not in clusters for name in homes.open):
+        return homes
+    clear = outside_maintenance(homes, clusters, start, job.whole_runtime).open
+    return replace(homes, open=tuple(x for x in clear if x != homes.stated or not clusters[x].spec.cordoned))
 
 
 def _baseline_on(clusters: Iterable[Cluster], job: Job, *, assumed: bool) -> Baseline:

@@ -12,6 +12,8 @@ from lowtide.messages.planning import Part
 from lowtide_hub.jobs.lifecycle import Change, plan_to_resume
 from lowtide_hub.jobs.model import Job, State
 
+FOR_CARBON = "to sit out dirtier hours"
+
 
 def pause(job: Job, parts: tuple[Part, ...], now: datetime) -> Change:
     """Have it sit out the time until the first of these parts."""
@@ -21,10 +23,10 @@ def pause(job: Job, parts: tuple[Part, ...], now: datetime) -> Change:
     return change.move(kind, now, said, resumes_at=until, message=said)
 
 
-def resume_at(job: Job, parts: tuple[Part, ...], until: datetime, now: datetime) -> Change:
+def resume_at(job: Job, parts: tuple[Part, ...], until: datetime, now: datetime, why: str = FOR_CARBON) -> Change:
     """Give a paused job another time."""
     *earlier, last = job.attempts[-1].sat_out
-    change, said = note_parts(job, parts).amend(resumes_at=until), _paused_until(until)
+    change, said = note_parts(job, parts).amend(resumes_at=until), _paused_until(until, why)
     if job.state is State.WAITING:
         return change.move(JobPlanned, now, said, plan=plan_to_resume(change.job, said, now), message=said, blocked="")
     change = change.amend_attempt(sat_out=(*earlier, Pause(start=last.start, end=until)))
@@ -46,5 +48,5 @@ def _resumed(change: Change, now: datetime) -> Change:
     return change.move(JobResumed, now, "Its pause is over.", resumes_at=None, message="")
 
 
-def _paused_until(until: datetime) -> str:
-    return f"It is paused until {stamp(until)}, to sit out dirtier hours."
+def _paused_until(until: datetime, why: str = FOR_CARBON) -> str:
+    return f"It is paused until {stamp(until)}, {why}."

@@ -26,15 +26,14 @@ class PauseLoop:
         hub = self._hub
         if not self._waiting_to_resume() and not any(job.spec.pausable for job in hub.live.last_seen):
             return
+        self._parsed = {}
         async with hub.database.read() as connection:
             live = await hub.live.all(connection)
             is_released = bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock()))
-            known = await clusters.load_all(connection)
-            has_windows = any(x.end > hub.clock() for each in known.values() for x in each.spec.maintenance)
-            paused = (*live, *await self._paused(connection)) if has_windows else ()
-        await hub.save(around_maintenance(paused, known, hub.clock()))
+            known, paused = await clusters.load_all(connection), await self._paused(connection)
+        await hub.save(around_maintenance((*live, *paused), known, hub.clock()))
         await hub.save(without_the_engine(live, hub.clock(), is_released=is_released))
-        began, self._parsed = hub.clock(), {}
+        began = hub.clock()
         while not is_released and await self._review() and (self._reviews.next_at or hub.clock()) <= began:
             pass
 

@@ -10,11 +10,11 @@ from lowtide.figures import some_names
 from lowtide.graphs import in_order
 from lowtide.messages.jobs import DeadlineChanged, JobCancelled, JobEnded, JobReady
 from lowtide_hub.jobs import lifecycle
+from lowtide_hub.jobs.baselines import baseline_start
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State, Step
 from lowtide_hub.jobs.pauses import resume_at
 from lowtide_hub.keys import name_in
-from lowtide_hub.receipts.bills import baseline_start
 
 
 def linked_to(job: Job) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.resources import Resources
 from lowtide.sites import Site
+from lowtide_hub.jobs.baselines import baseline_start
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Baseline
@@ -139,11 +140,6 @@ def _egress(moves: Iterable[Move], sites: Iterable[Site]) -> dict[str, float]:
     """Each origin's price, as the last of its sites has it."""
     prices = {site.cluster: site.prices.egress_gb for site in sites if site.prices}
     return {move.origin: price for move in moves if (price := prices.get(move.origin)) is not None}
-
-
-def baseline_start(job: Job) -> datetime:
-    """When it would have started without Lowtide, where the steps before it would have started at once too."""
-    return max(filter(None, (job.submitted_at, job.spec.not_before, job.step.baseline_from if job.step else None)))
 
 
 def _length(runs: Iterable[Stretch]) -> timedelta:

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from lowtide.messages.planning import Alternative, Offer, Proposal, TeamTerms, WaitingJob, hold
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.baselines import baseline_start
 from lowtide_hub.jobs.eligibility import Eligibility
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job, Plan
-from lowtide_hub.receipts.bills import baseline_start
 from lowtide_hub.scheduling.maintenance import before_maintenance, windows_on
 from lowtide_hub.scheduling.room import by_cluster, expected_end, holds_on, quota_taken, spans_held
 from lowtide_hub.teams.shares import TeamState, faded

@@ -51,13 +51,18 @@ def without_the_engine(jobs: Iterable[Job], now: datetime, *, is_released: bool)
 def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now: datetime) -> list[Change]:
     """Give another time to each paused job whose rest would run into a window that was set since. It needs no engine.
 
-    That is now if the rest can still end before the window, and otherwise the first time after it.
+    That is now if the rest can still end before the window, and otherwise the first time after it. One that its time
+    makes late resumes as soon as windows let it, since the one that it waits out may have been shortened or removed.
     """
     changes = []
     for job in filter(is_paused, jobs):
-        cluster, length = clusters.get(job.attempts[-1].site.cluster), rest_of(job, now) + job.runtime_margin
-        if cluster and (at := job.resumes_at) and at > now and cluster.why_not_for(length, at):
-            changes.append(resume_at(job, (), first_clear_start(cluster.spec.maintenance, now, length), now))
+        cluster, rest = clusters.get(job.attempts[-1].site.cluster), rest_of(job, now)
+        if not cluster or not (at := job.resumes_at) or at <= now:
+            continue
+        length, is_late = rest + job.runtime_margin, job.deadline and at + rest > job.deadline
+        clear = first_clear_start(cluster.spec.maintenance, now, length)
+        if cluster.why_not_for(length, at) or (is_late and clear < at):
+            changes.append(resume_at(job, (), clear, now, f"because of maintenance on {cluster.name}"))
     return changes
 
 
