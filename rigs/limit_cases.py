@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import httpx
 
 from rigs.capped import SERVICE, Capped
-from rigs.target import response
 
 MIB = 1 << 20
 
@@ -24,9 +23,7 @@ class Case:
 
     def send(self, capped: Capped, body: bytes) -> httpx.Response:
         fleet, (method, path) = capped.fleet, self.route.split()
-        if self.service == "consumer":
-            capped.target.answers, body = [response(200, body=body)], b""
-        url = fleet.url("router-proxy" if self.service in ("router", "consumer") else self.service) + path
+        url = fleet.url("router-proxy" if self.service == "router" else self.service) + path
         pieces = (body[at : at + MIB] for at in range(0, len(body), MIB))  # sent chunked, so with no stated length
         return fleet.http.request(method, url, content=pieces, headers={"Authorization": f"Bearer {fleet.token}"})
 
@@ -61,5 +58,4 @@ CASES = (
     Case("a problem's regions", ENGINE, PLAN, 100, lambda count: problem(regions=count), 422),
     Case("a problem's slots", ENGINE, PLAN, 4032, lambda count: problem(slots=count), 422),
     Case("a routed request's bytes", "router", "POST /", 8 * MIB, bytes, 413),
-    Case("a routed reply's bytes", "consumer", "GET /", 8 * MIB, bytes, 502),
 )

@@ -7,6 +7,7 @@ import pytest
 from rigs.capped import MOST_WAITING, open_capped
 from rigs.limit_cases import CASES, MIB, empty_jobs
 from rigs.ports import LOOPBACK
+from rigs.target import response
 from rigs.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -27,6 +28,12 @@ def test_a_limit_is_named_once_it_is_passed_and_not_before(capped, case):
     assert (past.status_code, named in past.json()["detail"]) == (case.status, True)
     assert at.status_code < 500
     assert named not in at.text
+
+
+def test_a_routed_reply_may_be_larger_than_any_request(capped):
+    capped.target.answers = [response(200, body=bytes(8 * MIB + 1))]
+    reply = capped.fleet.http.get(capped.fleet.url("router-proxy"))
+    assert (reply.status_code, len(reply.content)) == (200, 8 * MIB + 1)
 
 
 def test_a_problem_that_would_swell_twentyfold_is_refused_unparsed(capped):
