@@ -88,6 +88,7 @@ def test_a_cancelled_job_keeps_its_record_and_cannot_be_started(up):
     assert hurried.code == 2
     assert job_id in hurried.err
     assert up.hub.job(job_id)["status"]["attempts"] == []
+    assert "closed. Cancelled while waiting." in up.run("explain", job_id).out
 
 
 def test_an_unknown_job_is_bad_input(up):

@@ -72,7 +72,8 @@ def _facts(record: "JobRecord") -> Iterator[tuple[str, str]]:
         where = place(cluster, metadata.planned_gpu_type)
         yield "Plan", f"{where} at {at(metadata.planned_start)}, about {grams(metadata.estimated_co2_g)}"
     yield from (("Part", part_line(each)) for each in metadata.planned_parts)
-    yield "Gate", f"{gate.status}. {gate.reason}"
+    reason = status.message if status.completion_time and not status.attempts else gate.reason  # it waits no more
+    yield "Gate", f"{gate.status}. {reason}"
     if share := metadata.share:
         yield "Share", share.summary
     yield from _stops(status.attempts)
@@ -81,7 +82,7 @@ def _facts(record: "JobRecord") -> Iterator[tuple[str, str]]:
     if status.completion_time:
         code = "" if status.exit_code is None else f" with exit code {status.exit_code}"
         yield "Ended", at(status.completion_time) + code
-    if status.message not in ("", gate.reason):
+    if status.message not in ("", reason):
         yield "Note", status.message
     if record.receipt:
         yield from _receipt_facts(record.receipt)

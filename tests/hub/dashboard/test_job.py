@@ -40,8 +40,6 @@ async def test_a_cancelled_job_no_longer_waits_and_no_button_takes_the_place_of_
     await admin.shows("Why it did not runCancelled while waiting", "The plan was to wait until")
     for words in ("Waits until", "Planned start", "Estimate"):
         await expect(admin.main).not_to_contain_text(words)
-    [gate] = (await admin.hub.get("appwrappers/dropped"))["spec"]["dispatching_gates"]
-    assert gate["reason"] == "Cancelled while waiting."
 
     assert await admin.button("Retry").bounding_box() == places["Start now"]
     await admin.button("Retry").click()

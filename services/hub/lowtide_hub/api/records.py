@@ -29,10 +29,8 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
     plan, place = job.plan, job.place
     attempt = job.attempts[-1] if job.cluster else None
     reason = job.blocked or (plan.reason if plan else NO_PLAN_YET if job.state is State.WAITING else "")
-    if job.result and (job.waits_for or not job.attempts):  # it never ran, so its plan explains nothing
-        reason = job.message
-    elif job.waits_for:
-        reason = f"{waiting_for(job)} {reason}"
+    if job.waits_for:
+        reason = job.message if job.result else f"{waiting_for(job)} {reason}"
     is_held = job.held and not job.result
     reason = HELD if is_held and job.state is State.WAITING else reason
     parts = plan.parts if plan and not job.result else ()
