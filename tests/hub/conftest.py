@@ -5,6 +5,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import httpx
 import pytest
 
+from lowtide.bus import Bus
+from lowtide.bus.memory import MemoryBroker, MemoryTransport
+from lowtide.cache.connect import open_cache
 from lowtide.carbon import Series
 from lowtide.errors import Unavailable
 from lowtide.messages.carbon import CarbonRead, ReadCarbon
@@ -20,7 +23,7 @@ from lowtide.messages.planning import (
     UpdatePlan,
 )
 from lowtide.messages.runs import ClusterState, ListOrders, RunObserved
-from lowtide.service.links import Links, open_links
+from lowtide.service.links import Links
 from lowtide_hub.bootstrap import running
 from lowtide_hub.settings import HubSettings
 from rigs.waiting import eventually
@@ -97,15 +100,19 @@ class Hub:
     async def started(self):
         spare_the_migrations(self.settings)
         async with AsyncExitStack() as stack:
-            links = await stack.enter_async_context(open_links(self.settings, "test"))
-            self.bus = links.bus
-            await self.bus.serve(UpdatePlan, self.engine.plan)
-            await self.bus.serve(ImprovePlan, self.engine.improve)
-            await self.bus.serve(QuoteJob, self.engine.quote)
-            await self.bus.serve(PriceMoves, self.engine.price_moves)
-            await self.bus.serve(ReadCarbon, self.engine.read)
+            # The engine has a bus of its own, or a stopping hub would take it down, and start jobs as if it were lost.
+            broker = MemoryBroker()
+            self.bus, engines = (Bus(MemoryTransport(broker)) for _ in range(2))
+            for bus in (engines, self.bus):
+                stack.push_async_callback(bus.stop_consuming)
+            await engines.serve(UpdatePlan, self.engine.plan)
+            await engines.serve(ImprovePlan, self.engine.improve)
+            await engines.serve(QuoteJob, self.engine.quote)
+            await engines.serve(PriceMoves, self.engine.price_moves)
+            await engines.serve(ReadCarbon, self.engine.read)
+            cache = await stack.enter_async_context(open_cache(None))
             self.app = app = await stack.enter_async_context(
-                running(self.settings, Links(self.bus, links.cache, lambda: self.now))
+                running(self.settings, Links(self.bus, cache, lambda: self.now))
             )
             self.http = await stack.enter_async_context(
                 httpx.AsyncClient(
