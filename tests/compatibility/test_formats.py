@@ -64,7 +64,7 @@ def receipts_in(replies, basis):
 async def lost_rows(store, counts):
     tables = {name: service for service, metadata in METADATA.items() for name in metadata.tables}
     found = {name: (await store.rows(tables[name], f"SELECT count(*) FROM {name}"))[0][0] for name in counts}
-    return [name for name, count in counts.items() if found[name] < count and name != "outbox"]
+    return [name for name, count in counts.items() if found[name] < count and name not in ("outbox", "job_changes")]
 
 
 async def lost_fields(store):

@@ -43,12 +43,16 @@ async def planned_start(links):
 
 
 def worker_of(parent):
+    """Its newest, since other tests may have left it one that they share."""
     if not Path("/proc/self").exists():
         pytest.skip("finds the worker through /proc")
-    for folder in Path("/proc").glob("[0-9]*"):
-        if "solver.worker" in about(folder.name, "cmdline") and f"PPid:\t{parent}\n" in about(folder.name, "status"):
-            return int(folder.name)
-    raise AssertionError(f"process {parent} has no worker")
+    workers = [
+        int(folder.name)
+        for folder in Path("/proc").glob("[0-9]*")
+        if "solver.worker" in about(folder.name, "cmdline") and f"PPid:\t{parent}\n" in about(folder.name, "status")
+    ]
+    assert workers, f"process {parent} has no worker"
+    return max(workers, key=lambda pid: int(about(pid, "stat").rpartition(")")[2].split()[19]))  # when it started
 
 
 def about(pid, name):
