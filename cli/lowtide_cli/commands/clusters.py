@@ -26,6 +26,8 @@ Electricity = Annotated[
     bool, typer.Option("--electricity", help="Pay for energy alone, by its zone's series in LOWTIDE_PRICES.")
 ]
 
+PrometheusUrl = Annotated[str | None, typer.Option(help="The Prometheus that has its power meters.")]
+
 
 @app.callback(invoke_without_command=True)
 def clusters(context: typer.Context, as_json: AsJson = False) -> None:
@@ -77,7 +79,7 @@ def add(
     gpu_hour: GpuHour = None,
     egress_gb: EgressGb = None,
     electricity: Electricity = False,
-    prometheus_url: Annotated[str | None, typer.Option(help="The Prometheus that has its power meters.")] = None,
+    prometheus_url: PrometheusUrl = None,
     force: Annotated[bool, typer.Option("--force", help="Add it even if it cannot be reached.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -133,7 +135,7 @@ def set_fields(
     gpu_hour: GpuHour = None,
     egress_gb: EgressGb = None,
     electricity: Electricity = False,
-    prometheus_url: Annotated[str | None, typer.Option(help="The Prometheus that has its power meters.")] = None,
+    prometheus_url: PrometheusUrl = None,
     unset: Unset = None,
     as_json: AsJson = False,
 ) -> None:

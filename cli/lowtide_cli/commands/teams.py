@@ -19,6 +19,13 @@ COLUMNS = ("Team", "Domain", "Home", "Jobs", "CPUs", "GiB", "GPUs", "CO2 this mo
 
 Name = Annotated[str, typer.Argument(help="The team's name.", show_default=False)]
 
+MemGb = Annotated[float | None, typer.Option(help="The most memory, in GiB.")]
+Gpu = Annotated[int | None, typer.Option(help="The most GPUs, of all types together.")]
+CarbonBudgetG = Annotated[float | None, typer.Option(help="Grams of CO2 for each month.")]
+Home = Annotated[str | None, typer.Option("--home", "--home-cluster", help="The cluster that is its jobs' baseline.")]
+MaxPriority = Annotated[int | None, typer.Option(help="The highest priority that it may ask for.")]
+Namespace = Annotated[str | None, typer.Option(help="Where its Jobs are made.")]
+
 
 @app.callback(invoke_without_command=True)
 def teams(context: typer.Context, as_json: AsJson = False) -> None:
@@ -59,18 +66,16 @@ def add(
     group: Annotated[list[str] | None, typer.Option(help="A single-sign-on group of its own. Repeatable.")] = None,
     weight: Annotated[float | None, typer.Option(help="Its share of contended room. By default, 1.")] = None,
     cpu: Annotated[float | None, typer.Option(help="The most CPUs that it runs at once. The rest waits.")] = None,
-    mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
-    gpu: Annotated[int | None, typer.Option(help="The most GPUs, of all types together.")] = None,
+    mem_gb: MemGb = None,
+    gpu: Gpu = None,
     gpus: Annotated[
         list[str] | None, typer.Option(metavar="TYPE=COUNT", help="The most GPUs of one type. Repeatable.")
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="The most unfinished jobs. One more is refused.")] = None,
-    carbon_budget_g: Annotated[float | None, typer.Option(help="Grams of CO2 for each month.")] = None,
-    home: Annotated[
-        str | None, typer.Option("--home", "--home-cluster", help="The cluster that is its jobs' baseline.")
-    ] = None,
-    max_priority: Annotated[int | None, typer.Option(help="The highest priority that it may ask for.")] = None,
-    namespace: Annotated[str | None, typer.Option(help="Where its Jobs are made.")] = None,
+    carbon_budget_g: CarbonBudgetG = None,
+    home: Home = None,
+    max_priority: MaxPriority = None,
+    namespace: Namespace = None,
     service_account: Annotated[list[str] | None, typer.Option(help="One that it may run as. Repeatable.")] = None,
     priority_class: Annotated[list[str] | None, typer.Option(help="One for its manifests. Repeatable.")] = None,
     allowed_taint: Annotated[
@@ -123,19 +128,17 @@ def set_fields(
     group: Annotated[list[str] | None, typer.Option(help="Its single-sign-on groups. Repeatable.")] = None,
     weight: Annotated[float | None, typer.Option(help="Its share of contended room.")] = None,
     cpu: Annotated[float | None, typer.Option(help="The most CPUs that it runs at once.")] = None,
-    mem_gb: Annotated[float | None, typer.Option(help="The most memory, in GiB.")] = None,
-    gpu: Annotated[int | None, typer.Option(help="The most GPUs, of all types together.")] = None,
+    mem_gb: MemGb = None,
+    gpu: Gpu = None,
     gpus: Annotated[
         list[str] | None,
         typer.Option(metavar="TYPE=COUNT", help="The most GPUs of one type. TYPE=none lifts that. Repeatable."),
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="The most unfinished jobs.")] = None,
-    carbon_budget_g: Annotated[float | None, typer.Option(help="Grams of CO2 for each month.")] = None,
-    home: Annotated[
-        str | None, typer.Option("--home", "--home-cluster", help="The cluster that is its jobs' baseline.")
-    ] = None,
-    max_priority: Annotated[int | None, typer.Option(help="The highest priority that it may ask for.")] = None,
-    namespace: Annotated[str | None, typer.Option(help="Where its Jobs are made.")] = None,
+    carbon_budget_g: CarbonBudgetG = None,
+    home: Home = None,
+    max_priority: MaxPriority = None,
+    namespace: Namespace = None,
     service_account: Annotated[list[str] | None, typer.Option(help="Those that it may run as. Repeatable.")] = None,
     priority_class: Annotated[list[str] | None, typer.Option(help="Those for its manifests. Repeatable.")] = None,
     allowed_taint: Annotated[list[str] | None, typer.Option(help="The keys that it may tolerate. Repeatable.")] = None,
