@@ -50,8 +50,9 @@ class RabbitMQ(Server):
         self.api("DELETE", f"vhosts/{name}")
 
     def _answers(self) -> bool:
+        """It listens before it has finished booting, and until then takes its own queues for dead."""
         try:
-            return bool(self.api("GET", "health/checks/protocol-listener/amqp"))
+            return bool(self.api("GET", "health/checks/is-in-service"))
         except httpx.HTTPError:
             return False
 
