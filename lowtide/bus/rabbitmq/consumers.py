@@ -112,12 +112,18 @@ class Consumers:
             self.check()
 
     async def redeclare(self) -> None:
-        """Nobody is told when an exchange, a binding or the dead letters' queue is deleted."""
+        """Make again whatever was deleted, and give up a consumer that the broker has forgotten.
+
+        Nobody is told when an exchange, a binding or the dead letters' queue is deleted. Nor is a consumer told when
+        the broker deletes its queue by force, as it does while it boots or when the queue has crashed.
+        """
         async with self._reconnecting:
             for consumer, binding in list(self._wanted.items()):
                 if binding and binding.is_alive:
                     async with self._broker.talking():
-                        await consumer.declare(binding.channel)
+                        queue = await consumer.declare(binding.channel)
+                    if not queue.declaration_result.consumer_count:
+                        await self._broker.close(binding.channel)
 
     async def stop(self) -> None:
         bindings = [binding for binding in self._wanted.values() if binding]

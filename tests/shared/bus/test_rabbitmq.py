@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
+from aiormq.abc import ChannelFrame
+from pamqp import commands
 from structlog.testing import capture_logs
 
 from lowtide.bus import Bus
@@ -116,6 +118,21 @@ async def test_a_deleted_queue_is_made_again(bus, rabbitmq, amqp_url):
     await bus.publish(Rang())
     assert await eventually(lambda: inbox) == [Rang()]
     assert await bus.call(Echo(), seconds=30) == Echoed(text="hello")
+
+
+async def test_a_consumer_that_the_broker_drops_without_a_word_is_started_again(amqp_url):
+    async with open_rabbitmq(amqp_url, "hub", redeclare_seconds=0.2) as transport:
+        bus, inbox = Bus(transport), Inbox()
+        await bus.subscribe("ears", [Rang], inbox.take)
+        (binding,) = transport._consumers._wanted.values()
+
+        unanswered = commands.Basic.Cancel(binding.tag, nowait=True)
+        await binding.wire.write_queue.put(ChannelFrame.marshall(binding.wire.number, [unanswered]))
+
+        await eventually(lambda: binding.wire.is_closed)
+        await bus.publish(Rang())
+        assert await eventually(lambda: inbox) == [Rang()]
+        await bus.stop_consuming()
 
 
 async def test_a_deleted_exchange_and_dead_letter_queue_are_made_again(rabbitmq, amqp_url):
