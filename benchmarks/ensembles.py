@@ -1,6 +1,10 @@
 """Ensembles of real task lengths: beside fixed pools, and with a deadline beside without, on real grids.
 
 LOWTIDE_TEST_DATA=FOLDER OPENBLAS_NUM_THREADS=1 python benchmarks/ensembles.py [pools] [deadlines] [drawn] [hub]
+
+All but `hub` drive the hub's own admission and steps on a simulated clock. Nodes come at once, and no task fails. Plans
+use the built-in forecast, made from earlier rows, and are settled on actual values. Idle nodes' carbon is left out.
+Even with no time to wait, a case can emit more, since `random-selection` runs wider with a deadline.
 """
 
 import asyncio

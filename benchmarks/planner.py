@@ -1,6 +1,8 @@
 """`lowtide plan` beside greedy placement by arrival and beside CP-SAT alone; then the search with and without CP-SAT.
 
 LOWTIDE_TEST_DATA=FOLDER python benchmarks/planner.py [SEED...]
+
+Runs that are limited by time differ by about 1%. Greedy leaves out the carbon of the jobs that it strands.
 """
 
 import json

@@ -4,6 +4,10 @@ LOWTIDE_TEST_DATA=FOLDER python benchmarks/replay.py [NUMBER ...]
 
 Arrivals, runtimes (cut at a day) and CPU counts are from the trace. Memory and homes are drawn, each job may wait a
 day, and the fleet is sized to be 40% full.
+
+Weeks 4, 5, 6, 8, 9 and 10 were picked for a day with over twice the week's mean load. The bound also knows that nothing
+arrives after the week, which counts most in week 6, whose burst comes last. The order of clusters and of simultaneous
+jobs steers the search, and `lowtide replay jobs` sorts both by name, so its grams differ a little from these.
 """
 
 import csv

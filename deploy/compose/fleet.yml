@@ -6,6 +6,7 @@
 #   export FLEET_TARGETS=/path/to/targets.yml  # optional: more for Prometheus to scrape, as in prometheus/targets.yml
 #   docker compose -f docker-compose.yml -f deploy/compose/fleet.yml up --build --detach
 #
+# Give full paths, which user 10001 can read, and update the files in place.
 # Export a carbon service's keys too, by the names under decision-engine below. To plan on a file of past carbon, export
 # LOWTIDE_CARBON_FROM.
 

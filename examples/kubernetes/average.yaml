@@ -1,4 +1,5 @@
 # The sample target in three flavours, routed by the operator. Its namespace must be in the chart's brokerNamespaces.
+# Change each `image` to the one that you pushed for the chart.
 #
 #   kubectl -n demo apply -f examples/kubernetes/average.yaml
 

@@ -85,7 +85,9 @@ class JobOptions(Value):
         (), max_length=MOST_STEPS, description="The ids of its team's jobs that must have completed first"
     )
     image: Image | None = Field(None, description="By default, busybox. Naming one rules out local clusters")
-    command: Command = Field((), description="The program and its arguments. No shell reads them")
+    command: Command = Field(
+        (), description="The program and its arguments; no shell reads them. Left out, a named image's entrypoint runs"
+    )
     env: Environment = {}
     affinity_clusters: tuple[Name, ...] = Field((), description="The clusters it may run on. Empty means all")
     home_cluster: Name | None = Field(None, description="Where it would have run without Lowtide, and its data lies")

@@ -18,6 +18,7 @@ MAX_NESTING = 64
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _FENCED = re.compile(r"(\s*)```\w*[ \t\r]*(\n.*\n)```\s*", re.DOTALL)
+"""A Markdown code fence round the whole file, which is ignored."""
 _SPACE = re.compile(r"\s*")
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT_OR_ODD_SPACE = re.compile(rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|[\xa0\u3000\ufeff]")

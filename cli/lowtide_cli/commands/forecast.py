@@ -42,6 +42,8 @@ def forecast(
 ) -> None:
     """Forecast carbon intensity from its history, with no server.
 
+    Rows that hold only a provider's forecast count as history. The JSON is `{zones: {ZONE: [{time, value}]}}`.
+
     Example: `lowtide forecast --carbon carbon.csv --zone GB --hours 48`
     """
     from lowtide.files.carbon import read_carbon

@@ -78,6 +78,8 @@ def submit(
 
     A manifest with no `--id` runs again once its last run has ended. Give `--id` in a step that may be retried.
 
+    The JSON has each job's record, or `{job_id, errors}`, in the file's order.
+
     Example: `lowtide submit job.yaml --runtime 30m --deadline 8h`
     """
     from lowtide.client import ReplyLost

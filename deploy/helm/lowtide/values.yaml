@@ -55,7 +55,7 @@ dispatcher:
     limits: {memory: 1Gi}
 
 operator:
-  enabled: true
+  enabled: true # an upgrade to false releases every hold
   replicas: 2
   # Where KEDA asks for request rates, unless monitoring is enabled.
   prometheusUrl: ""
@@ -73,7 +73,7 @@ cpuScheduler:
   enabled: false
   image: "" # one built with LIBVIRT=true; by default, the image above
   libvirtHostPath: /run/libvirt
-  dataHostPath: /var/lib/lowtide-cpu-scheduler # the VMs' original pins, which must outlast the Pod
+  dataHostPath: /var/lib/lowtide-cpu-scheduler # the VMs' original pins, and this host's token for /status
   nodeSelector: {lowtide.dev/libvirt: "true"}
   resources:
     requests: {cpu: 50m, memory: 192Mi}

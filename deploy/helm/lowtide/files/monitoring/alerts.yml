@@ -49,6 +49,7 @@ groups:
             If the balance still falls, clients are forcing rough flavours: set LOWTIDE_ALLOW_FORCED_FLAVOURS=false on
             the router. Otherwise raise targetError, lower creditMin, or wait for a cleaner grid.
 
+      # This follows what services count, and not a queue's depth, so it ends while the letters are still there.
       # A counter with labels may be first scraped at 1, which increase() cannot see. Its `_created` twin dates it.
       - alert: LowtideEventsDeadLettered
         expr: |-

@@ -1,4 +1,7 @@
-"""The UK Carbon Intensity API, run by the National Energy System Operator."""
+"""The UK Carbon Intensity API, run by the National Energy System Operator.
+
+It overwrites its forecasts, so its history cannot show how good they were.
+"""
 
 from datetime import UTC, datetime, timedelta
 from functools import partial
