@@ -73,19 +73,19 @@ async def _connect(url: PostgresUrl) -> _Connection:
     *others, last = random.sample(url.dsns, len(url.dsns)) if url.is_shuffled else url.dsns
     for dsn in others:
         try:
-            return await _connect_to(dsn, url)
+            return await _connect_to(dsn, url, url.connect_seconds)
         except _TRY_NEXT_HOST:
             continue
     try:
-        return await _connect_to(last, url)
+        return await _connect_to(last, url, url.last_host_seconds)
     except exceptions.TargetServerAttributeNotMatched:
         raise ConnectionError("no host that answers takes writes") from None
 
 
-async def _connect_to(dsn: str, url: PostgresUrl) -> _Connection:
+async def _connect_to(dsn: str, url: PostgresUrl, seconds: int | None) -> _Connection:
     try:
         connection: _Connection = await asyncpg.connect(
-            dsn, timeout=url.connect_seconds, command_timeout=STATEMENT_SECONDS, connection_class=_Connection
+            dsn, timeout=seconds, command_timeout=STATEMENT_SECONDS, connection_class=_Connection
         )
     except _BAD_PARAMETER as error:
         raise refused(f"has a parameter that cannot be used: {error}", "Mend or remove it") from None
@@ -95,7 +95,7 @@ async def _connect_to(dsn: str, url: PostgresUrl) -> _Connection:
             for option in url.socket_options:
                 transport.get_extra_info("socket").setsockopt(*option)
         # A pooler greets its client with a process id of its own making.
-        backend_pid = await connection.fetchval(_SET_UP, timeout=url.connect_seconds)
+        backend_pid = await connection.fetchval(_SET_UP, timeout=seconds)
         connection.is_behind_pooler = backend_pid != connection.get_server_pid()
     except BaseException:
         connection.terminate()

@@ -8,7 +8,8 @@ from urllib.parse import quote, unquote, urlencode
 
 from lowtide.errors import Refusal
 
-CONNECT_SECONDS = 3
+CONNECT_SECONDS, LAST_HOST_SECONDS = 3, 10
+"""A silent host is soon passed over for the next. Giving up on the last fails a request, and it may only be busy."""
 _FORM = "Write postgresql://USER:PASSWORD@HOST:5432/DATABASE, with any punctuation in the password percent-encoded"
 _FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl")
 _SOCKET_OPTIONS = {
@@ -51,7 +52,8 @@ class PostgresUrl:
     """One for each host, for asyncpg. It reads `sslmode` and its kin, and sends the rest as settings of the server."""
     is_shuffled: bool
     connect_seconds: int | None
-    """For each host."""
+    """For each host but the one that is tried last."""
+    last_host_seconds: int | None
     socket_options: tuple[tuple[int, int, int], ...]
 
 
@@ -78,7 +80,9 @@ def parse_postgres_url(text: str, application_name: str) -> PostgresUrl:
     # A standby is of no use to a service that writes.
     given["target_session_attrs"] = "read-write" if writer == "any" and len(addresses) > 1 else writer
     is_shuffled = _choice(given, "load_balance_hosts", "disable", "random") == "random"
+    is_limit_given = "connect_timeout" in given
     connect_seconds = _number(given, "connect_timeout", CONNECT_SECONDS) or None
+    last_host_seconds = connect_seconds if is_limit_given else LAST_HOST_SECONDS
     options = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, min(1, _number(given, "keepalives", 1)))]
     for name, option in _SOCKET_OPTIONS.items():
         if value := _number(given, name, 0):
@@ -86,7 +90,7 @@ def parse_postgres_url(text: str, application_name: str) -> PostgresUrl:
                 raise refused(f"has {name}, which this system cannot set", "Remove it")
             options.append((socket.IPPROTO_TCP, getattr(socket, option), value))
     dsns = (f"postgresql://{login}/{database}?{urlencode({**address, **given})}" for address in addresses)
-    return PostgresUrl(tuple(dsns), is_shuffled, connect_seconds, tuple(options))
+    return PostgresUrl(tuple(dsns), is_shuffled, connect_seconds, last_host_seconds, tuple(options))
 
 
 def _split_login(text: str) -> tuple[str, str]:

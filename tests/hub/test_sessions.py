@@ -1,13 +1,11 @@
 """Sign-in links and sessions, on one hub and across replicas."""
 
 import asyncio
-from functools import partial
 
 import pytest
 from pydantic import SecretStr
 
 from lowtide.service.passes import make_pass
-from rigs.waiting import eventually
 from tests.hub.conftest import TOKEN, Hub, on_postgresql
 from tests.hub.makers import NOON, after
 
@@ -49,13 +47,7 @@ async def test_signing_out_ends_that_session_alone_and_does_not_renew_its_link(h
 async def test_replicas_agree_on_a_links_one_use_and_on_a_sessions_end(hub, hub_settings):
     async with Hub(hub_settings).started() as second:
         link = make_pass(TOKEN, NOON)
-
-        async def use_link(replica):
-            """On a busy machine, a hub may get no connection in time, and then says to try again."""
-            reply = await replica.call("POST", "sessions", token=link)
-            return reply.status_code != 503 and reply
-
-        replies = await asyncio.gather(*(eventually(partial(use_link, each)) for each in (hub, second) * 5))
+        replies = await asyncio.gather(*(each.call("POST", "sessions", token=link) for each in (hub, second) * 5))
         assert sorted(reply.status_code for reply in replies) == [201] + [401] * 9
         [session] = (reply.json()["token"] for reply in replies if reply.is_success)
         assert [await who(each, session) for each in (hub, second)] == ["admin", "admin"]

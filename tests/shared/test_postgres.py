@@ -115,6 +115,22 @@ async def test_hosts_that_are_down_or_silent_are_passed_over(postgres, postgres_
     assert answers == [name, name]
 
 
+@pytest.mark.parametrize(
+    ("query", "limits"), [("", [3, 10]), ("connect_timeout=5", [5, 5]), ("connect_timeout=0", [None, None])]
+)
+async def test_the_last_host_is_given_longer_unless_the_url_sets_a_limit(monkeypatch, query, limits):
+    given = []
+
+    async def connect(_dsn, **options):
+        given.append(options["timeout"])
+        raise TimeoutError
+
+    monkeypatch.setattr("asyncpg.connect", connect)
+    with pytest.raises(Unavailable, match="no answer in time"):
+        await ask(f"postgresql://{LOOPBACK}:{free_port()},{LOOPBACK}:{free_port()}/lowtide?{query}", "SELECT 1")
+    assert given == limits
+
+
 async def test_of_several_hosts_only_one_that_takes_writes_will_do(postgres, postgres_url):
     host = f"{LOOPBACK}:{postgres.port}"
     with pytest.raises(Unavailable, match="takes writes"):
