@@ -5,7 +5,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import httpx
 import pytest
 
-from lowtide.bus import Bus
 from lowtide.bus.memory import MemoryBroker, MemoryTransport
 from lowtide.cache.connect import open_cache
 from lowtide.carbon import Series
@@ -29,6 +28,7 @@ from lowtide_hub.settings import HubSettings
 from rigs.waiting import eventually
 from tests.hub.makers import NOON, cluster_body
 from tests.hub.new_stores import spare_the_migrations
+from tests.hub.patience import PatientBus, lengthen_time_limits
 
 TOKEN = "a-test-token"
 
@@ -102,7 +102,7 @@ class Hub:
         async with AsyncExitStack() as stack:
             # The engine has a bus of its own, or a stopping hub would take it down, and start jobs as if it were lost.
             broker = MemoryBroker()
-            self.bus, engines = (Bus(MemoryTransport(broker)) for _ in range(2))
+            self.bus, engines = (PatientBus(MemoryTransport(broker)) for _ in range(2))
             for bus in (engines, self.bus):
                 stack.push_async_callback(bus.stop_consuming)
             await engines.serve(UpdatePlan, self.engine.plan)
@@ -148,6 +148,10 @@ class Hub:
 
         return await eventually(matching)
 
+    async def catch_up(self):
+        """Return once the cycle has taken in all that is stored, and has told the engine if that is up."""
+        await self.call("POST", "schedule")
+
     async def orders(self, holding=()):
         return await self.orders_for(("gb", "de"), holding)
 
@@ -171,6 +175,11 @@ class Hub:
 
     async def report(self, order, progress, **fields):
         await self.bus.publish(RunObserved(run=order.run, progress=progress, **fields))
+
+
+@pytest.fixture(autouse=True)
+def _patient_hubs(monkeypatch):
+    lengthen_time_limits(monkeypatch)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

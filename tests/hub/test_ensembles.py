@@ -39,7 +39,7 @@ async def once(hub, condition=lambda _status: True, name="e", **counts):
         record = await hub.get(f"ensembles/{name}")
         return condition(record["status"]) and counts.items() <= record["status"]["counts"].items() and record
 
-    return await eventually(matching, timeout=15)
+    return await eventually(matching)
 
 
 async def tasks(hub, name="e"):

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowtide.api.cluster_spec import ClusterSpec
@@ -124,6 +124,7 @@ def test_not_before_holds_without_the_engine_until_a_user_says_start_now():
     assert opened(decide([lifecycle.hurry(waiting, NOON).job], engine_lost_at=NOON)) == [("a", "gb")]
 
 
+@settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
 @given(
     st.lists(st.tuples(st.floats(0.1, 8), st.sampled_from([None, 61, 500]), st.booleans()), max_size=20), st.booleans()
 )

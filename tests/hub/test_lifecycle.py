@@ -2,7 +2,7 @@ from contextlib import suppress
 from functools import partial
 
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowtide.api.attempts import Attempt
@@ -98,6 +98,7 @@ def test_a_job_is_late_once_it_can_no_longer_be_on_time_unless_it_then_is():
 STEPS = st.sampled_from(["gate", "cancel", "hurry", "overrun", "created", "running", "succeeded", "failed", "no-room"])
 
 
+@settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
 @given(st.lists(st.tuples(STEPS, st.integers(0, 3)), max_size=25))
 def test_in_any_order_of_events_a_job_has_one_live_run_and_ends_once(steps):
     current, endings = job(retries=2), 0

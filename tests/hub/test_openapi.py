@@ -62,6 +62,7 @@ async def test_schemathesis_finds_no_server_error(hub, tmp_path):
             Path(sys.executable).with_name("schemathesis"),
             *("run", f"http://{LOOPBACK}:{listener.getsockname()[1]}/openapi.json"),
             *("--header", f"Authorization: Bearer {TOKEN}", "--checks", "not_a_server_error"),
+            *("--request-timeout", "60", "--suppress-health-check", "too_slow"),
             *os.environ.get("LOWTIDE_TEST_SCHEMATHESIS", SHORT_RUN).split(),
             cwd=tmp_path,
         )

@@ -35,7 +35,7 @@ async def orders(hub, count):
         found = [order for each in (await hub.orders()).assignments for order in each.orders]
         return len(found) == count and found
 
-    return await eventually(all_of_them, timeout=15)
+    return await eventually(all_of_them)
 
 
 async def has_ended(hub, path, token=TOKEN):

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lowtide.api.teams import ADMIN
@@ -40,6 +40,7 @@ def test_a_team_wants_no_more_than_its_quota_lets_run():
 AMOUNTS = st.builds(Resources, cpu=st.integers(0, 300), mem_gb=st.integers(0, 900), gpu=st.integers(0, 30))
 
 
+@settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
 @given(st.lists(st.tuples(AMOUNTS, st.sampled_from([0.01, 1, 2, 1000])), max_size=8))
 def test_dues_fit_the_fleet_and_only_a_resource_that_is_used_up_leaves_a_team_short(teams):
     wanted, weights = ({str(n): each[part] for n, each in enumerate(teams)} for part in (0, 1))

@@ -17,7 +17,8 @@ from rigs.ports import LOOPBACK, free_port
 from tests.hub.conftest import TOKEN, Hub
 from tests.hub.makers import after, cluster_body
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
+"""After a slow answer, a page waits five times as long before it asks again."""
 
 
 class Tab:

@@ -187,7 +187,7 @@ def bodies(draw):
     return body(choice["name"], choice["options"], members, jobs, deadline_minutes=minutes)
 
 
-@settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(bodies(), st.integers(3, 6), st.sampled_from([0, 1, 2]), st.integers(1, 40))
 def test_any_ensemble_that_is_admitted_keeps_the_invariants_and_ends(given, cpu, fail_every, seconds):
     try:

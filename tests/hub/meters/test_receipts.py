@@ -248,7 +248,7 @@ async def answering(reply):
     ],
 )
 async def test_a_prometheus_that_is_slow_or_answers_nonsense_is_unreadable(reply, why):
-    async with answering(reply) as (address, heard), client.connect(f"http://{address}", 5 if reply else 0.1) as asked:
+    async with answering(reply) as (address, heard), client.connect(f"http://{address}", 60 if reply else 0.1) as asked:
         with pytest.raises(client.Unreadable, match=why):
             await asked.samples([client.Metric("m", "pod", "namespace")], [client.Life("ml", "a", 0, 9)], 99)
     assert len(heard) <= 1

@@ -1,4 +1,4 @@
-"""A real hub and a real engine on one bus, with carbon from files. The test plays the dispatcher."""
+"""A real hub and a real engine on one broker, with carbon from files. The test plays the dispatcher."""
 
 import os
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -7,8 +7,10 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from lowtide.bus.memory import MemoryBroker, MemoryTransport
+from lowtide.cache.connect import open_cache
 from lowtide.errors import Unavailable
-from lowtide.service.links import Links, open_links
+from lowtide.service.links import Links
 from lowtide_decision_engine import bootstrap as engine_bootstrap
 from lowtide_decision_engine.placement.solver.process import Solver
 from lowtide_decision_engine.settings import EngineSettings
@@ -19,6 +21,7 @@ from tests.engine.engines import UNSET, client_of
 from tests.hub.conftest import TOKEN, Hub
 from tests.hub.makers import NOON
 from tests.hub.new_stores import spare_the_migrations
+from tests.hub.patience import PatientBus
 
 HOURS = [NOON + timedelta(hours=hour) for hour in range(-48, 49)]
 FILES = {
@@ -110,10 +113,14 @@ async def started_fleet(tmp_path, carbon_files, solver, **hub_settings):
     engine = EngineSettings(**dict.fromkeys(UNSET) | offline_settings() | usual, carbon=carbon_files)
     engine = engine.model_copy(update={"network_g_per_gb": ROUTES})
     async with AsyncExitStack() as stack:
-        opened = await stack.enter_async_context(open_links(fleet.settings, "test"))
-        fleet.bus, links = opened.bus, Links(opened.bus, opened.cache, lambda: fleet.now)
+        # Each has a bus of its own, or a stopping hub would take the engine down, and start jobs as if it were lost.
+        broker = MemoryBroker()
+        fleet.bus, engines = (PatientBus(MemoryTransport(broker)) for _ in range(2))
+        for bus in (engines, fleet.bus):
+            stack.push_async_callback(bus.stop_consuming)
+        fleet.line, fleet.cache = Cuttable(fleet.bus), await stack.enter_async_context(open_cache(None))
+        links = Links(engines, fleet.cache, lambda: fleet.now)
         await stack.enter_async_context(engine_bootstrap.running(engine, links, solver))
-        fleet.line, fleet.cache = Cuttable(opened.bus), opened.cache
         app = await stack.enter_async_context(hub_bootstrap.running(fleet.settings, replace(links, bus=fleet.line)))
         fleet.http = await stack.enter_async_context(client_of(app))
         fleet.http.headers["Authorization"] = f"Bearer {TOKEN}"

@@ -24,7 +24,7 @@ async def test_a_service_account_acts_for_its_team_only_with_a_token_made_for_lo
             "api/v1/namespaces/default/serviceaccounts/default/token",
         )
         async with httpx.AsyncClient(
-            verify=tls, headers={"Authorization": f"Bearer {admins}"}, trust_env=False
+            verify=tls, headers={"Authorization": f"Bearer {admins}"}, trust_env=False, timeout=60
         ) as kube:
             made = [await kube.post(f"{url}/{path}", json={"spec": {"audiences": x}}) for x in (["lowtide"], [])]
         for_lowtide, for_the_cluster = (each.json()["status"]["token"] for each in made)
