@@ -7,8 +7,9 @@ import httpx
 
 from lowtide.service.links import Links
 from lowtide_hub.settings import HubSettings
+from rigs.waiting import eventually
 from tests.engine.engines import engine
-from tests.engine.traffic.routed import IdleSolver
+from tests.engine.traffic.routed import SHOP, IdleSolver
 from tests.hub.conftest import TOKEN, Hub
 from tests.hub.makers import NOON
 from tests.hub.reports.books import billed, moved_back, of_every_kind, store
@@ -41,6 +42,15 @@ async def close_a_month(hub):
     await store(hub, [late])
 
 
+async def tables_are_ready(engine_http):
+    """An engine migrates in the background, and until then answers 503 for what it keeps."""
+
+    async def can_look_up():
+        return (await engine_http.get(f"/config/{SHOP}")).status_code != 503
+
+    await eventually(can_look_up)
+
+
 @asynccontextmanager
 async def open_site(folder, database_url=None, now=NOON, plans_start=None, **engine_settings):
     store = {"data_dir": folder, "database_url": database_url}
@@ -50,4 +60,5 @@ async def open_site(folder, database_url=None, now=NOON, plans_start=None, **eng
         hub.started(),
         engine(clock=lambda: hub.now, solver=IdleSolver(), **store, **engine_settings) as (links, http),
     ):
+        await tables_are_ready(http)
         yield Site(hub, http, links)

@@ -49,11 +49,15 @@ class Store:
     async def rows(self, service: str, query: str) -> list[tuple]:
         if self.url:
             return [tuple(row) for row in await self._on_postgresql("fetch", query)]
+        # A running service needs the event loop to finish its write, and this one may be waiting for that.
+        return await asyncio.to_thread(self._on_sqlite, service, query)
+
+    def _on_sqlite(self, service: str, query: str) -> list[tuple]:
         with closing(self._sqlite(service)) as connection:
             return connection.execute(query).fetchall()
 
     def _sqlite(self, service: str) -> sqlite3.Connection:
-        return sqlite3.connect(self.data_dir / f"{service}.db", isolation_level=None)
+        return sqlite3.connect(self.data_dir / f"{service}.db", isolation_level=None, timeout=60)
 
     async def _on_postgresql(self, method: str, sql: str):
         connection = await asyncpg.connect(self.url, ssl=False)

@@ -167,7 +167,7 @@ async def test_an_overrun_keeps_its_room_and_is_replanned_around(hub):
     await hub.submit("next", cpu=8)
     hub.now = after(0.5)
     await hub.record_once(lambda record: record["status"]["overrun"])
-    await eventually(lambda: hub.engine.offers["gb"].holds[0][1] > hub.now.timestamp())
+    await eventually(lambda: any(end > hub.now.timestamp() for _, end, *_ in hub.engine.offers["gb"].holds))
     blocked = await hub.record_once(lambda record: "Waiting for room" in gate(record)["reason"], "next")
     assert gate(blocked)["status"] == "closed"
 

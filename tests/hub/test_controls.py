@@ -101,6 +101,7 @@ async def test_the_switch_needs_no_engine_respects_room_and_expires(hub):
     assert not is_open(await hub.get("appwrappers/c"))
 
     hub.now = after(0.6)
+    await hub.catch_up()  # a turn that is under way still has the switch on
     await hub.report(first, "ended", outcome="succeeded", started_at=NOON)
     await hub.record_once(lambda record: record["status"]["phase"] == "Completed")
     hub.engine.is_up = True

@@ -96,6 +96,7 @@ async def test_any_replica_knows_recent_use_and_it_goes_with_its_team(hub):
     await hub.report(order, "ended", started_at=NOON, ended_at=hub.now, outcome="succeeded")
     await hub.record_once(lambda record: record["receipt"])
     (await hub.call("DELETE", "teams/red")).raise_for_status()
+    await hub.catch_up()  # a turn that is under way still knows the team, and would save its use
     hub.now += HALF_LIFE
     await hub.call("POST", "schedule")
     async with open_database(hub.settings, "hub") as database, database.read() as connection:

@@ -70,7 +70,7 @@ async def test_a_link_signs_in_leaves_the_address_bar_and_its_session_ends(tab):
     await tab.page.reload()
     await tab.shows("No cluster yet")
     tab.hub.now += timedelta(hours=12)
-    await tab.go("jobs", "Your session has ended")
+    await tab.shows("Your session has ended")
 
 
 async def test_a_link_works_once_and_sign_out_ends_the_session_on_the_hub(tab):
@@ -94,7 +94,7 @@ async def test_a_typed_token_is_not_kept_and_its_session_ends_when_it_is_revoked
     await tab.shows("Fleet")
     assert red not in await tab.page.evaluate("JSON.stringify([sessionStorage, localStorage])")
     await tab.hub.call("DELETE", "teams/red/tokens")
-    await tab.go("jobs", "Your session has ended")
+    await tab.shows("Your session has ended")
 
 
 async def test_signing_out_of_a_hub_that_is_away_says_that_the_session_lasts(tab):
@@ -320,6 +320,7 @@ async def test_the_form_takes_a_node_selector_and_tolerations(tab):
 async def test_without_the_hub_the_last_picture_stays_until_it_is_back(tab):
     await add_cluster(tab.hub)
     await tab.sign_in()
+    await tab.shows("100 g/kWh")
     async with tab.page.expect_download() as download:
         await tab.button("Report as CSV").click()
     assert "assumed_saved_g" in (await (await download.value).path()).read_text()

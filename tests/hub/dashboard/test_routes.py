@@ -11,6 +11,7 @@ from lowtide_decision_engine.settings import EngineSettings
 from lowtide_decision_engine.traffic.store import history
 from lowtide_hub.dashboard.landscape import intensity_at, landscape
 from rigs.waiting import eventually
+from tests.compatibility.site import tables_are_ready
 from tests.engine.engines import engine
 from tests.engine.traffic.routed import SHOP, IdleSolver, config
 from tests.hub.conftest import TOKEN, hub, hub_settings, on_sqlite  # noqa: F401
@@ -57,6 +58,7 @@ async def test_a_retired_service_is_not_shown_and_its_history_ages_out(hub_setti
             services = (await links.bus.call(ReadTraffic(since=NOON), seconds=10)).services
             return [each.name for each in services if each.history]
 
+        await tables_are_ready(http)
         await http.put(f"/config/{SHOP}", json=config())
         assert await eventually(told) == [SHOP]
         (await http.delete(f"/config/{SHOP}")).raise_for_status()

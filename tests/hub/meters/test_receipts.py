@@ -93,6 +93,8 @@ async def test_meters_that_are_read_after_the_close_adjust_the_next_month(hub, p
     await run(hub, pod("train.v1-abcde"), submitted=0)
     hub.now = after(MIDNIGHT)
     assert (await close(hub))["awaiting_meters"] == 1
+    # A try that failed only after the clock had moved on would put off the next for hours.
+    await hub.record_once(lambda record: "could not be reached" in record["receipt"]["why_modelled"])
     await change(hub, prometheus_url=prometheus_url)
     receipt = await settled(hub, at=MIDNIGHT + 400)
     january, february = [verified((await files_of(hub, month))[0]) for month in ("2030-01", "2030-02")]

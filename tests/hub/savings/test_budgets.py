@@ -277,6 +277,7 @@ async def test_a_quote_is_for_a_place_that_the_team_can_afford(fleet):
     await clean_and_dirty(fleet, 35)
     await submit(fleet, "a")
     await start(fleet, "a")
+    await fleet.catch_up()
     quote = await fleet.quote(team="red", deadline_minutes=90)
     assert (quote["cluster"], quote["estimated_co2_g"]) == ("clean", 6)
     assert f"{BECAUSE} 35 g" in quote["reason"]
@@ -289,6 +290,7 @@ async def test_a_quote_leaves_waiting_jobs_their_part_of_the_budget(fleet):
     await clean_and_dirty(fleet, 105)
     await submit(fleet, "a")
     await start(fleet, "a")
+    await fleet.catch_up()
     assert (await fleet.quote(team="red"))["cluster"] == "dirty"
     await submit(fleet, "b", **LATER)
     await planned(fleet, "b")

@@ -109,4 +109,5 @@ async def test_a_quote_knows_what_runs_against_the_quota(fleet):
     await fleet.cluster("one", 100, **STATED)
     await fleet.submit_as(red := await fleet.add_team(quota={"cpu": 4}))
     await fleet.order()
+    await fleet.catch_up()
     assert (await fleet.quote(red))["start"] == "2030-01-31T13:00:00Z"

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from lowtide_hub.webhooks.signing import signed_headers
 from tests.hub.conftest import on_sqlite, refused
+from tests.hub.makers import after
 from tests.hub.webhooks.conftest import SECRET, change, webhooks_of
 
 
@@ -50,7 +51,7 @@ async def test_a_secret_that_is_left_out_is_made_and_shown_once(hub, receiver):
     assert (await hub.call("PATCH", "teams/red", wanted, token)).status_code == 403
     [secret] = (await change(hub, **wanted))["made_secrets"].values()
     assert secret not in str([await change(hub, **wanted), await hub.get("teams")])
-    await hub.submit_as(token)
+    await hub.submit_as(token, not_before=after(600).isoformat())  # past its gate, a cancel would not end it
     await hub.call("DELETE", "appwrappers/a")
     assert (await receiver.got(1))[0].is_signed_with(secret)
     assert (await change(hub, webhooks=None))["webhooks"] == []
