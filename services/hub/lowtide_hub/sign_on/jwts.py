@@ -59,6 +59,7 @@ class UncheckedJwt:
     issuer: str
     algorithm: str
     key_id: object
+    media_type: object
 
     @classmethod
     def read(cls, text: str) -> "UncheckedJwt":
@@ -68,10 +69,11 @@ class UncheckedJwt:
             found = jwt.decode_complete(text, options={"verify_signature": False})
         except (jwt.PyJWTError, ValueError, RecursionError):
             raise NotSignedIn("The JWT cannot be read.") from None
-        algorithm, issuer = found["header"].get("alg"), found["payload"].get("iss")
+        header = found["header"]
+        algorithm, issuer = header.get("alg"), found["payload"].get("iss")
         if not isinstance(algorithm, str) or algorithm not in KEY_TYPES:
             raise NotSignedIn(f"The JWT's algorithm is not one of {', '.join(KEY_TYPES)}.")
-        return cls(text, issuer if isinstance(issuer, str) else "", algorithm, found["header"].get("kid"))
+        return cls(text, issuer if isinstance(issuer, str) else "", algorithm, header.get("kid"), header.get("typ"))
 
     def claims(self, keys: Iterable[Key], issuer: str, audience: str, now: datetime) -> Claims | None:
         """None if none of the keys signed it."""
@@ -100,6 +102,11 @@ class UncheckedJwt:
             _check_times(claims, now.timestamp())
             return claims
         return None
+
+    def is_access_token(self, claims: Claims) -> bool:
+        """Whether its type, as in RFC 9068, or its checked claims' scope says so. An ID token need have no mark."""
+        is_typed = str(self.media_type).lower().removeprefix("application/") == "at+jwt"
+        return is_typed or "scope" in claims or "scp" in claims
 
     def _may_be_signed_by(self, key: Key) -> bool:
         is_of_its_kind = key.key_type == KEY_TYPES[self.algorithm] and key.algorithm in (None, self.algorithm)
