@@ -54,15 +54,15 @@ def late(name="urgent", size=4, plan=None, **fields):
 UNPLACED = Plan(place=None, made_at=NOON, reason="There is no room.")
 
 
-def preemptions(waiting, live, clusters=(GB,), now=NOON, nodes=None, **fields):
+def preemptions(waiting, live, clusters=(GB,), now=NOON, nodes=None, rules=RULES, **fields):
     """`nodes` answers the questions to dispatchers."""
     fleet = FleetState(now, fleet_of(*clusters), live, **fields)
     queue = queue_of(waiting, fleet.clusters, now)
     askers = queue.askers(queue.pressed.take(now), fleet.clusters, now)
-    first = decide_preemptions(askers, fleet, RULES, {})
+    first = decide_preemptions(askers, fleet, rules, {})
     if not (first.questions and nodes):
         return first
-    return decide_preemptions(askers, fleet, RULES, {key: nodes(call) for key, call in first.questions.items()})
+    return decide_preemptions(askers, fleet, rules, {key: nodes(call) for key, call in first.questions.items()})
 
 
 def stopped(waiting, live, **fields):

@@ -5,7 +5,6 @@ deadlines outrank carbon: jobs start as room allows, in the queue's order. Eithe
 left of its team's quota and carbon budget.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,7 +25,7 @@ from lowtide_hub.scheduling import timing
 from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choices, start_g
 from lowtide_hub.scheduling.queued_jobs import JobClass, Line, QueuedJob
 from lowtide_hub.scheduling.room import Room, by_cluster, holds_on
-from lowtide_hub.scheduling.spending import within_carbon_price
+from lowtide_hub.scheduling.spending import does_price_bind, within_carbon_price
 from lowtide_hub.scheduling.timing import GateMode, GateRules, has_come
 from lowtide_hub.scheduling.turns import TeamTurns
 
@@ -151,7 +150,7 @@ class _Turn:
 
     @cached_property
     def _has_prices(self) -> bool:
-        return math.isfinite(self._rules.carbon_price) and any(x.spec.has_prices for x in self._fleet.clusters.values())
+        return does_price_bind(self._fleet, self._rules)
 
     @property
     def _may_say_more(self) -> bool:

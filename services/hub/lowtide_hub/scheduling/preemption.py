@@ -6,12 +6,13 @@ its team's quota and its budget are kept for it like any running job's, and it h
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import chain, islice
 from typing import NamedTuple
 
 from lowtide.api.attempts import Preemption
+from lowtide.carbon_price import price_in_words
 from lowtide.messages.planning import Place
 from lowtide.messages.runs import NodeRooms, ReadNodeRooms
 from lowtide.resources import Resources
@@ -21,6 +22,7 @@ from lowtide_hub.scheduling.choices import FleetState, Option, affordable, choic
 from lowtide_hub.scheduling.gates import OpenGate
 from lowtide_hub.scheduling.nodes import NodeAnswers, NodeQuestion, Nodes, has_nodes, like_for_like, shows_nodes
 from lowtide_hub.scheduling.queued_jobs import Line, QueuedJob
+from lowtide_hub.scheduling.spending import does_price_bind, losses
 from lowtide_hub.scheduling.tenants import Tenant, Tenants
 from lowtide_hub.scheduling.timing import GateRules
 from lowtide_hub.scheduling.victims import (
@@ -63,6 +65,20 @@ class Preemptions:
     """What the dispatchers must say of their Nodes before some of those can be decided."""
 
 
+class _Way(NamedTuple):
+    """One way to be on time."""
+
+    option: Option
+    victims: list[Victim]
+    loss: float
+    """What it costs beyond the carbon price."""
+
+    @property
+    def harm(self) -> tuple[bool, float, int]:
+        """Least if it stops nothing. Then the carbon price counts, and then how many it stops."""
+        return bool(self.victims), self.loss, len(self.victims)
+
+
 def decide_preemptions(askers: Askers, fleet: FleetState, rules: GateRules, nodes: NodeAnswers) -> Preemptions:
     return _Turn(askers, fleet, rules, nodes).decide()
 
@@ -71,7 +87,7 @@ class _Turn:
     def __init__(self, askers: Askers, fleet: FleetState, rules: GateRules, nodes: NodeAnswers) -> None:
         self._askers, self._fleet, self._now, self._nodes = askers, fleet, fleet.now, nodes
         self._margin, self._budgets = max(rules.margin, LEAST_MARGIN), dict(fleet.budgets)
-        self._tenants = Tenants(fleet, askers.demands)
+        self._rules, self._tenants = rules, Tenants(fleet, askers.demands)
         self._candidates_on = cache(lambda cluster: Candidates(self._tenants, cluster, fleet.now))
         self._stoppable: dict[str, list[Victim]] = {}
         """By cluster, for the job that is being weighed."""
@@ -101,22 +117,19 @@ class _Turn:
         if any(not self._lacks(job, each, by_estimates) for each in options):
             return
         at_once = Outlook(now.timestamp(), lambda each: each.is_leaving and each.end <= by_then, is_later=False)
-        if not (found := self._best(job, options, at_once)) or not found[1]:
+        if not (way := self._best(job, options, at_once)) or not way.victims:
             return
         if questions := self._open_questions(job, options):
             self._decided.questions |= questions
             self._decided.put_off[job] = now
             return
-        option, victims = found
-        grace = max(each.job.spec.grace for each in victims)
-        if option.cluster.why_not_for(grace + job.terms.longest_runtime, now):
-            return
+        grace = _grace(way.victims)
         if now < (soonest := job.earliest_start - grace):
             self._decided.put_off[job] = soonest
-        elif now < (last := latest - grace - self._margin) and self._may_need_fewer(job, options, last, len(victims)):
+        elif now < (last := latest - grace - self._margin) and self._may_harm_less(job, options, last, way):
             self._decided.put_off[job] = min(last, now + max(self._margin, (last - now) / 4))
         else:
-            self._swap(job, option, victims, list(filter(at_once.is_gone, self._tenants.on[option.cluster.name])))
+            self._swap(job, way, list(filter(at_once.is_gone, self._tenants.on[way.option.cluster.name])))
 
     def _options(self, job: QueuedJob) -> list[Option]:
         """Where a run of it found no room, the counts have proved wrong, and nothing is stopped on their word."""
@@ -133,20 +146,26 @@ class _Turn:
         asked = {NodeQuestion(job.job_class, x.cluster.name, x.gpu_type): x.cluster for x in seen}
         return {each: each.as_call(cluster) for each, cluster in asked.items() if each not in self._nodes}
 
-    def _may_need_fewer(self, job: QueuedJob, options: Sequence[Option], last: datetime, count: int) -> bool:
+    def _may_harm_less(self, job: QueuedJob, options: Sequence[Option], last: datetime, way: _Way) -> bool:
         """Whether it is worth waiting until then: its plan is on time, or jobs in its way may end early."""
         if job.place and not job.is_late:
             return True
         found = self._best(job, options, Outlook(last.timestamp(), lambda each: each.early_end <= last.timestamp()))
-        return bool(found and len(found[1]) < count)
+        return bool(found and found.harm < way.harm)
 
-    def _best(self, job: QueuedJob, options: Sequence[Option], outlook: Outlook) -> tuple[Option, list[Victim]] | None:
-        """The option that needs the fewest victims, and then those of the lowest priority."""
-        found = []
-        for option in options:
-            if (victims := self._fewest(job, option, outlook)) is not None:
-                found.append(((len(victims), max((x.job.spec.priority for x in victims), default=0)), option, victims))
-        return min(found, key=lambda each: each[0])[1:] if found else None
+    def _best(self, job: QueuedJob, options: Sequence[Option], outlook: Outlook) -> _Way | None:
+        """The way that does the least harm, and then stops those of the lowest priority."""
+        fleet, rules, start = self._fleet, self._rules, datetime.fromtimestamp(outlook.start, UTC)
+        lost = losses(job, options, fleet, rules) if does_price_bind(fleet, rules) else [0.0] * len(options)
+        found = [
+            _Way(option, victims, loss)
+            for option, loss in zip(options, lost, strict=True)
+            if (victims := self._fewest(job, option, outlook)) is not None
+            and not (victims and option.cluster.why_not_for(_grace(victims) + job.terms.longest_runtime, start))
+        ]
+        return min(
+            found, key=lambda x: (x.harm, max((v.job.spec.priority for v in x.victims), default=0)), default=None
+        )
 
     def _fewest(self, job: QueuedJob, option: Option, outlook: Outlook) -> list[Victim] | None:
         """Until a cluster's dispatcher has been asked about its Nodes, this is only the least that it could be."""
@@ -179,16 +198,21 @@ class _Turn:
                 found.append(Tenant(cluster, work.team, demand, starts, ends, ends, work))
         return sorted(found, key=lambda each: each.start)[:MOST_PLANNED]
 
-    def _swap(self, job: QueuedJob, option: Option, victims: Sequence[Victim], leaving: Sequence[Tenant]) -> None:
+    def _swap(self, job: QueuedJob, way: _Way, leaving: Sequence[Tenant]) -> None:
+        option, victims = way.option, way.victims
         now, cluster, team, count = self._now, option.cluster.name, job.job_class.team, len(victims)
         grams = start_g(job, option.site, now, self._fleet.carbon)
         if budget := self._budgets.get(job.terms.team or ""):
             self._budgets[team] = budget.with_started(grams)
+        reason = f"It would have been late, so it takes the room of {count} preempted job{'s' * (count > 1)}."
+        if way.loss:
+            price = price_in_words(self._rules.carbon_price)
+            reason += f" That is not known to be within {price}, but its deadline leaves no other room."
         plan = Plan(
             place=Place(cluster=cluster, start=now, gpu_type=option.gpu_type),
             made_at=now,
             estimated_co2_g=round(grams, 9),
-            reason=f"It would have been late, so it takes the room of {count} preempted job{'s' * (count > 1)}.",
+            reason=reason,
         )
         awaited = (*(each.tenant for each in victims), *leaving)
         stops, awaits = [self._stop(x, job) for x in victims], tuple(x.run_id for x in awaited if x.job)
@@ -209,3 +233,7 @@ class _Turn:
             whom = f"the job {job.name!r}" if team == job.job_class.team else "another team's job"
             why = f"for {whom}, which has a higher priority and would have been late"
         return preempt(victim.job, Preemption(at=self._now, ground=victim.ground), job.id, why)
+
+
+def _grace(victims: Sequence[Victim]) -> timedelta:
+    return max(each.job.spec.grace for each in victims)

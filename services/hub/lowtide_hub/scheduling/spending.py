@@ -1,17 +1,18 @@
-"""Keeps a job that starts with no plan within the carbon price, as far as the hub alone can tell.
+"""Keeps a job that starts with no plan, or preempts others, within the carbon price, as far as the hub alone can tell.
 
 It knows list prices and each zone's last intensity. Only the engine knows what electricity costs.
 """
 
 import math
+from collections.abc import Sequence
 
 from lowtide.carbon_price import (
-    GRAMS_PER_TONNE,
     baseline_clusters,
     cleanest_of,
     costed_beside,
     egress_cost,
     is_worth,
+    loss,
     priced_part,
 )
 from lowtide.prices import spot_cost
@@ -25,25 +26,39 @@ def within_carbon_price(
     job: QueuedJob, among: list[Option], fleet: FleetState, mode: GateMode, rules: GateRules
 ) -> list[Option]:
     """Those that are worth their cost, in their order. The rest follow, the least dear first, if it cannot wait."""
-    terms, usable = job.terms, job.job_class.eligibility.usable
+    terms = job.terms
     if terms.is_moving or not among or (len(among) == 1 and among[0].is_plan_of(job)):
         return among
-    names = [name for name in baseline_clusters(terms) if name in fleet.clusters] or usable
-    homes = [candidate_of(fleet.clusters[name].site, fleet) for name in names]
-    home = homes[cleanest_of(homes, terms.demand)]
+    is_plan_due = job.place and job.place.start - rules.slot <= fleet.now
     worth, dear = [], []
-    for option in among:
-        extra, saved_g = _extra_cost(job, option.site, home.site, fleet), _saved_g(job, option.site, home, fleet)
-        is_as_planned = job.place and option.is_plan_of(job) and job.place.start - rules.slot <= fleet.now
-        if is_as_planned or is_worth(extra, saved_g, rules.carbon_price):
+    for option, lost in zip(among, losses(job, among, fleet, rules), strict=True):
+        if not lost or (is_plan_due and option.is_plan_of(job)):
             worth.append(option)
         else:
-            loss = extra - rules.carbon_price * (0 if math.isnan(saved_g) else saved_g) / GRAMS_PER_TONNE
-            dear.append((math.inf if math.isnan(loss) else loss, option))
+            dear.append((lost, option))
     is_pressed = terms.hurried or mode.is_released or has_come(no_delay_from(job, rules), fleet.now)
     if not is_pressed and (worth or terms.deadline):
         return worth
     return worth + [option for _, option in sorted(dear, key=lambda each: each[0])]
+
+
+def does_price_bind(fleet: FleetState, rules: GateRules) -> bool:
+    return math.isfinite(rules.carbon_price) and any(each.spec.has_prices for each in fleet.clusters.values())
+
+
+def losses(job: QueuedJob, among: Sequence[Option], fleet: FleetState, rules: GateRules) -> list[float]:
+    """What each costs beyond the worth of its saving: 0 within the carbon price, and infinity if that is unknown."""
+    names = [name for name in baseline_clusters(job.terms) if name in fleet.clusters]
+    homes = [candidate_of(fleet.clusters[name].site, fleet) for name in names or job.job_class.eligibility.usable]
+    home = homes[cleanest_of(homes, job.terms.demand)]
+
+    def loss_on(site: Site) -> float:
+        extra, saved_g = _extra_cost(job, site, home.site, fleet), _saved_g(job, site, home, fleet)
+        if is_worth(extra, saved_g, rules.carbon_price):
+            return 0
+        return math.inf if math.isnan(extra) else loss(extra, 0 if math.isnan(saved_g) else saved_g, rules.carbon_price)
+
+    return [loss_on(each.site) for each in among]
 
 
 def _extra_cost(job: QueuedJob, site: Site, home: Site, fleet: FleetState) -> float:

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowtide.carbon_price import (
-    GRAMS_PER_TONNE,
     baseline_clusters,
     cleanest_of,
     costed_beside,
     egress_cost,
     is_worth,
+    loss,
     priced_part,
 )
 from lowtide.messages.planning import Offer, WaitingJob
@@ -156,7 +156,7 @@ class Limit:
     def losses(self, slots: range) -> Floats:
         """What each spot costs beyond the worth of its saving. Of unknown ones, the baseline's cluster is least."""
         extra_cost, saved_g, _ = self.trade(slots)
-        losses = extra_cost - self.spending.rules.carbon_price * np.nan_to_num(saved_g) / GRAMS_PER_TONNE
+        losses: Floats = loss(extra_cost, np.nan_to_num(saved_g), self.spending.rules.carbon_price)
         is_elsewhere = np.arange(len(losses))[:, None] != self.baseline.region
         return np.where(np.isnan(losses), UNKNOWN_LOSS * (1 + is_elsewhere), losses)
 

@@ -1,9 +1,7 @@
 """What the carbon price has ruled out, in words and figures."""
 
-import math
-
-from lowtide.carbon_price import GRAMS_PER_TONNE
-from lowtide.figures import grams, money, stamp
+from lowtide.carbon_price import price_in_words, trade_in_words
+from lowtide.figures import stamp
 from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
 from lowtide_decision_engine.placement.fleet.spending import Limit
 from lowtide_decision_engine.placement.planner.model import Spot
@@ -23,16 +21,10 @@ def why_beyond_the_price(fleet: Fleet, entry: Entry, limit: Limit, spot: Spot) -
 
 
 def _the_price(fleet: Fleet) -> str:
-    return f"the carbon price of {fleet.rules.carbon_price:,.10g} per tonne (LOWTIDE_CARBON_PRICE)"
+    return price_in_words(fleet.rules.carbon_price)
 
 
 def _figures(limit: Limit, spot: Spot) -> str:
     trade, baseline = limit.trade(range(spot.slot, spot.slot + 1)), limit.baseline
     extra, saved_g = float(trade.extra_cost[spot.region, 0]), float(trade.saved_g[spot.region, 0])
-    against = f"its baseline ({baseline.site.cluster} at {stamp(baseline.start)})"
-    if math.isnan(extra):
-        return f"its extra cost over {against} is unknown, since a price is missing"
-    more = f"it costs {money(extra)} more than {against}"
-    if not saved_g > 0:
-        return f"{more} and {'is not known to save' if math.isnan(saved_g) else 'saves no'} carbon"
-    return f"{more} to save {grams(saved_g)}, which is {money(extra / saved_g * GRAMS_PER_TONNE)} per tonne"
+    return trade_in_words(extra, saved_g, f"its baseline ({baseline.site.cluster} at {stamp(baseline.start)})")
