@@ -43,7 +43,7 @@ class Simulation:
             fleet_of(cluster("gb", cpu=cpu, gpu=2), cluster("de", cpu=cpu)),
         )
         self.intensity, self.taken, self.closed = {"gb": (400,), "de": (50,)}, {}, {}
-        self.kinds = {"gb": Kind(), "de": Kind()}
+        self.kinds, self.money = {"gb": Kind(), "de": Kind()}, {}
         self.launched, self.history, self.ends, self.most_out = {}, [], {}, 0
         self.ensemble = self._admission().admit(parse(EnsembleSpec, given), uid, model or {})
         self.ensemble = with_first_sizes(self.ensemble, self._fleet())
@@ -130,4 +130,5 @@ class Simulation:
                 for name, home in homes.items()
             },
             started_at={job_id: task.launched_at for job_id, task in self.ensemble.out.items()},
+            **self.money,
         )

@@ -1,7 +1,7 @@
 """Which of an ensemble's members can be compared on carbon, and at what watts."""
 
 from collections.abc import Mapping
-from math import nan
+from math import isclose, nan
 from statistics import fmean
 
 from lowtide.carbon import UNKNOWN_INTENSITY, Series
@@ -20,6 +20,13 @@ def costs_per_node_hour(sites: Mapping[str, Site], footprints: Mapping[str, Reso
     """At list prices, for the members whose clusters have prices. NaN is unknown, as electricity's is here."""
     rates = {name: site.prices.per_hour(footprints[name]) for name, site in sites.items() if site.prices}
     return {name: nan if rate is None else rate for name, rate in rates.items()}
+
+
+def extra_cost(cost: float | None, baseline_cost: float | None) -> float:
+    """Of the same work. None is a cluster with no prices: between two such it is 0, and otherwise NaN, or unknown."""
+    if cost is None or baseline_cost is None:
+        return 0 if cost is baseline_cost else nan
+    return 0 if isclose(cost, baseline_cost) else cost - baseline_cost
 
 
 def watts_per_node(

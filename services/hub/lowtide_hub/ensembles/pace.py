@@ -7,13 +7,13 @@ the present is among them. This is worked out afresh at each check.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from math import ceil, inf, isclose, isnan, nan, sqrt
+from math import ceil, inf, isnan, sqrt
 
 from lowtide.api.ensembles import Pace
 from lowtide.carbon import Series
 from lowtide.carbon_price import is_worth
 from lowtide.figures import stamp
-from lowtide_hub.ensembles.comparing import is_average
+from lowtide_hub.ensembles.comparing import extra_cost, is_average
 from lowtide_hub.ensembles.rules import Member, Queue, Work
 from lowtide_hub.ensembles.runtimes import Runtime
 from lowtide_hub.ensembles.slack import WAIT_SHARE, Backlog, Load
@@ -176,17 +176,13 @@ def _too_dear(
     if carbon_price == inf or all(rate is None for rate in rates.values()):
         return {}
     grams = {at: each * outlooks[at[0]].watts_per_node / 1000 * nodes[at[0]] for at, each in intensity.items()}
-    costs = {name: (nan if rate is None else rate) * nodes[name] for name, rate in rates.items()}
+    costs = {name: rate and rate * nodes[name] for name, rate in rates.items()}
     home = min(
         nodes, key=lambda name: (not outlooks[name].is_home, not is_average(outlooks[name].carbon), grams[name, 0])
     )
-
-    def extra(name: str) -> float:
-        is_unpriced = rates[name] is None and rates[home] is None
-        return 0 if is_unpriced or isclose(costs[name], costs[home]) else costs[name] - costs[home]
-
+    extra = {name: extra_cost(cost, costs[home]) for name, cost in costs.items()}
     return {
-        (name, index): index if isnan(extra(name)) else 0
+        (name, index): index if isnan(extra[name]) else 0
         for name, index in intensity
-        if (name, index) != (home, 0) and not is_worth(extra(name), grams[home, 0] - grams[name, index], carbon_price)
+        if (name, index) != (home, 0) and not is_worth(extra[name], grams[home, 0] - grams[name, index], carbon_price)
     }

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Generic, TypeVar
 
 from pydantic import ConfigDict
@@ -32,6 +33,10 @@ class Member:
     """Its carbon rests on marginal values, and must not be compared with that of a member whose carbon does not."""
     barred: frozenset[str] = frozenset()
     """The groups whose tasks would run into its cluster's maintenance."""
+    cost_per_node_hour: float | None = None
+    """At its cluster's prices, in the fleet's currency. None if that has none, and NaN if they do not tell."""
+    is_home: bool = False
+    """It is on the cluster where the ensemble would have run without Lowtide."""
 
     @property
     def ceiling(self) -> int:
@@ -94,6 +99,8 @@ class Queue:
     """As the ensemble was submitted with."""
     seed: str = ""
     """The ensemble's own, for an algorithm that was given none."""
+    carbon_price: float = inf
+    """The most that a tonne saved may cost, in the fleet's currency."""
 
     @property
     def waiting(self) -> int:

@@ -76,6 +76,8 @@ class Sizing:
             co2_g_per_node_hour=member.co2_g_per_node_hour,
             is_marginal=name in self._fleet.carbon and self._fleet.carbon[name].kind.is_marginal,
             barred=self._barred.get(name, frozenset()),
+            cost_per_node_hour=self._fleet.cost_per_node_hour.get(name),
+            is_home=name == self._fleet.home_member,
         )
 
     def limit(self, name: str) -> int:

@@ -262,4 +262,5 @@ class _Draft:
             running=sum(task.group in names for task in self._out.values()),
             check_seconds=ensemble.spec.check_seconds,
             seed=ensemble.uid,
+            carbon_price=self._fleet.carbon_price,
         )

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from itertools import groupby
-from math import inf
+from math import inf, nan
 
 from pydantic import Field
 
+from lowtide.carbon_price import is_worth, price_in_words, trade_in_words
 from lowtide.figures import plain
 from lowtide.values import Amount
 from lowtide_hub.ensembles.algorithms.ending import AtLeastOne, EndsWhenIdle, Memory
 from lowtide_hub.ensembles.board import Board
+from lowtide_hub.ensembles.comparing import extra_cost
 from lowtide_hub.ensembles.rules import Decision, Group, Member, Queue, Work
 
 
@@ -67,15 +69,34 @@ class CostBased(EndsWhenIdle):
                 del tries[name]
 
     def _cheapest(self, group: Group, queue: Queue) -> tuple[Member, str] | None:
-        """None while a member that is still being sampled could yet win."""
+        """Within the fleet's carbon price. None while a member that is still being sampled could yet win."""
         takers = _takers(group, queue)
+        won = self._cheapest_with_carbon(takers, group)
+        if not (won and self.carbon_price_per_kg) or all(each.cost_per_node_hour is None for each in queue.members):
+            return won
+        if not (on_price := self._cheapest_on_price(takers, group)):
+            return None
+        baseline = next((each for each in queue.members if each.is_home and each.name in group.on), on_price[0])
+        trades = {each.name: _trade(group, each, baseline) for each in takers}
+        allowed = [each for each in takers if each is on_price[0] or is_worth(*trades[each.name], queue.carbon_price)]
+        if won[0] in allowed:
+            return won
+        if not (best := self._cheapest_with_carbon(allowed, group)):
+            return None
+        figures = trade_in_words(*trades[won[0].name], f"one on {baseline.name}")
+        ruled_out = f"A task on {won[0].name} is ruled out by {price_in_words(queue.carbon_price)}: {figures}"
+        return best[0], f"{best[1]}. {ruled_out}"
+
+    def _cheapest_with_carbon(self, takers: list[Member], group: Group) -> tuple[Member, str] | None:
         kinds = [[member for member in takers if member.is_marginal == kind] for kind in (False, True)]
         if not (self.carbon_price_per_kg and all(kinds)):
             return self._cheapest_of(takers, group)
         # Carbon picks the best member of each kind, and price alone decides between the two.
         finalists = [[won[0]] if (won := self._cheapest_of(alike, group)) else alike for alike in kinds]
-        unpriced = [replace(member, co2_g_per_node_hour=0) for alike in finalists for member in alike]
-        won = self._cheapest_of(unpriced, group)
+        return self._cheapest_on_price([member for alike in finalists for member in alike], group)
+
+    def _cheapest_on_price(self, takers: list[Member], group: Group) -> tuple[Member, str] | None:
+        won = self._cheapest_of([replace(member, co2_g_per_node_hour=0) for member in takers], group)
         return won and (next(member for member in takers if member.name == won[0].name), won[1])
 
     def _cheapest_of(self, takers: list[Member], group: Group) -> tuple[Member, str] | None:
@@ -111,6 +132,21 @@ class CostBased(EndsWhenIdle):
         record = group.on[member.name]
         seconds = record.runtime.samples * record.runtime.mean_seconds + sum(record.running_seconds)
         return self._hourly(member) * group.nodes * seconds / max(self.min_samples, record.tries) / 3600
+
+
+def _trade(group: Group, member: Member, baseline: Member) -> tuple[float, float]:
+    """A task's extra cost over the baseline at the clusters' prices, and the grams that it saves. NaN is unknown."""
+
+    def task_on(where: Member) -> tuple[float | None, float]:
+        """With no runtime of its own there, the group's stands in. With none at all, any will compare the rates."""
+        seconds = group.on[where.name].runtime.mean_seconds or group.runtime.mean_seconds or 3600
+        node_hours, rate = group.nodes * seconds / 3600, where.cost_per_node_hour
+        return rate and rate * node_hours, where.co2_g_per_node_hour * node_hours
+
+    if member is baseline:
+        return 0, 0
+    (cost, co2_g), (before, before_g) = task_on(member), task_on(baseline)
+    return extra_cost(cost, before), before_g - co2_g if member.is_marginal == baseline.is_marginal else nan
 
 
 def _takers(group: Group, queue: Queue) -> list[Member]:
