@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from lowtide.resources import Resources
-from lowtide.values import Amount, Input
+from lowtide.values import Amount, Input, Instant, Value
 
 
 class Prices(Input):
@@ -29,6 +29,14 @@ class Prices(Input):
         if self.electricity or any(amount and price is None for amount, price in used):
             return None
         return sum(amount * (price or 0) for amount, price in used)
+
+
+class PriceSeries(Value):
+    """A zone's price of electricity per MWh, for each step from `start`. None is unknown, and so is all other time."""
+
+    start: Instant
+    step_seconds: float = Field(gt=0)
+    values: tuple[float | None, ...] = Field(min_length=1)
 
 
 def spot_cost(

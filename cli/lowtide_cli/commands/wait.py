@@ -65,6 +65,7 @@ def wait(
         margin=settings.margin,
         horizon=timedelta(days=settings.horizon_days),
         wait_percent_per_hour=settings.wait_percent_per_hour,
+        carbon_price=settings.carbon_price,
     )
 
     def go_on(choice: Choice) -> NoReturn:
@@ -78,7 +79,7 @@ def wait(
     watcher = CarbonWatcher(settings, terms)
     patience = timedelta(seconds=settings.carbon_timeout_seconds + SPARE_PATIENCE_SECONDS)
     stale_after = timedelta(seconds=settings.carbon_stale_seconds + watcher.period_seconds)
-    waiter = Waiter(terms, clock, watcher.next_reading, patience, stale_after)
+    waiter = Waiter(terms, clock, watcher.next_reading, patience, stale_after, watcher.prices)
 
     choice = waiter.first_choice(is_urgent=not dry_run)
     if not dry_run and choice.start > clock():

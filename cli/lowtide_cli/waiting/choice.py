@@ -1,17 +1,21 @@
 """The best start for one piece of work in one zone, by the planner's rules. It does no I/O."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import numpy as np
 
 from lowtide.carbon import Kind
 from lowtide.durations import format_duration
+from lowtide.figures import stamp
 from lowtide.resources import TOLERANCE
 from lowtide.sites import spot_carbon
+from lowtide_cli.waiting.spending import Trades
 from lowtide_decision_engine.carbon.curve import EPOCH, Curve, Floats
 from lowtide_decision_engine.carbon.waiting import price_of_waiting
+from lowtide_decision_engine.prices.curve import PriceCurve
 
 MOST_STARTS = 100_000
 
@@ -27,6 +31,8 @@ class WaitTerms:
     wait_percent_per_hour: float
     later_steps: timedelta = timedelta()
     """What follows the work needs this long, before the deadline too."""
+    carbon_price: float = math.inf
+    """The most that a tonne saved may cost."""
 
     @property
     def needed(self) -> timedelta:
@@ -50,17 +56,14 @@ class Choice:
     kind: Kind = field(default_factory=Kind)
     filled: bool = False
     """Some of the run's carbon is unknown, and another value stands in for it."""
+    price_at_once: float | None = None
+    """Of electricity per MWh, over a run without waiting. None if any of that is unknown."""
 
     @property
     def saving_percent(self) -> float | None:
         if self.filled or self.intensity is None or self.intensity_at_once is None:
             return None
         return round(100 * (1 - self.intensity / self.intensity_at_once), 2) if self.intensity_at_once else 0.0
-
-    def against(self, first: "Choice") -> "Choice":
-        """Measure it against the start at once that the first choice saw, unless the source is now of another kind."""
-        is_alike = self.kind.is_marginal == first.kind.is_marginal
-        return replace(self, intensity_at_once=first.intensity_at_once if is_alike else None)
 
 
 def without_forecast(now: datetime, why: str) -> Choice:
@@ -76,7 +79,10 @@ def without_time(terms: WaitTerms, now: datetime) -> Choice | None:
     return Choice(now, f"{needs} {format_duration(terms.needed)}, and the deadline {away}, so it will be late")
 
 
-def choose(curve: Curve, terms: WaitTerms, now: datetime) -> Choice:
+def choose(
+    curve: Curve, terms: WaitTerms, now: datetime, prices: PriceCurve | None = None, first: Choice | None = None
+) -> Choice:
+    """A later choice is measured against the start at once that the `first` saw, so that no wait resets the limit."""
     last = max(now, min(terms.latest_start, now + terms.horizon))
     why = "; ".join(curve.warnings) or curve.caveat
     if curve.unknown_share(now, last + terms.runtime) == 1:
@@ -91,17 +97,9 @@ def choose(curve: Curve, terms: WaitTerms, now: datetime) -> Choice:
     means = _run_means(curve, origin, starts_seconds, terms.runtime)
     price = price_of_waiting(terms.wait_percent_per_hour, stride, [curve], origin)
     costs = means * (1 + price * np.arange(len(means)))
-    best = int(np.argmax(costs <= costs.min() * (1 + TOLERANCE)))
 
-    if best:
-        reason = "the cleanest start before the deadline"
-    elif len(costs) == 1:
-        reason = "the deadline and its margin leave no time to wait"
-    elif means.min() < means[0] * (1 - TOLERANCE):
-        reason = "no later start saves enough to be worth the wait"
-    else:
-        reason = "no later start is known to be cleaner"
-    start = max(now, origin + best * stride)
+    def start_at(index: int) -> datetime:
+        return max(now, origin + index * stride)
 
     def is_filled(since: datetime) -> bool:
         until = since + terms.runtime
@@ -111,10 +109,56 @@ def choose(curve: Curve, terms: WaitTerms, now: datetime) -> Choice:
         """The job's size is not known, so this is what a receipt would say of each kWh."""
         return round(spot_carbon(1, since, since + terms.runtime, curve).intensity, 3)
 
-    at_once = None if is_filled(now) else intensity_from(now)
-    notes = (curve.caveat, *curve.doubts(terms.zone, start, start + terms.runtime))
-    said = tuple(filter(None, notes))
-    return Choice(start, reason, intensity_from(start), at_once, curve.source, said, curve.kind, is_filled(start))
+    if first:
+        at_once = first.intensity_at_once if curve.kind.is_marginal == first.kind.is_marginal else None
+        price_at_once = first.price_at_once
+    else:
+        at_once = None if is_filled(now) else intensity_from(now)
+        price_at_once = prices.mean(now, now + terms.runtime) if prices else None
+
+    best, spent = _least(costs), ""
+    if prices:
+        starts, seconds = origin.timestamp() + starts_seconds, terms.runtime.total_seconds()
+        known = means
+        if curve.unknown_share(now, last + terms.runtime):  # what was filled in is no known saving
+            known = means + 0 * PriceCurve(curve.start, curve.step, curve.values).means(starts, seconds)
+        trades = Trades.against(price_at_once, at_once, prices.means(starts, seconds), known, terms.carbon_price)
+        best, spent = _within_price(costs, trades, start_at, is_at_once=not first)
+    reason = "the best start that the carbon price and the deadline leave" if spent else _why(best, means)
+    start = start_at(best)
+    notes = tuple(filter(None, (spent, curve.caveat, *curve.doubts(terms.zone, start, start + terms.runtime))))
+    return Choice(
+        start, reason, intensity_from(start), at_once, curve.source, notes, curve.kind, is_filled(start), price_at_once
+    )
+
+
+def _within_price(
+    costs: Floats, trades: Trades, start_at: Callable[[int], datetime], *, is_at_once: bool
+) -> tuple[int, str]:
+    """The best start, and what the carbon price did to it. A start at once is the baseline, and always allowed."""
+    allowed, cleanest = trades.allowed, _least(costs)
+    allowed[0] |= is_at_once
+    if allowed[cleanest]:
+        return cleanest, ""
+    if not allowed.any():
+        return trades.least_dear, trades.why_beyond_the_price(trades.least_dear)
+    when = f"at {stamp(start_at(cleanest))}" if cleanest else "now"
+    return _least(np.where(allowed, costs, np.inf)), trades.why_ruled_out(cleanest, when)
+
+
+def _why(best: int, means: Floats) -> str:
+    if best:
+        return "the cleanest start before the deadline"
+    if len(means) == 1:
+        return "the deadline and its margin leave no time to wait"
+    if means.min() < means[0] * (1 - TOLERANCE):
+        return "no later start saves enough to be worth the wait"
+    return "no later start is known to be cleaner"
+
+
+def _least(costs: Floats) -> int:
+    """The first of those that are as good as any."""
+    return int(np.argmax(costs <= costs.min() * (1 + TOLERANCE)))
 
 
 def _run_means(curve: Curve, origin: datetime, starts_seconds: Floats, runtime: timedelta) -> Floats:

@@ -1,4 +1,4 @@
-"""A zone's curve from a decision engine's `GET /forecast/ZONE`."""
+"""A zone's curve and prices from a decision engine's `GET /forecast/ZONE`."""
 
 import asyncio
 from datetime import timedelta
@@ -12,10 +12,12 @@ from lowtide.carbon import Kind
 from lowtide.client.service import client_options
 from lowtide.clock import utc_now
 from lowtide.errors import Refusal, Unavailable
+from lowtide.prices import PriceSeries
 from lowtide.service.token import find_token
 from lowtide.values import Amount
 from lowtide_cli.waiting.choice import WaitTerms
 from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.prices.curve import PriceCurve
 from lowtide_decision_engine.settings import EngineSettings
 
 MOST_HOURS = 24 * 366
@@ -38,6 +40,7 @@ class _Forecast(BaseModel):
     step_seconds: float = Field(gt=0)
     filled: tuple[tuple[int, int], ...] = ()
     zones: dict[str, tuple[_Point, ...]]
+    prices: PriceSeries | None = None
 
 
 def engine_client(url: str, settings: EngineSettings) -> httpx.AsyncClient:
@@ -50,9 +53,12 @@ class FromEngine:
         self._client = client
         self._settings = settings
         self._terms = terms
+        self.prices: PriceCurve | None = None
+        """Of electricity, from the last look."""
 
     async def look(self) -> Curve:
         forecast = await self._fetch()
+        self.prices = PriceCurve.of(forecast.prices) if forecast.prices else None
         points = forecast.zones[self._terms.zone]
         values = np.array([point.value for point in points])
         fill = float(values.max())

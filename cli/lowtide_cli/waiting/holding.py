@@ -9,6 +9,7 @@ from lowtide.durations import format_duration
 from lowtide.errors import Refusal
 from lowtide_cli.waiting.choice import Choice, WaitTerms, choose, without_forecast
 from lowtide_decision_engine.carbon.curve import Curve
+from lowtide_decision_engine.prices.curve import PriceCurve
 
 NAP_SECONDS = 0.25
 """A sleep does not count time suspended, so each is short."""
@@ -29,6 +30,8 @@ class Waiter:
     """For the first forecast."""
     stale_after: timedelta
     """How long a plan outlives its source."""
+    prices: Callable[[], PriceCurve | None] = lambda: None
+    """Of the zone's electricity, as of the last reading."""
 
     def first_choice(self, *, is_urgent: bool = True) -> Choice:
         """Only this look can find bad input. It may use a little of the margin, and nothing beyond."""
@@ -42,7 +45,7 @@ class Waiter:
             raise reading
         now = self.clock()
         if isinstance(reading, Curve):
-            return choose(reading.as_of(now), self.terms, now)
+            return choose(reading.as_of(now), self.terms, now, self.prices())
         if reading:
             return without_forecast(now, str(reading))
         if until < began + self.patience:
@@ -67,7 +70,7 @@ class Waiter:
                 is_troubled = True
                 continue
             before, heard_at, is_troubled = choice, now, False
-            choice = choose(reading.as_of(now), self.terms, now).against(first)
+            choice = choose(reading.as_of(now), self.terms, now, self.prices(), first)
             if now < choice.start != before.start:
                 on_move(choice)
 

@@ -64,7 +64,7 @@ async def running(settings: EngineSettings, links: Links, solver: Solver | None 
         checks = {"database": storage.check, "bus": links.bus.check, "cache": links.cache.check, "solver": solver.check}
         app = create_app("Lowtide decision engine", checks, registry, settings)
         app.include_router(plan_routes(planning, settings.max_problem_bytes), dependencies=guard)
-        app.include_router(forecast_routes(sources, links.clock), dependencies=guard)
+        app.include_router(forecast_routes(sources, prices.series, links.clock), dependencies=guard)
         routes = await stack.enter_async_context(_routing(settings, links, storage, sources, registry))
         app.include_router(routes, dependencies=guard)
         stack.push_async_callback(links.bus.stop_consuming)

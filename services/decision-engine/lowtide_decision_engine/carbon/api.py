@@ -1,6 +1,7 @@
 """The route that shows a zone's forecast."""
 
-from datetime import timedelta
+from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Query
 from lowtide.carbon import Kind, zone_key
 from lowtide.clock import Clock
 from lowtide.errors import NotFound
+from lowtide.prices import PriceSeries
 from lowtide.values import Instant, Value
 from lowtide_decision_engine.carbon.curve import Fallback
 from lowtide_decision_engine.carbon.forecasts import FIRST_CHECK_SECONDS
@@ -39,9 +41,13 @@ class Forecast(Value):
     """The runs of points, each from its first to past its last, whose carbon is unknown and was filled in."""
     zones: dict[str, tuple[Point, ...]]
     """This zone alone, as the request spelled it, from the step that holds now."""
+    prices: PriceSeries | None
+    """Of electricity in that time, if LOWTIDE_PRICES has the zone."""
 
 
-def forecast_routes(sources: Sources, clock: Clock) -> APIRouter:
+def forecast_routes(
+    sources: Sources, prices_in: Callable[[str, datetime, datetime], PriceSeries | None], clock: Clock
+) -> APIRouter:
     router = APIRouter(tags=["carbon"])
 
     @router.get("/forecast/{zone}")
@@ -59,6 +65,7 @@ def forecast_routes(sources: Sources, clock: Clock) -> APIRouter:
             fallback=curve.fallback_at(now),
             warnings=(*curve.warnings, *curve.notes),
             zones={zone: points},
+            prices=prices_in(zone, now, now + length),
         )
 
     return router

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lowtide.prices import PriceSeries
 from lowtide_decision_engine.carbon.curve import Floats
 
 _EDGE = 1e-6
@@ -20,6 +21,17 @@ class PriceCurve:
     start: datetime
     step: timedelta
     values: Floats
+
+    @classmethod
+    def of(cls, series: PriceSeries) -> "PriceCurve":
+        return cls(series.start, timedelta(seconds=series.step_seconds), np.array(series.values, float))
+
+    def series(self, start: datetime, end: datetime) -> PriceSeries:
+        """The steps that this time touches, or one unknown step if there is none."""
+        first, stop = max(0, (start - self.start) // self.step), max(0, -((self.start - end) // self.step))
+        values = tuple(None if math.isnan(each) else each for each in self.values[first:stop].tolist())
+        begins = self.start + first * self.step if values else start
+        return PriceSeries(start=begins, step_seconds=self.step.total_seconds(), values=values or (None,))
 
     def means(self, unix_starts: Floats, seconds: float) -> Floats:
         """The mean over a run of this length from each start. NaN where any of it is unknown."""

@@ -6,7 +6,7 @@ import math
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from lowtide.errors import Refusal
 from lowtide.files.carbon import ZoneHistory, read_prices
 from lowtide.messages.carbon import Span
 from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
+from lowtide.prices import PriceSeries
 from lowtide.service.loops import Loop, looping
 from lowtide_decision_engine.carbon.files import WATCH_SECONDS, merged_by_zone, version_of
 from lowtide_decision_engine.carbon.table_options import table_options
@@ -42,6 +43,10 @@ class PriceFiles:
 
     async def read(self, request: ReadPrices) -> PricesRead:
         return PricesRead(prices=tuple(map(self._mean, request.spans)), digests=tuple(map(self._digests, request.days)))
+
+    def series(self, zone: str, start: datetime, end: datetime) -> PriceSeries | None:
+        """None if the zone is in no file."""
+        return curve.series(start, end) if (curve := self.curves.get(zone_key(zone))) else None
 
     async def reload(self) -> None:
         """Read the files that have changed. A bad one keeps its last good contents, and holds up no other."""
