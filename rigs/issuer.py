@@ -38,11 +38,10 @@ class Issuer:
         usual |= {"email": f"{name}@example.com", "email_verified": True}
         return {claim: value for claim, value in (usual | changes).items() if value is not None}
 
-    def jwt(self, name: str = "ada", *groups: str, typ: str = "at+jwt", **changes: object) -> str:
-        """An access token, or with the type `JWT`, what could be an ID token."""
+    def jwt(self, name: str = "ada", *groups: str, **changes: object) -> str:
         key_id, key = list(self.keys.items())[-1]
         algorithm = "ES256" if isinstance(key, ec.EllipticCurvePrivateKey) else "RS256"
-        return jwt.encode(self.claims(name, *groups, **changes), key, algorithm, {"kid": key_id, "typ": typ})
+        return jwt.encode(self.claims(name, *groups, **changes), key, algorithm, {"kid": key_id})
 
     @property
     def fetches(self) -> int:

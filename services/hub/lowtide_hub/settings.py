@@ -32,9 +32,7 @@ class HubSettings(Settings):
     oidc_issuer: ProtectedUrl | None = Field(None, description="The provider that people sign in with")
     oidc_client_id: Word = Field("lowtide", description="Lowtide's client there")
     oidc_client_secret: SecretStr | None = Field(None, description="Unset, it is a public client")
-    oidc_audience: Word | None = Field(
-        None, description="Of its bearer JWTs; unset, the client's own access tokens are taken"
-    )
+    oidc_audience: Word | None = Field(None, description="Of its bearer JWTs; unset, the client's id")
     oidc_ca_file: Path | None = Field(None, description="The provider's own CA")
     oidc_scopes: str = Field("", description="Unset, `openid profile email`, and `groups` where it is offered")
     oidc_user_claim: Word = Field("email", description="Names a person; where it is missing, `sub` does")

@@ -12,7 +12,7 @@ def trusting(issuer, **settings):
 
 async def log_in(hub, issuer, name, *groups):
     """The reply at the end of a device flow."""
-    issuer.answers["/token"] = {"id_token": issuer.jwt(name, *groups, typ="JWT")}
+    issuer.answers["/token"] = {"id_token": issuer.jwt(name, *groups)}
     return await hub.call("POST", "sign-on/device/finish", {"device_code": "code"}, token="none")
 
 

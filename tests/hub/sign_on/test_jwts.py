@@ -17,7 +17,7 @@ from rigs.certificates import write_with_authority
 from rigs.issuer import new_key, open_issuer
 from tests.hub.conftest import TOKEN, Hub
 from tests.hub.makers import NOON, after
-from tests.hub.sign_on.makers import log_in, status, trusting, whoami
+from tests.hub.sign_on.makers import status, trusting, whoami
 
 
 def by_hand(header, claims, secret=None):
@@ -58,27 +58,14 @@ async def test_a_wrong_issuer_audience_key_algorithm_or_time_is_refused_with_the
         assert unknown.asked == []
 
 
-async def test_another_clients_jwt_or_an_unmarked_one_is_taken_only_for_an_audience_that_the_admin_set(
-    issuer, tmp_path
-):
+async def test_another_clients_jwt_is_taken_only_for_an_audience_that_the_admin_set(issuer, tmp_path):
     tokens = [
         issuer.jwt("ada", "admins", aud=["wiki", "lowtide"], **client)
-        for client in ({"azp": "lowtide"}, {"azp": "wiki"}, {"client_id": "wiki"}, {"typ": "JWT"})
+        for client in ({"azp": "lowtide"}, {"azp": "wiki"}, {"client_id": "wiki"})
     ]
-    for audience, expected in ((None, [200, 401, 401, 401]), ("lowtide", [200] * 4)):
+    for audience, expected in ((None, [200, 401, 401]), ("lowtide", [200, 200, 200])):
         async with Hub(trusting(issuer.url, data_dir=tmp_path, oidc_audience=audience)).started() as hub:
             assert [await status(hub, each) for each in tokens] == expected
-
-
-async def test_an_id_token_signs_a_person_in_but_is_no_bearer_token(hub, issuer, ci):
-    await hub.add_team("builds", groups=["ci:repo:main"])
-    refused = await whoami(hub, issuer.jwt("ada", "admins", typ="JWT", azp="lowtide"))
-    marks = ({"typ": "application/AT+JWT"}, {"typ": "JWT", "scope": "openid"}, {"typ": "JWT", "scp": ["api"]})
-    taken = [*(issuer.jwt("ada", "admins", **each) for each in marks), ci.jwt("repo:main", typ="JWT")]
-    taken.append((await log_in(hub, issuer, "ada", "admins")).json()["token"])
-
-    assert (refused.status_code, "may be an ID token" in refused.json()["detail"]) == (401, True)
-    assert [await status(hub, each) for each in taken] == [200] * 5
 
 
 async def test_a_new_key_is_followed_at_a_bounded_rate_and_a_withdrawn_one_stops_working(hub, issuer):

@@ -24,11 +24,6 @@ class People:
             settings = self._hub.settings
             if not settings.oidc_audience and is_for_another_client(claims, settings.oidc_client_id):
                 raise NotSignedIn("The JWT was issued to another client. To take those, set LOWTIDE_OIDC_AUDIENCE.")
-            if not settings.oidc_audience and not token.is_access_token(claims):
-                raise NotSignedIn(
-                    "The JWT may be an ID token, which does not open the API. Send an access token, with the type "
-                    "`at+jwt` or a `scope` or `scp`, or run `lowtide login`."
-                )
             return self.naming.person(claims)
         if token.issuer not in self._workloads:
             raise NotSignedIn("The JWT's issuer is not one that this hub trusts.")

@@ -59,7 +59,6 @@ class UncheckedJwt:
     issuer: str
     algorithm: str
     key_id: object
-    media_type: object
 
     @classmethod
     def read(cls, text: str) -> "UncheckedJwt":
@@ -69,11 +68,10 @@ class UncheckedJwt:
             found = jwt.decode_complete(text, options={"verify_signature": False})
         except (jwt.PyJWTError, ValueError, RecursionError):
             raise NotSignedIn("The JWT cannot be read.") from None
-        header = found["header"]
-        algorithm, issuer = header.get("alg"), found["payload"].get("iss")
+        algorithm, issuer = found["header"].get("alg"), found["payload"].get("iss")
         if not isinstance(algorithm, str) or algorithm not in KEY_TYPES:
             raise NotSignedIn(f"The JWT's algorithm is not one of {', '.join(KEY_TYPES)}.")
-        return cls(text, issuer if isinstance(issuer, str) else "", algorithm, header.get("kid"), header.get("typ"))
+        return cls(text, issuer if isinstance(issuer, str) else "", algorithm, found["header"].get("kid"))
 
     def claims(self, keys: Iterable[Key], issuer: str, audience: str, now: datetime) -> Claims | None:
         """None if none of the keys signed it."""
@@ -102,11 +100,6 @@ class UncheckedJwt:
             _check_times(claims, now.timestamp())
             return claims
         return None
-
-    def is_access_token(self, claims: Claims) -> bool:
-        """Whether its type, as in RFC 9068, or its checked claims' scope says so. An ID token need have no mark."""
-        is_typed = str(self.media_type).lower().removeprefix("application/") == "at+jwt"
-        return is_typed or "scope" in claims or "scp" in claims
 
     def _may_be_signed_by(self, key: Key) -> bool:
         is_of_its_kind = key.key_type == KEY_TYPES[self.algorithm] and key.algorithm in (None, self.algorithm)
