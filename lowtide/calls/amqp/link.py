@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from typing import cast
 
 import structlog
 from pamqp import commands
@@ -124,19 +125,20 @@ class Link:
         await self._declare_queue(wire, names.dead_letters, DEAD_LETTERS)
         arguments: FieldTable = {"x-max-length": names.limit, "x-overflow": "reject-publish"}
         for lane in lanes:
-            await self._declare_queue(wire, names.queue(lane), arguments)
+            self.found(wire, lane, await self._declare_queue(wire, names.queue(lane), arguments))
             if lane != "urgent":
                 await self._declare_queue(wire, names.under_way(lane), UNDER_WAY)
 
-    async def _declare_queue(self, wire: Wire, queue: str, arguments: FieldTable) -> None:
+    async def _declare_queue(self, wire: Wire, queue: str, arguments: FieldTable) -> commands.Queue.DeclareOk:
         """A queue that was made otherwise costs this connection, and the next asks for less.
 
         First it leaves out the type, so that the other arguments are still compared, and then takes the queue as it is.
         """
         as_it_is, is_typed = queue in self._made_otherwise, queue not in self._made_with_no_type
         arguments = arguments | CLASSIC if is_typed else arguments
+        question = commands.Queue.Declare(queue=queue, passive=as_it_is, durable=True, arguments=arguments)
         try:
-            await wire.ask(commands.Queue.Declare(queue=queue, passive=as_it_is, durable=True, arguments=arguments))
+            return cast(commands.Queue.DeclareOk, await wire.ask(question))
         except Unavailable as error:
             if is_typed and OF_ANOTHER_TYPE in str(error):
                 self._made_with_no_type.add(queue)
@@ -149,6 +151,9 @@ class Link:
 
     async def opened(self, wire: Wire) -> None:
         """Each end sets a new connection up here."""
+
+    def found(self, wire: Wire, lane: Lane, queue: commands.Queue.DeclareOk) -> None:
+        """What the broker has just said of a lane's queue."""
 
     async def declared(self, wire: Wire, lanes: frozenset[Lane]) -> None:
         """These queues are known to exist."""

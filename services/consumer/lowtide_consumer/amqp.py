@@ -26,7 +26,10 @@ class _Session:
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
         self.consumer_tags: dict[Lane, str] = {}
-        self.under_way: dict[int, None] = {}
+        self.under_way: dict[int, bytes] = {}
+        """Each delivery's consumer tag."""
+        self.lately_busy: set[bytes] = set()
+        """The consumer tags that are new, or have had a call under way, since the queues were last declared."""
         self._done: list[int] = []
         self._replies: defaultdict[bytes, list[Reply | Part]] = defaultdict(list)
         self._packed = 0
@@ -65,7 +68,8 @@ class _Delivery:
     def __init__(self, inbound: "AmqpInbound", session: _Session, message: Message) -> None:
         self._inbound, self._session, self._message = inbound, session, message
         self.body, self.redelivered, self._reply_to = message.body, message.redelivered, reply_to_in(message.properties)
-        session.under_way[message.tag] = None
+        session.under_way[message.tag] = message.consumer_tag
+        session.lately_busy.add(message.consumer_tag)
 
     def answer(self, reply: Reply | None) -> None:
         if reply:
@@ -125,8 +129,22 @@ class AmqpInbound(Link):
         await wire.ask(commands.Basic.Consume(queue=REPLIES, consumer_tag=PROGRESS.decode(), no_ack=True))
         await wire.ask(commands.Basic.Qos(prefetch_count=self.concurrency))
 
+    def found(self, wire: Wire, lane: Lane, queue: commands.Queue.DeclareOk) -> None:
+        """The broker tells no consumer when it deletes a queue by force, as it may while it boots.
+
+        Once another replica has subscribed again, the only sign is that calls wait and none comes here.
+        """
+        if not (session := self._session) or not (tag := session.consumer_tags.get(lane)):
+            return
+        if not queue.consumer_count:
+            wire.close("a queue was deleted")
+        elif queue.message_count and tag.encode() not in session.lately_busy:
+            wire.tell(commands.Basic.Cancel(session.consumer_tags.pop(lane), nowait=True))
+
     async def declared(self, wire: Wire, lanes: frozenset[Lane]) -> None:
-        tags = self._session.consumer_tags if self._session else {}
+        if not (session := self._session):
+            return
+        tags, session.lately_busy = session.consumer_tags, set(session.under_way.values())
         for lane in lanes | tags.keys():
             is_wanted = lane in lanes and lane not in self._paused and not self._is_stopping
             if lane in tags and not is_wanted:
@@ -135,6 +153,7 @@ class AmqpInbound(Link):
                 # A new tag each time, or late acknowledgements of the last one would raise this one's prefetch.
                 self._subscriptions += 1
                 tags[lane] = f"{lane}.{self._subscriptions}"
+                session.lately_busy.add(tags[lane].encode())
                 await wire.ask(commands.Basic.Consume(queue=self.queues.queue(lane), consumer_tag=tags[lane]))
 
     async def stop_taking(self) -> None:
