@@ -23,9 +23,12 @@ def run_checks() -> list[Finding]:
     except Refusal as refusal:
         found = [*refused("settings", refusal), Finding("the rest", "skipped", "needs valid settings")]
     else:
-        found = _at_once(
+        # Importing is done first: on a busy machine it would use up the time that the servers have to answer.
+        found = _outcome("settings", machine.check_settings)
+        for server in SERVERS:
+            server.load_client(settings)
+        found += _at_once(
             [
-                ("settings", machine.check_settings),
                 ("data folder", partial(machine.check_data_folder, settings.data_dir)),
                 *((server.name, partial(server.check, settings)) for server in SERVERS),
                 ("hub", partial(services.check_hub, settings)),

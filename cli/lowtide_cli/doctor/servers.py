@@ -3,7 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 
 from lowtide.errors import Unavailable
 from lowtide.settings import PREFIX, Settings
@@ -43,6 +45,13 @@ class Server:
     stand_in: str
     parts_of_url: str
     ask: Callable[[str, Settings], Awaitable[None]]
+    slow_imports: tuple[str, ...]
+
+    def load_client(self, settings: Settings) -> None:
+        if getattr(settings, self.setting) and has_servers():
+            with suppress(ImportError):  # the check reports it
+                for module in self.slow_imports:
+                    import_module(module)
 
     def check(self, settings: Settings) -> list[Finding]:
         variable = PREFIX + self.setting.upper()
@@ -68,7 +77,28 @@ class Server:
 
 
 SERVERS = (
-    Server("PostgreSQL", "database_url", "SQLite", "host, port, login or database", _ask_postgresql),
-    Server("RabbitMQ", "amqp_url", "a bus within the process", "host, port, login or virtual host", _ask_rabbitmq),
-    Server("Redis", "redis_url", "a cache within the process", "host, port or password", _ask_redis),
+    Server(
+        "PostgreSQL",
+        "database_url",
+        "SQLite",
+        "host, port, login or database",
+        _ask_postgresql,
+        ("lowtide.store.health", "lowtide_decision_engine.schema", "lowtide_hub.store.schema"),
+    ),
+    Server(
+        "RabbitMQ",
+        "amqp_url",
+        "a bus within the process",
+        "host, port, login or virtual host",
+        _ask_rabbitmq,
+        ("lowtide.bus.rabbitmq",),
+    ),
+    Server(
+        "Redis",
+        "redis_url",
+        "a cache within the process",
+        "host, port or password",
+        _ask_redis,
+        ("lowtide.cache.redis",),
+    ),
 )
