@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from uuid import uuid4
 
+import hypothesis
 import pytest
 
 from rigs.control_plane import ControlPlane
@@ -17,6 +18,9 @@ from rigs.rabbitmq import RabbitMQ, running_rabbitmq
 from rigs.redis import Redis
 
 pytest_plugins = ["rigs.running.economies", "rigs.running.sharing_out"]
+
+# Seeded, and with no time limit on an example. `--hypothesis-profile default` draws new examples.
+hypothesis.settings.load_profile("ci")
 
 
 @pytest.fixture(scope="session")
