@@ -17,7 +17,7 @@ from rigs.containers import Container, docker_answers
 from rigs.ports import LOOPBACK, free_port
 from rigs.processes import Process
 from rigs.server import Server
-from rigs.waiting import block_on
+from rigs.waiting import block_on, until
 
 PACKAGES = ("postgresql=18",)
 IMAGE = "postgres:18"
@@ -38,7 +38,15 @@ class Postgres(Server):
         block_on(self._execute(f"CREATE DATABASE {name}"))
         yield self._url(name)
         self.start()
-        block_on(self._execute(f"DROP DATABASE {name} WITH (FORCE)"))
+        until(lambda: self._drops(name), 60, f"the sessions of {name} to end")
+
+    def _drops(self, database: str) -> bool:
+        """Even by force, PostgreSQL gives a database's sessions only 5 s to end."""
+        try:
+            block_on(self._execute(f"DROP DATABASE {database} WITH (FORCE)"))
+        except asyncpg.ObjectInUseError:
+            return False
+        return True
 
     def _url(self, database: str) -> str:
         return f"postgresql://{USER}@{LOOPBACK}:{self.port}/{database}"

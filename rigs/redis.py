@@ -18,7 +18,8 @@ from rigs.waiting import until
 
 PACKAGES = ("redis-server=8",)
 IMAGE = "redis:8"
-SETTINGS = ("--appendonly", "yes")
+# While an fsync waits for a busy disk, Redis answers nobody.
+SETTINGS = ("--appendonly", "yes", "--appendfsync", "no")
 
 
 class Redis(Server):
