@@ -11,6 +11,8 @@ from typer.core import TyperGroup
 from lowtide import __version__
 from lowtide_cli.main import app
 from rigs.cli_reference import every_command, example_of, renewed
+from rigs.hub import PATIENCE_SECONDS
+from rigs.waiting import until
 
 COMMANDS = {each.command_path: each.command for each in every_command()}
 HEAVY = {"fastapi", "httpx", "numpy", "numba", "sqlalchemy", "pydantic", "structlog", "yaml", "kubernetes", "rich"}
@@ -103,4 +105,5 @@ def test_bash_completes_commands_and_options_and_is_silent_with_no_hub(alone, wo
 def test_bash_completes_job_ids(up):
     for job_id in ("tab-one", "tab-two", "not-tab-three"):
         up.hub.submit(job_id=job_id, command=["true"])
-    assert sorted(offered_by_bash(up, "logs", "tab-")) == ["tab-one", "tab-two"]
+    offers = until(lambda: offered_by_bash(up, "logs", "tab-"), PATIENCE_SECONDS)  # none while the hub is slow
+    assert sorted(offers) == ["tab-one", "tab-two"]

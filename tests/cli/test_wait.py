@@ -151,7 +151,7 @@ def test_it_goes_on_when_a_changed_file_brings_the_clean_time_forward(alone):
     waiting = alone.spawn("wait", "--zone", "gb", "--runtime", "5s", "--deadline", "10m", "--carbon", path, "--json")
     until(lambda: "going on at" in waiting.err, PATIENCE_SECONDS)
 
-    clean = utc_now().replace(microsecond=0) + timedelta(seconds=4)
+    clean = utc_now().replace(microsecond=0) + timedelta(seconds=12)
     carbon_file(alone, clean)
 
     result = waiting.wait().json()

@@ -11,6 +11,7 @@ from lowtide.carbon import Series, forecast_key
 from lowtide.errors import Refusal
 from lowtide.messages.carbon import CheckZone, ForecastChanged, ReadCarbon, Span
 from lowtide.messages.planning import QuoteJob
+from lowtide_decision_engine.carbon.live.reports import Round
 from lowtide_decision_engine.placement.solver.process import Solver
 from lowtide_hub.bootstrap import running as running_hub
 from lowtide_hub.settings import HubSettings
@@ -116,6 +117,12 @@ async def test_with_every_source_down_the_last_answer_serves_then_our_forecast_t
         assert "neso failed: server; 100% Lowtide's own forecast" in await world.reason(links, "GB")
         world.skip(days=20)
         assert (await forecast_once(http, fallback="unknown"))["zones"]["GB"][0]["value"] == 1000
+
+        async def has_asked():
+            """A round that failed after the next skip would pause the source until a time that never comes."""
+            return (await links.cache.get("carbon:round:GB:neso", Round)).report.at == world.now
+
+        await eventually(has_asked)
         world.neso.fault = None
         world.skip(hours=1)
         await forecast_once(http, fallback=None)
@@ -203,10 +210,12 @@ async def test_a_zone_has_the_kind_of_its_source_before_that_answers(world):
         assert {(await read(links, NOON, at(60), "CAL")).kind.signal, cached.kind.signal} == {"marginal"}
 
 
+@pytest.mark.usefixtures("short_limits")
 async def test_a_silent_service_holds_up_neither_quotes_nor_other_zones(world):
     world.neso.fault = "hang"
     async with world.engine(carbon_timeout_seconds=300) as (links, http):
         assert "1000 g/kWh (filled in: no source has answered yet)" in await world.reason(links, "GB")
+        await eventually(lambda: is_fresh(http, "DE"))
         assert (await forecast(http, "DE"))["source"] == "electricity-maps"
         world.neso.fault = None
 

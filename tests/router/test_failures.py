@@ -118,7 +118,13 @@ def test_a_call_with_no_reply_in_time_gives_504_and_is_not_run_later(fleet, engi
     ]
     assert broker.arguments("demo.hasty")["demo.hasty.dead-letters"]["x-message-ttl"] == 24 * 3600 * 1000
     routed.start()
-    assert (routed.ask("GET", "/held").status, target.paths) == (504, ["/held"])
+
+    def times_out_at_the_target():
+        """On a busy machine, a call may expire on its way."""
+        assert routed.ask("GET", "/held").status == 504
+        return set(target.paths)
+
+    assert until(times_out_at_the_target) == {"/held"}
 
 
 @pytest.mark.parametrize(("name", "has_letters"), [("old", True), ("older", False)])

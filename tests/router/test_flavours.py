@@ -75,6 +75,7 @@ def test_a_new_router_reads_the_cached_schedule_and_forcing_can_be_switched_off(
         engine.do(engine.links.cache.put(schedule_key("demo/plain"), weights({100: 20, 50: 30, 30: 50}), 600))
         targets = f"100={fine.url}/v1", f"30={coarse.url}"
         routed = Routed(fleet, engine, "demo/plain", targets, LOWTIDE_ALLOW_FORCED_FLAVOURS="false").start()
+        until(lambda: routed.metric("router", "router_schedule_valid_seconds"))
         served = flavours(routed, 100, b"X-Carbonrouter: precision-30")
         assert served == {100: 50, 30: 50}, "a flavour with no target gets the next more precise one"
         assert (Counter(fine.paths), Counter(coarse.paths)) == ({"/v1/": 50}, {"/": 50})

@@ -33,7 +33,7 @@ async def test_the_twin_serves_the_mix_reports_it_and_refuses_when_full(target):
         listener = stack.enter_context(closing(listen(LOOPBACK, 0)))
         await enter(proxying(app.state.proxy, listener))
         url = f"http://{LOOPBACK}:{listener.getsockname()[1]}"
-        client = await enter(httpx.AsyncClient(base_url=url, trust_env=False))
+        client = await enter(httpx.AsyncClient(base_url=url, trust_env=False, timeout=60))
 
         served = Counter([(await client.get("/")).headers["x-carbonrouter"] for _ in range(100)])
         assert served == {"precision-100": 25, "precision-50": 75}

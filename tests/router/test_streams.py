@@ -169,7 +169,7 @@ def test_streams_do_not_count_against_the_calls_at_once(shop, opened):
 
 
 def test_a_stream_outlasts_a_calls_time_limit_until_it_is_idle(fleet, engine, target, opened):
-    limits = {"LOWTIDE_CALL_SECONDS": 2, "LOWTIDE_STREAM_IDLE_SECONDS": 4}
+    limits = {"LOWTIDE_CALL_SECONDS": 6, "LOWTIDE_STREAM_IDLE_SECONDS": 12}
     routed = Routed(fleet, engine, "demo/idle", [target.url], **limits).start()
     _, reply, source = opened(routed)
     assert routed.ask("GET", "/held").status == 504

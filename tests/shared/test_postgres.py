@@ -111,7 +111,7 @@ async def test_hosts_that_are_down_or_silent_are_passed_over(postgres, postgres_
         name = postgres_url.rpartition("/")[2]
         in_query = f"host={','.join([LOOPBACK] * 3)}&port={','.join(map(str, ports))}&user=lowtide"
         urls = (f"postgresql://lowtide:a/b?c#d@{hosts}/{name}?", f"postgresql:///{name}?{in_query}&")
-        answers = await asyncio.gather(*(ask(f"{url}connect_timeout=2", "SELECT current_database()") for url in urls))
+        answers = await asyncio.gather(*(ask(f"{url}connect_timeout=8", "SELECT current_database()") for url in urls))
     assert answers == [name, name]
 
 

@@ -191,6 +191,7 @@ async def test_an_unreadable_service_does_not_hold_up_the_rest(site):
         assert await eventually(lambda: served(http)) == 3
 
 
+@pytest.mark.usefixtures("short_limits")
 async def test_with_carbon_files_the_engine_runs_without_its_database(site):
     async with site.engine(database_url=f"postgresql://nobody@{LOOPBACK}:{free_port()}/none") as (_, http):
         assert [(await http.get(path)).status_code for path in ("/readyz", "/forecast/GB")] == [503, 200]

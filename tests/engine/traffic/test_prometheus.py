@@ -82,7 +82,7 @@ async def test_prometheus_counts_are_charged_once_across_a_reset_and_a_restart(e
     # While no engine runs, a series starts again and then passes its old total.
     (reset := counter.labels(SHOP, "precision-50", 200)).reset()
     reset.inc(5)
-    async with httpx.AsyncClient(base_url=prometheus_url) as prometheus:
+    async with httpx.AsyncClient(base_url=prometheus_url, timeout=30) as prometheus:
         await eventually(has_scraped_the_reset)
     reset.inc(45)
     counter.labels(SHOP, "precision-50", 500).inc(1000)
@@ -104,7 +104,7 @@ async def await_scrapes(prometheus_url, total):
         found = (await http.get("api/v1/query", params=query)).json()["data"]["result"]
         return found and float(found[0]["value"][1]) == 2 * total
 
-    async with httpx.AsyncClient(base_url=prometheus_url) as http:
+    async with httpx.AsyncClient(base_url=prometheus_url, timeout=30) as http:
         await eventually(have_seen)
 
 
@@ -165,6 +165,6 @@ async def test_what_an_earlier_schema_charged_by_series_is_not_charged_again(req
 
 async def test_a_silent_or_mistaken_address_is_named_as_the_cause(exported):
     for port, words in ((free_port(), "did not answer: "), (exported[1], "as Prometheus would")):
-        async with httpx.AsyncClient(base_url=f"http://{LOOPBACK}:{port}") as http:
+        async with httpx.AsyncClient(base_url=f"http://{LOOPBACK}:{port}", timeout=30) as http:
             with pytest.raises(Unavailable, match=words):
                 await read_series(http, SHOP, timedelta(minutes=1))

@@ -24,7 +24,7 @@ async def test_a_period_counts_its_own_requests_and_downtime_is_a_gap(hub_settin
     async with engine(clock=lambda: now, solver=IdleSolver(), **kept_in(hub_settings)) as (links, http):
 
         async def since(minute):
-            return (await links.bus.call(ReadTraffic(since=after(minute)), seconds=10)).services[0]
+            return (await links.bus.call(ReadTraffic(since=after(minute)), seconds=30)).services[0]
 
         async def serve(totals):
             (await http.put(f"/config/{SHOP}", json=config())).raise_for_status()

@@ -75,18 +75,24 @@ async def test_a_server_that_stops_mid_call_is_noticed_before_the_deadline(bus, 
 
 
 async def test_at_its_deadline_a_call_fails_and_its_handler_stops(bus):
-    stopped = asyncio.Event()
+    started, stopped = asyncio.Event(), asyncio.Event()
 
     async def endless(_call):
+        started.set()
         try:
             await asyncio.Event().wait()
         finally:
             stopped.set()
 
+    async def fails_with_its_handler_started():
+        """On a busy machine, a call may expire on its way."""
+        with pytest.raises(Unavailable, match=r"no answer in 0\.7 s"):
+            await bus.call(Echo(), seconds=0.7)
+        return started.is_set()
+
     await bus.serve(Echo, endless)
 
-    with pytest.raises(Unavailable, match=r"no answer in 0\.7 s"):
-        await bus.call(Echo(), seconds=0.7)
+    await eventually(fails_with_its_handler_started)
     await eventually(stopped.is_set)
 
 

@@ -92,7 +92,8 @@ async def test_an_outage_of_redis_is_unavailable_and_ends_with_it(redis_server, 
         assert await idle.get("tide", Tide) == Tide(metres=2)
 
 
-async def test_a_redis_that_never_answers_is_unavailable():
+async def test_a_redis_that_never_answers_is_unavailable(monkeypatch):
+    monkeypatch.setattr("lowtide.cache.redis.ANSWER_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         async with open_cache(f"redis://127.0.0.1:{silent.getsockname()[1]}") as cache:
             with pytest.raises(Unavailable, match="no answer"):
