@@ -40,12 +40,12 @@ class Batch:
         rows = (f"{each.isoformat()},{CLEAN if each >= moment else DIRTY}\n" for each in steps)
         return self.fleet.write("carbon.csv", "datetime,GB\n" + "".join(rows))
 
-    def start(self, operator_kubeconfig):
+    def start(self, operator_kubeconfig, **operator_settings):
         """The dispatcher surveys the cluster as its admin. The operator has only the chart's role."""
         self._kubeconfigs = {"up": self.plane.kubeconfig, "operator": operator_kubeconfig}
         self.fleet.env |= {
             "LOWTIDE_TOKEN": "the-admin-token-of-this-test",
-            "LOWTIDE_CARBON": self.turn_clean_at(now() + timedelta(minutes=5)),
+            "LOWTIDE_CARBON": self.turn_clean_at(now() + timedelta(minutes=9)),  # after a module's last test
             "LOWTIDE_ENGINE_URL": self.fleet.url("decision-engine"),
             "LOWTIDE_SLOT_SECONDS": 2,
             "LOWTIDE_LEASE_SECONDS": 6,
@@ -54,7 +54,7 @@ class Batch:
         self.revive("up")
         totals = {"cpu_total": 64, "mem_total_gb": 64}
         self.hub("POST", "clusters", {"name": "site", "geolocation": "GB", "resources": totals})
-        self.fleet.define_service("operator")
+        self.fleet.define_service("operator", **operator_settings)
         self.revive("operator")
 
     def revive(self, server, **settings):
@@ -74,7 +74,7 @@ class Batch:
         return json.loads(until(lambda: self.mark(name, key), what=f"the {key} of {name}"))
 
     def await_state(self, state, *names):
-        until(lambda: all(self.mark(name, "state") == state for name in names), 45, f"{names} to be {state}")
+        until(lambda: all(self.mark(name, "state") == state for name in names), what=f"{names} to be {state}")
 
     def hold(self, *manifests):
         """Their ids in the hub, once each is planned."""

@@ -101,7 +101,7 @@ class Kubectl:
 
     def await_reasons(self, *which, **wanted):
         try:
-            until(lambda: wanted.items() <= self.reasons(*which).items(), 20, str(wanted))
+            until(lambda: wanted.items() <= self.reasons(*which).items(), what=str(wanted))
         except AssertionError as error:
             raise AssertionError(f"{error}: {self.status(*which)}") from None
 

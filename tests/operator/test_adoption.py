@@ -17,6 +17,13 @@ from tests.operator.manifests import secret
 
 pytestmark = pytest.mark.slow
 
+RUNTIME_SECONDS, DEADLINE_SECONDS = 12, 30
+"""Such a hold lapses after 7.5 s. That leaves time to hold it first, and to resume it afterwards."""
+
+
+def lapsing(name, deadline=f"{DEADLINE_SECONDS}s"):
+    return job(name, deadline=deadline, runtime=f"{RUNTIME_SECONDS}s")
+
 
 def test_a_job_that_is_not_ours_to_hold_is_left_or_let_go(batch, kubectl):
     run = Run(run_id="0123456789abcdef", job_id="dispatched", attempt=1)
@@ -93,8 +100,8 @@ def test_a_job_that_the_hub_refuses_is_let_go_and_counted(batch, kubectl):
 )
 def test_a_job_over_its_teams_limit_is_held_then_resumed_with_a_warning_and_counted(batch, kubectl, name, limit):
     kubectl.apply(secret("lowtide-team", token=batch.hub("POST", "teams", {"name": name} | limit)["token"]))
-    kubectl.apply(job("over", deadline="12s"))
-    _check_lapses(batch, "over", 12)
+    kubectl.apply(lapsing("over"))
+    _check_lapses(batch, "over")
     warning = batch.await_event("over", "OverLimit")
     assert (warning["type"], name in warning["message"]) == ("Warning", True)
     batch.finish("over")
@@ -236,17 +243,18 @@ def _sent_to_the_hub(batch):
 
 
 def test_a_job_starts_in_time_with_the_hub_stopped_and_gets_its_receipt_later(batch, kubectl):
-    batch.hold(job("planned"))
+    batch.hold(lapsing("planned", deadline="10m"))
     batch.fleet.stop("up")
     try:
-        kubectl.patch("Job", "planned", {"metadata": {"annotations": {"lowtide.dev/deadline": "16s"}}})
-        kubectl.apply(job("unheard", deadline="12s"), job("fleeting", deadline="1s"))
+        seconds = DEADLINE_SECONDS + int((now() - _created_at(batch, "planned")).total_seconds())
+        kubectl.patch("Job", "planned", {"metadata": {"annotations": {"lowtide.dev/deadline": f"{seconds}s"}}})
+        kubectl.apply(lapsing("unheard"), job("fleeting", deadline="1s"))
         batch.await_state("resumed", "fleeting")
         fleeting = batch.mark("fleeting", "job-id")
         kubectl.patch("Job", "fleeting", {"spec": {"ttlSecondsAfterFinished": 0}})
         batch.finish("fleeting")
-        _check_lapses(batch, "unheard", 12)
-        _check_lapses(batch, "planned", 16)
+        _check_lapses(batch, "unheard")
+        _check_lapses(batch, "planned", seconds)
         batch.finish("planned")
         started_at = batch.finish("unheard").started_at
         until(lambda: not batch.get("fleeting"))
@@ -265,25 +273,30 @@ def test_a_job_starts_in_time_while_the_hub_hangs(batch, kubectl):
     pid = batch.fleet.servers["up"][-1]._child.pid
     os.kill(pid, signal.SIGSTOP)
     try:
-        kubectl.apply(job("report", deadline="12s"))
-        _check_lapses(batch, "report", 12)
+        kubectl.apply(lapsing("report"))
+        _check_lapses(batch, "report")
         batch.finish("report")
     finally:
         os.kill(pid, signal.SIGCONT)
     assert batch.figures("report", "receipt")
 
 
-def _check_lapses(batch, name, deadline_seconds):
+def _created_at(batch, name):
+    return datetime.fromisoformat(batch.get(name)["metadata"]["creationTimestamp"])
+
+
+def _check_lapses(batch, name, deadline_seconds=DEADLINE_SECONDS):
     batch.await_event(name, "HoldLapsed")
     batch.await_event(name, "Held")
-    created_at = datetime.fromisoformat(batch.get(name)["metadata"]["creationTimestamp"])
-    assert created_at < batch.resumed_at(name) <= created_at + timedelta(seconds=deadline_seconds - 4)
+    created_at = _created_at(batch, name)
+    assert created_at < batch.resumed_at(name) <= created_at + timedelta(seconds=deadline_seconds - RUNTIME_SECONDS)
 
 
 def test_a_cronjobs_job_is_held_resumed_in_the_clean_period_and_given_a_receipt(batch, kubectl, request):
     request.addfinalizer(lambda: batch.turn_clean_at(now() + timedelta(minutes=5)))
-    due_at = (now() + timedelta(seconds=62)).replace(second=0)
-    clean_at = due_at + timedelta(seconds=10)
+    began = until(lambda: (moment := now()).second < 50 and moment, what="time to make it before the minute turns")
+    due_at = (began + timedelta(minutes=1)).replace(second=0)
+    clean_at = due_at + timedelta(seconds=15)
     batch.turn_clean_at(clean_at)
     manifest = cron_job()
     manifest["spec"]["schedule"] = "* * * * *"

@@ -101,7 +101,7 @@ def test_a_cordon_holds_a_job_until_it_is_lifted_or_the_deadline_outranks_it(bat
     kubectl.apply(secret("lowtide-team", token=batch.hub("POST", "teams", {"name": "cordoned"})["token"]))
     batch.hub("PATCH", "clusters/site", {"cordoned": True})
     try:
-        kubectl.apply(job("hurried"), job("refused", priority="11"), job("pressed", deadline="18s"))
+        kubectl.apply(job("hurried"), job("refused", priority="11"), job("pressed", deadline="24s"))
         for name in ("hurried", "refused", "pressed"):
             batch.await_event(name, "Cordoned")
         batch.hub("POST", f"appwrappers/{batch.mark('hurried', 'job-id')}/start-now")

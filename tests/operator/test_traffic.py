@@ -51,7 +51,7 @@ def test_a_labelled_service_gets_every_object_and_its_ceilings_follow_the_grid(s
         site.set_carbon(carbon)
         until(lambda ceilings=ceilings: kubectl.ceilings() == ceilings)
 
-    kubectl.patch("TrafficSchedule", "plan", {"metadata": {"annotations": {LIFT: "4s"}}})
+    kubectl.patch("TrafficSchedule", "plan", {"metadata": {"annotations": {LIFT: "10s"}}})
     until(lambda: kubectl.ceilings() == FULL)
     kubectl.await_reasons(CeilingsLifted="Annotation")
     until(lambda: kubectl.ceilings() == LEAST)
@@ -102,7 +102,7 @@ def test_consumers_use_istio_only_while_each_of_their_pods_has_its_sidecar(site,
 
 
 def test_the_ceilings_lift_once_the_engine_is_silent_past_the_schedules_end(site, kubectl):
-    kubectl.open_shop(scheduler={"validFor": "6"})
+    kubectl.open_shop(scheduler={"validFor": "12"})
     site.start(carbon=900)
     kubectl.await_reasons(Ready="Reconciled", CeilingsLifted="FollowingCarbon")
     site.fleet.stop("up", signal.SIGKILL)

@@ -27,7 +27,7 @@ def with_kueue(request, test_data):
         pytest.skip("needs Kueue itself: set LOWTIDE_TEST_KUEUE to its binary")
 
     @contextmanager
-    def start(*workers):
+    def start(*workers, **operator_settings):
         with ExitStack() as stack:
             folder = stack.enter_context(scratch_folder("kueue"))
             planes = stack.enter_context(running_control_planes(folder, "site", *workers))
@@ -37,7 +37,7 @@ def with_kueue(request, test_data):
             queued.planes, queued.clients = planes, clients
             for plane in planes.values():
                 plane.add_node("big", cpu=64, mem_gb=64)
-            queued.start(kubeconfig)
+            queued.start(kubeconfig, **operator_settings)
             for name, http in clients.items():
                 planes[name].add_namespace(NAMESPACE)
                 install_crds(http, test_data / "crds" / "kueue.yaml")

@@ -116,6 +116,11 @@ class Queued(Batch):
     def admitted_at(self, name):
         return until(lambda: self.since(name, "Admitted"), 60, f"{name} to be admitted")
 
+    def run_pod_a_while(self, name):
+        """Kubernetes counts whole seconds, so a Pod that is stopped in its first has run for none."""
+        started_at = self.start_pod(name)
+        until(lambda: now() > started_at)
+
     def finish_workload(self, name):
         """As the controller of a kind that Kueue does not know."""
         found = self.workload(name)

@@ -28,7 +28,6 @@ def kueue_site(with_kueue):
 
 
 def test_a_held_job_lets_the_one_behind_it_run_and_both_get_receipts(queued):
-    queued.plan_for_clean_at(clean_at := now() + timedelta(seconds=16))
     queued.add_queue(cpu=1)
     queued.kubectl.apply(secret("lowtide-team", token=queued.hub("POST", "teams", {"name": "red"})["token"]))
     queued.kubectl.apply(queued_job("patient"))
@@ -48,8 +47,9 @@ def test_a_held_job_lets_the_one_behind_it_run_and_both_get_receipts(queued):
     [run] = queued.record("behind")["receipt"]["runs"]
     assert datetime.fromisoformat(run["start"]) == started_at
     assert datetime.fromisoformat(run["end"]) - ended_at < timedelta(seconds=1)
-    assert started_at < clean_at
+    assert not queued.is_active("patient")
 
+    queued.plan_for_clean_at(clean_at := now() + timedelta(seconds=10))
     assert queued.admitted_at("patient") >= clean_at
     queued.finish("patient")
     receipt = queued.receipt("patient")
@@ -129,7 +129,7 @@ def test_a_preempted_job_runs_again_without_being_held_again_and_its_record_says
     queued.planned_start("victim")
     first = queued.record("victim")
     queued.hub("POST", f"appwrappers/{first['job_id']}/start-now")
-    queued.start_pod("victim")
+    queued.run_pod_a_while("victim")
     queued.await_phase(first["job_id"], "Running")
     pod = queued.pod("victim")
 
@@ -242,7 +242,7 @@ def test_a_workload_cancelled_in_lowtide_stays_deactivated_and_a_deleted_one_end
     queued.kubectl.apply(
         queued_job("cancelled", deadline=None), workload("deleted", pod_set("a", deadline="10m", runtime="4s"))
     )
-    queued.start_pod("cancelled")
+    queued.run_pod_a_while("cancelled")
     job_id = queued.await_phase(queued.record("cancelled")["job_id"], "Running")["job_id"]
     queued.hub("DELETE", f"appwrappers/{job_id}")
     queued.await_state("cancelled", "cancelled")
@@ -286,7 +286,7 @@ def test_a_cancelled_workload_does_not_block_its_cronjob(queued):
     schedule = manifest["metadata"]["name"]
     until(lambda: queued.kubectl.status("CronJob", schedule).get("active"))
     queued.kubectl.patch("CronJob", schedule, {"spec": {"schedule": "@every 10m"}})
-    queued.start_pod(name)
+    queued.run_pod_a_while(name)
     job_id, pod = queued.await_phase(queued.record(name)["job_id"], "Running")["job_id"], queued.pod(name)
     queued.hub("DELETE", f"appwrappers/{job_id}")
     until(lambda: queued.is_suspended(name))

@@ -20,7 +20,8 @@ WORKERS = {"coal": {"carbon_intensity": 300}, "wind": {"geolocation": "GB"}}
 
 @pytest.fixture(scope="module")
 def kueue_site(with_kueue):
-    with with_kueue(*WORKERS) as site:
+    """A worker has one of the operator's slots to admit a Workload, and on a busy machine needs a long one."""
+    with with_kueue(*WORKERS, LOWTIDE_SLOT_SECONDS=15, LOWTIDE_RESYNC_SECONDS=0.5) as site:
         manager = Kubectl(site.clients["site"])
         for name, carbon in WORKERS.items():
             kubeconfig = site.plane.kubeconfig.with_name(f"{name}.kubeconfig").read_text()
@@ -66,10 +67,10 @@ def finish_on(queued, worker, name):
 
 def test_the_cleanest_worker_alone_is_nominated_at_the_planned_time(queued):
     add_queues(queued)
-    queued.plan_for_clean_at(clean_at := now() + timedelta(seconds=15))
     submit(queued, "patient")
     until(lambda: queued.figures("patient", "plan").get("workers") == ["wind"])
     assert not queued.workload("patient")["status"].get("nominatedClusterNames")
+    queued.plan_for_clean_at(clean_at := now() + timedelta(seconds=12))
     assert worker_of(queued, "patient") == "wind"
     assert queued.admitted_at("patient") >= clean_at
     receipt = finish_on(queued, "wind", "patient")
