@@ -39,6 +39,7 @@ def prepare_servers() -> None:
     _fetch(kubernetes.PACKAGES)
     _fetch(helm.PACKAGES)
     _fetch(kubectl.PACKAGES)
+    _fetch(("docker-compose",))
     _fetch(prometheus.PACKAGES)
     _fetch(sqlite.PACKAGES)
     _fetch(postgres.PACKAGES)  # for pg_dump, even where the server comes from Docker

@@ -85,7 +85,10 @@ class Reader:
 
     def up(self, *flags: str) -> Program:
         """Start `lowtide up`, for a page that takes it to be running."""
-        return self._served("up", self.fleet.spawn(f"{self._up} {shlex.join(flags)}"))
+        server = self._served("up", self.fleet.spawn(f"{self._up} {shlex.join(flags)}"))
+        if "--demo" in flags:  # it prints the link first
+            until(lambda: len(self.fleet.hub.cluster_names()) == 3, PATIENCE_SECONDS, "the demo's clusters")
+        return server
 
     def serve(self, name: str) -> Program:
         """Paste a block that ends in `lowtide up`, and wait until it serves."""

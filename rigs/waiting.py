@@ -12,7 +12,7 @@ T = TypeVar("T")
 POLL_SECONDS = 0.05
 
 
-def until(condition: Callable[[], T | None], timeout: float = 30, what: str = "") -> T:
+def until(condition: Callable[[], T | None], timeout: float = 60, what: str = "") -> T:
     """The first truthy value of `condition`."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
@@ -24,7 +24,7 @@ def until(condition: Callable[[], T | None], timeout: float = 30, what: str = ""
 
 async def eventually(
     condition: Callable[[], Awaitable[T | None] | T | None],
-    timeout: float = 30,  # noqa: ASYNC109 (a bare `asyncio.timeout` could not say what was awaited)
+    timeout: float = 60,  # noqa: ASYNC109 (a bare `asyncio.timeout` could not say what was awaited)
     what: str = "",
 ) -> T:
     """The first truthy value of `condition`, which may be sync or async."""

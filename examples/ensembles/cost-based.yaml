@@ -1,4 +1,4 @@
-# Work goes where price times runtime is least. The member at twice the price is 20 times as fast, and wins.
+# Work goes where price times runtime is least. The member at twice the price is 60 times as fast, and wins.
 # After `lowtide up --demo`: lowtide ensemble submit examples/ensembles/cost-based.yaml --watch
 name: cost-based
 check_seconds: 0.5
@@ -13,4 +13,4 @@ members:
 jobs:
   - name: solve
     count: 8
-    command: [sh, -c, 'if [ "$LOWTIDE_MEMBER" = dear ]; then sleep 0.2; else sleep 4; fi']
+    command: [sh, -c, 'if [ "$LOWTIDE_MEMBER" = dear ]; then sleep 0.2; else sleep 12; fi']

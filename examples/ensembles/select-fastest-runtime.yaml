@@ -10,5 +10,5 @@ algorithm:
 members:
   - {name: pool, cluster: demo-coal, node: {cpu: 0.25, mem_gb: 0.25}, max_size: 2}
 jobs:
-  - {name: slow, count: 4, command: [sleep, "2"]}
+  - {name: slow, count: 4, command: [sleep, "6"]}
   - {name: quick, count: 8, command: [sleep, "0.2"]}

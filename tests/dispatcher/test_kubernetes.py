@@ -151,7 +151,7 @@ async def test_a_job_that_the_server_refuses_fails_with_its_reason(hub, dispatch
 async def test_a_deleted_job_is_lost_and_not_made_again(hub, dispatcher, plane, kube_namespace):
     run, hub.deaf = hub.order(), True
     async with dispatcher():
-        await eventually(lambda: hub.reports)
+        await eventually(lambda: any(report.progress == "created" for report in hub.reports))
         [job] = plane.jobs(kube_namespace)
         plane.batch.delete_namespaced_job(job.metadata.name, kube_namespace, propagation_policy="Background")
         await eventually(lambda: hub.reports[-1].outcome == "lost")

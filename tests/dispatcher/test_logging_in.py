@@ -5,7 +5,6 @@ import json
 import time
 from contextlib import aclosing
 from datetime import timedelta
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -23,6 +22,7 @@ from rigs.ports import LOOPBACK
 from rigs.socks import SocksProxy
 from rigs.waiting import eventually
 from tests.dispatcher.test_kubernetes import account_token
+from tests.dispatcher.test_local import is_running
 from tests.dispatcher.users_jobs import job_of
 
 WHO = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
@@ -72,9 +72,17 @@ async def who_is(api):
     return (await api.send("POST", WHO, {}))["status"]["userInfo"]
 
 
-async def problem_of(hub):
-    await eventually(lambda: "c1" in hub.surveys and hub.surveys["c1"].problems)
-    return hub.surveys["c1"].problems[0]
+async def problem_saying(hub, words):
+    """On a busy machine, an earlier survey may only have run out of time."""
+
+    def found():
+        return "c1" in hub.surveys and [each for each in hub.surveys["c1"].problems[:1] if words in each]
+
+    try:
+        return (await eventually(found, what=f"a problem that says {words!r}"))[0]
+    except AssertionError as error:
+        error.add_note(f"The surveys are {hub.surveys}")
+        raise
 
 
 @pytest.mark.parametrize(
@@ -92,9 +100,7 @@ async def test_a_failed_plugin_is_the_clusters_problem_until_it_is_mended(
 ):
     config.write(config.plugin(script, **fields))
     async with dispatcher():
-        problem = await problem_of(hub)
-        assert said in problem
-        assert "hunter2" not in problem
+        assert "hunter2" not in await problem_saying(hub, said)
         if "SSO" in said:
             config.plugin(printing(token=config.token))
             await eventually(lambda: not hub.surveys["c1"].problems)
@@ -114,18 +120,18 @@ async def test_a_failed_plugin_is_the_clusters_problem_until_it_is_mended(
 async def test_a_kubeconfig_that_cannot_be_honoured_is_refused_by_name(hub, dispatcher, config, changes, said):
     config.write(**changes)
     async with dispatcher():
-        assert said in await problem_of(hub)
+        assert await problem_saying(hub, said)
 
 
 @pytest.mark.slow
 async def test_a_hung_plugin_is_named_and_ended_with_its_children(hub, dispatcher, config):
     config.write(config.plugin("sleep 120 & echo $! >> children; wait"))
     async with dispatcher():
-        assert "login plugin" in await problem_of(hub)
+        assert await problem_saying(hub, "login plugin")
+        children = config.folder / "children"
+        [child] = await eventually(lambda: children.exists() and children.read_text().split())
         config.plugin("exit 1")
-        [child] = (config.folder / "children").read_text().split()
-        status = Path(f"/proc/{child}/status")
-        await eventually(lambda: not status.exists() or "zombie" in status.read_text(), 60)
+        await eventually(lambda: not is_running(child), 60)
 
 
 async def test_a_plugin_is_told_of_its_cluster_and_run_again_before_its_token_expires(config, plane, kube_namespace):

@@ -46,8 +46,8 @@ def real_fleet(test_data, *kubeconfigs, **settings):
 
 def add_kubernetes(hub, name, zone, context, namespace, cpu=CPUS):
     fields = {"executor": "kubernetes", "kubeconfig_context": context, "namespace": namespace}
-    record = hub.add_cluster(name, cpu, 4 * cpu, geolocation=zone, watt_cpu=WATT_CPU, pue=1, **fields)
-    assert record["status"] == "ready", record
+    hub.add_cluster(name, cpu, 4 * cpu, geolocation=zone, watt_cpu=WATT_CPU, pue=1, **fields)
+    until(lambda: hub.send("GET", f"clusters/{name}").json()["status"] == "ready", what=f"{name} to be ready")
 
 
 def add_four_zones(hub, control_planes, namespace):

@@ -35,7 +35,7 @@ def stamp(moment):
 
 @pytest.mark.parametrize("shared_fleet", ["apart"], indirect=True)
 def test_a_deadline_keeps_it_narrow_while_the_grid_is_dirty_and_wide_once_it_is_clean(fleet):
-    hub, clean_at = fleet.hub, int(time.time()) + 10
+    hub, clean_at = fleet.hub, int(time.time()) + 15
     rows = (f"{stamp(second)},{50 if second >= clean_at else 800}" for second in range(clean_at - 120, clean_at + 240))
     fleet.write("carbon.csv", "\n".join(["datetime,EBB", *rows]))
     forecast = f"{fleet.url('decision-engine')}/forecast/EBB"
@@ -43,7 +43,7 @@ def test_a_deadline_keeps_it_narrow_while_the_grid_is_dirty_and_wide_once_it_is_
     hub.add_cluster("here", geolocation="EBB")
     jobs = [{"name": "nap", "count": 36, "command": ["sleep", "2"], "runtime_minutes": 2 / 60}]
 
-    name = submit(hub, {"min_size": 1, "max_size": 8}, jobs, options={"scaleChecks": 1}, deadline=stamp(clean_at + 40))
+    name = submit(hub, {"min_size": 1, "max_size": 8}, jobs, options={"scaleChecks": 1}, deadline=stamp(clean_at + 60))
 
     until(lambda: hub.ensemble(name)["status"]["members"][0]["pace"] == "narrow")
     status = hub.ensemble_ended(name)
@@ -52,7 +52,7 @@ def test_a_deadline_keeps_it_narrow_while_the_grid_is_dirty_and_wide_once_it_is_
     assert max(entry["size"] for entry in widenings) == 8
     assert any("among the cleanest" in entry["reason"] for entry in widenings)
     assert (status["phase"], status["counts"]["succeeded"], status["late"]) == ("Completed", 36, False)
-    assert seconds(status["completion_time"]) < clean_at + 40
+    assert seconds(status["completion_time"]) < clean_at + 60
 
 
 @pytest.mark.parametrize("shared_fleet", ["apart"], indirect=True)

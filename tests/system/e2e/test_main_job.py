@@ -64,7 +64,7 @@ def publish_carbon(fleet, clean):
 def test_job_waits_for_the_clean_period_and_its_receipt_can_be_checked_by_hand(fleet):
     hub = fleet.hub
     coast_watts, city_watts = 4 * 20 * 1.5, 4 * 30 * 1.0
-    soon = int(time.time()) + 9
+    soon = int(time.time()) + 20  # time to add the clusters and plan the job, even on a busy machine
     clean, deadline = range(soon, soon + 30), soon + 60
     grid = publish_carbon(fleet, clean)
     hub.add_cluster("coast", geolocation="TIDE", watt_cpu=20, pue=1.5)

@@ -5,13 +5,17 @@ import json
 from prometheus_client.parser import text_string_to_metric_families
 
 from rigs.hub import fresh_id
+from rigs.waiting import until
 
 
 def test_every_service_shows_its_health_and_metrics_without_a_token(fleet):
+    def once_ready(service):
+        """A check that takes over two seconds fails, as it may on a busy machine."""
+        return until(lambda: (reply := fleet.http.get(f"{fleet.url(service)}/readyz")).is_success and reply)
+
     for service in fleet.listening:
-        alive, ready, metrics = (
-            fleet.http.get(f"{fleet.url(service)}/{path}") for path in ("healthz", "readyz", "metrics")
-        )
+        alive, metrics = (fleet.http.get(f"{fleet.url(service)}/{path}") for path in ("healthz", "metrics"))
+        ready = once_ready(service)
 
         assert (alive.status_code, ready.status_code, metrics.status_code) == (200, 200, 200), service
         assert set(ready.json()["checks"].values()) == {"ok"}, service

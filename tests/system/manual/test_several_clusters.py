@@ -34,7 +34,11 @@ def test_a_job_runs_on_the_cleaner_cluster_unless_its_data_keeps_it_at_home(read
     assert (first["status"]["cluster"], first["status"]["phase"]) == ("glasgow", "Completed")
 
     reader.turn_to("docs/start/clusters.md")
-    explained = reader.run("Submit a Job that you have").out
+    reader.run("Submit a Job that you have")
+    hub.planned("report")  # the block's own `explain` may have come before the plan
+    explained = reader.fleet.run("lowtide explain report").out
     assert all(words in explained for words in ("glasgow", "Not chosen", "london"))
-    assert "running on london" in reader.run("Keep a job with its data").err
+    reader.run("Keep a job with its data")
+    [kept] = (each["status"] for each in hub.jobs() if each["spec"]["data_gb"])
+    assert (kept["cluster"], kept["phase"]) == ("london", "Completed")
     assert hub.ended("report")["status"]["cluster"] == "glasgow"
