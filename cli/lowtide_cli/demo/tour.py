@@ -58,16 +58,16 @@ class _Tour:
         cluster, gate = record.spec.target_cluster, record.spec.dispatching_gates[0]
         start = when(record.metadata.planned_start)
         if isinstance(event, JobStarted):
-            _line(event, "runs", "cyan", f"on {cluster}")
+            narrate(event, "runs", "cyan", f"on {cluster}")
         elif isinstance(event, JobEnded):
             receipt = record.receipt
-            _line(
+            narrate(
                 event, "receipt" if receipt else "ended", "green", receipt_line(receipt) if receipt else event.message
             )
             self._point_on(event.job_id)
         elif event.job_id not in self._planned and start.startswith("in"):
             self._planned.add(event.job_id)
-            _line(event, "waits", "yellow", f"for {cluster}, {start}. {gate.reason}")
+            narrate(event, "waits", "yellow", f"for {cluster}, {start}. {gate.reason}")
 
     def _point_on(self, job_id: str) -> None:
         if not self._has_pointed_on:
@@ -75,8 +75,8 @@ class _Tour:
             say(_NEXT.format(lowtide=_how_to_call_us(), job_id=job_id))
 
 
-def _line(event: JobEvent, verb: str, colour: str, detail: str) -> None:
-    say(Text(f"{event.at.astimezone():%H:%M:%S}", "dim"), f"{event.job_id:<16}", Text(f"{verb:<7}", colour), detail)
+def narrate(event: JobEvent, verb: str, colour: str, detail: str) -> None:
+    say(Text(f"{event.at:%H:%M:%S} UTC", "dim"), f"{event.job_id:<16}", Text(f"{verb:<7}", colour), detail)
 
 
 def _how_to_call_us() -> str:
