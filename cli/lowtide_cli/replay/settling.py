@@ -123,6 +123,7 @@ class _Receipts:
     ) -> None:
         self._markets = markets
         self._job = job
+        self._clusters = clusters
         self._price_g = migration.price_g
         self._actual = actual
         self._baseline = baseline_for(job, clusters, job.submitted_at)
@@ -132,6 +133,8 @@ class _Receipts:
     def run_now(self) -> SettledJob:
         """The job run as its baseline, which saves nothing."""
         at = baseline_start(self._job)
+        if not self._baseline.sites:
+            return self.run(min(self._sites_but_for_windows(), key=lambda site: self._receipt(site, at).co2_g), at)
         weighed = self._receipt(self._baseline.sites[0], at)
         line = min((*weighed.baseline, *weighed.passed_over), key=lambda x: (x.kind.is_marginal, x.filled, x.co2_g))
         run = self.run(line.site, at)
@@ -166,6 +169,14 @@ class _Receipts:
             baseline_cost=receipt.baseline_cost,
             part_costs=_part_costs(receipt),
         )
+
+    def _sites_but_for_windows(self) -> tuple[Site, ...]:
+        """Where run-now starts a job that maintenance leaves no baseline."""
+        clusters = {
+            name: each.model_copy(update={"spec": each.spec.model_copy(update={"maintenance": ()})})
+            for name, each in self._clusters.items()
+        }
+        return baseline_for(self._job.model_copy(update={"homes": None}), clusters, self._job.submitted_at).sites
 
     def _receipt(self, site: Site, start: datetime, parts: Parts = ()) -> Receipt:
         if known := self._receipts.get(key := (site.cluster, site.gpu_type, start, parts)):

@@ -147,7 +147,7 @@ def _saving_notes(score: Score) -> Iterator[str]:
     if uncounted := sum(run.baseline_co2_g is None for run in score.runs):
         yield (
             f"Jobs with no saving ({uncounted:,}) are in no saving or baseline: some of their carbon was filled in, "
-            "or they crossed between a marginal and an average zone."
+            "they crossed between a marginal and an average zone, or maintenance was in their baseline's way."
         )
 
 

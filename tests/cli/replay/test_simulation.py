@@ -164,3 +164,11 @@ def test_no_run_meets_a_maintenance_window_and_none_is_late_for_having_waited(se
             end <= window["start"] or start >= window["end"] for start, end in run.parts or [(run.start, run.end)]
         )
         assert not run.late, run
+
+
+def test_a_job_or_a_step_whose_baseline_meets_a_window_everywhere_claims_no_saving():
+    window = {"start": MIDNIGHT + 1.5 * HOUR, "end": MIDNIGHT + 4 * HOUR}
+    jobs = [job("a", home=None), replace(job("b", home=None), after=("a",)), job("c", 1, home=None)]
+    outcomes = replay(jobs, clusters=[cluster("sun", geolocation="SUN", maintenance=[window])]).outcomes
+    for each in outcomes.values():
+        assert {run.job_id for run in each.runs if run.baseline_co2_g is None} == {"b", "c"}

@@ -1,6 +1,5 @@
 """Cancels many jobs, a few hundred in each transaction. Each is ended and audited as if it were cancelled alone."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -88,7 +87,7 @@ class Cancelling:
 
     async def _save(self, steps: Sequence[tuple[Job, Change]], actor: str) -> dict[str, Job]:
         """Returns those that were stored, without the later steps that ended with them."""
-        changes = await asyncio.gather(*(self._with_receipt(change) for _, change in steps))
+        changes = await self._settler.with_receipts([change for _, change in steps])
         before = {(job.id, job.version + 1): job for job, _ in steps}
         async with self._hub.transaction() as connection:
             saved = await job_writes.save(connection, changes)
@@ -96,9 +95,6 @@ class Cancelling:
             await self._hub.record(connection, actor, *(of_job("cancelled", *pair) for pair in pairs))
         self._hub.committed(saved)
         return {job.id: job for _, job in pairs}
-
-    async def _with_receipt(self, change: Change) -> Change:
-        return await self._settler.with_receipt(change) if change.events else change
 
     async def _load(self, keys: Sequence[str]) -> list[Job]:
         async with self._hub.database.read() as connection:

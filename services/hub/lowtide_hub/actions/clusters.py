@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from lowtide.api.cluster_spec import ClusterSpec
-from lowtide.api.teams import ADMIN
+from lowtide.api.teams import ADMIN, TeamSpec
 from lowtide.carbon import UNKNOWN_INTENSITY, ZoneWarnings, warnings_key
 from lowtide.errors import Conflict, Unavailable
 from lowtide.kueue import QueueState
@@ -92,6 +92,7 @@ class ClusterActions:
                 raise Conflict(f"{_busy(spec.name, live)}, which a new executor, context or namespace would lose.")
             else:
                 await _refuse_if_held(connection, spec.name)
+            cluster = cluster.in_place_of(stored, self._hub.clock())
             await self._put(connection, cluster)
             await self._hub.record(connection, actor, of_setting("cluster", spec.name, stored.spec, spec))
         return cluster
@@ -144,9 +145,13 @@ class ClusterActions:
         return [job for job in await self._hub.live.all(connection) if job.cluster == name]
 
 
+async def requeued_for(connection: Connection, team: TeamSpec | None) -> list[Job]:
+    """The jobs that wait for another attempt: a team's own, or everyone's for the admin."""
+    return await jobs.requeued(connection, [team.name] if team else (ADMIN, *await catalog.TEAMS.load_all(connection)))
+
+
 async def _refuse_if_paused_on(connection: Connection, name: str) -> None:
-    requeued = await jobs.requeued(connection, (ADMIN, *await catalog.TEAMS.load_all(connection)))
-    if paused := [job for job in requeued if job.checkpoint_on == name]:
+    if paused := [job for job in await requeued_for(connection, None) if job.checkpoint_on == name]:
         raise Conflict(f"Job {paused[0].label} has its checkpoint on {name!r}. Wait for its end, or cancel it.")
 
 

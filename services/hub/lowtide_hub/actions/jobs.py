@@ -142,8 +142,7 @@ class JobActions:
             change = step(job, self._hub.clock())
             if change.job == job:
                 return job
-            if change.job.result and change.events:
-                change = await self._settler.with_receipt(change)
+            [change] = await self._settler.with_receipts([change])
             async with self._hub.transaction() as connection:
                 if (saved := await job_writes.save(connection, [change])) and actor:
                     await self._hub.record(connection, actor, of_job(done, job, saved[0].job))

@@ -1,6 +1,7 @@
 """Gives each job that ran a receipt as it ends, and settles it again until the actual values are in."""
 
-from collections.abc import Collection, Iterable, Sequence
+import asyncio
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from lowtide.api.receipts import Receipt
@@ -12,6 +13,7 @@ from lowtide.messages.jobs import ReceiptSettled
 from lowtide_hub.actions.carbon import ENGINE_SECONDS, CarbonClient
 from lowtide_hub.actions.electricity import electricity_for
 from lowtide_hub.actions.meters import MeterReader
+from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
@@ -35,10 +37,16 @@ class ReceiptSettler:
         self._carbon = CarbonClient(hub)
         self._changed_zones: set[str] = set()
 
-    async def with_receipt(self, change: Change) -> Change:
-        """A job's end and its receipt are stored together, so nobody sees one without the other."""
+    async def with_receipts(self, changes: Sequence[Change]) -> list[Change]:
+        """Add a receipt to each change that ends a job that ran. They are stored together, so none is seen alone."""
+        if not any(_is_an_end(each) and each.job.attempts for each in changes):
+            return list(changes)
+        clusters = await self._hub.clusters()
+        return await asyncio.gather(*(self._with_receipt(each, clusters) for each in changes))
+
+    async def _with_receipt(self, change: Change, clusters: Mapping[str, Cluster]) -> Change:
         now = self._hub.clock()
-        if not (bill := bill_for(change.job, now)):
+        if not _is_an_end(change) or not (bill := bill_for(change.job, now, clusters)):
             return change
         receipt = await self.price(bill)
         return change.amend(receipt=receipt, settle_at=self._next_try(change.job, receipt, now))
@@ -140,6 +148,10 @@ class ReceiptSettler:
         if (receipt.basis == "actual" and not awaits_prices(receipt)) or age > GIVE_UP_AFTER:
             return None
         return now + min(LONGEST_PAUSE, max(self._hub.settings.slot, age / 4))
+
+
+def _is_an_end(change: Change) -> bool:
+    return bool(change.job.result and change.events)
 
 
 def _awaits_meters(job: Job) -> bool:

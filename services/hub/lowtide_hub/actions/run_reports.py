@@ -1,6 +1,5 @@
 """Stores what dispatchers report of their runs. Reports that arrive together share a transaction."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import cast
 
@@ -8,7 +7,7 @@ from lowtide.messages.runs import RunObserved
 from lowtide_hub.actions.batching import Batching
 from lowtide_hub.actions.receipts import ReceiptSettler
 from lowtide_hub.context import Context
-from lowtide_hub.jobs.lifecycle import Change, observe
+from lowtide_hub.jobs.lifecycle import observe
 from lowtide_hub.store import job_logs, job_writes, jobs
 
 
@@ -45,7 +44,7 @@ class RunReports:
                 changes.append(change)
         if not changes:
             return []
-        changes = await asyncio.gather(*map(self._with_any_receipt, changes))
+        changes = await self._settler.with_receipts(changes)
         async with self._hub.transaction() as connection:
             saved = await job_writes.save(connection, changes)
             for change in saved:
@@ -53,6 +52,3 @@ class RunReports:
                     await job_logs.keep_logs(connection, change.job.id, report.run, report.logs)
         self._hub.committed(saved)
         return [*taken.values(), *later]
-
-    async def _with_any_receipt(self, change: Change) -> Change:
-        return await self._settler.with_receipt(change) if change.job.result and change.events else change

@@ -19,6 +19,7 @@ from lowtide.prices import Prices
 from lowtide.resources import GPU_TYPE, Resources, shortfall
 from lowtide.sites import Site
 from lowtide.values import Instant, Value
+from lowtide_hub.clusters.closures import Closures
 from lowtide_hub.clusters.gpus import GpuCounts, counts_in, typical_watts, usable_gpus, with_pools
 
 ABANDONED_AFTER = timedelta(seconds=60)
@@ -35,6 +36,7 @@ class Cluster(Value):
     dispatcher_seen_at: Instant | None = None
     queues: dict[str, QueueState] = {}
     """Its ClusterQueues in Kueue in which Workloads have been held, as its operator reports them."""
+    closures: Closures = Closures()
     groups: frozenset[str] = Field(frozenset({DEFAULT_GROUP}), exclude=True)
     """The scaling groups that hold it. The groups store this, and it is filled in on loading."""
     reserved: Resources = Field(Resources(), exclude=True)
@@ -48,6 +50,10 @@ class Cluster(Value):
         for name in copy.__dict__.keys() - Cluster.model_fields.keys():
             del copy.__dict__[name]
         return copy
+
+    def in_place_of(self, stored: "Cluster", now: datetime) -> Self:
+        """With the stored one's past closures, and those that its new spec begins or ends."""
+        return self.model_copy(update={"closures": stored.closures.after_change(stored.spec, self.spec, now)})
 
     def as_stored(self) -> str:
         return self.model_dump_json(context=WITH_LOGIN)

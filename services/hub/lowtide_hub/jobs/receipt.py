@@ -14,6 +14,8 @@ class Homes:
     """Its own home or its team's, if that cluster can run it."""
     open: tuple[str, ...]
     """The clusters that it may use and fits, and that were not cordoned, unreachable or due for maintenance."""
+    closed: tuple[str, ...] = ()
+    """Those that only a cordon or a window kept out. It may turn out that its baseline would have met neither."""
 
 
 class Baseline(Value):

@@ -1,6 +1,6 @@
 """What a receipt covers, before its carbon is known."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -11,7 +11,8 @@ from lowtide.messages.carbon import Span
 from lowtide.messages.planning import Move
 from lowtide.resources import Resources
 from lowtide.sites import Site
-from lowtide_hub.jobs.baselines import baseline_start
+from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs.baselines import after_closures, baseline_start
 from lowtide_hub.jobs.kinds import AsWorkload
 from lowtide_hub.jobs.model import Job
 from lowtide_hub.jobs.receipt import Baseline
@@ -66,8 +67,11 @@ class Bill:
         return set(self.moves) - self.move_prices.keys()
 
 
-def bill_for(job: Job, now: datetime) -> Bill | None:
-    """Every attempt that ran, against the same work run at once at home. None if nothing ran."""
+def bill_for(job: Job, now: datetime, clusters: Mapping[str, Cluster] | None = None) -> Bill | None:
+    """Every attempt that ran, against the same work run at once at home. None if nothing ran.
+
+    `clusters` tell which windows and drains that work would have met.
+    """
     runs = tuple(Stretch(attempt.site, *stretch) for attempt in job.attempts for stretch in attempt.stretches(now))
     if not runs or not job.baseline:
         return None
@@ -77,7 +81,7 @@ def bill_for(job: Job, now: datetime) -> Bill | None:
     if job.times_paused:
         ran = sum((run.end - run.start for run in runs), timedelta()) - lost
         lost += _overhead(job, [each for each in started if each not in redone], ran, now)
-    bill = bill_of_runs(job, runs, job.baseline, [(a.site.cluster, a.moved) for a in started], lost)
+    bill = bill_of_runs(job, runs, job.baseline, [(a.site.cluster, a.moved) for a in started], lost, clusters)
     if any(run.site.has_meters for run in runs):
         return replace(bill, awaits_meters=True, why_modelled="its meters have not been read yet")
     return bill
@@ -113,6 +117,7 @@ def bill_of_runs(
     baseline: Baseline,
     parts: Iterable[tuple[str, bool]],
     lost: timedelta = timedelta(),
+    clusters: Mapping[str, Cluster] | None = None,
 ) -> Bill:
     """`parts` are the clusters that it ran on, each with whether it was stopped there in order to move.
 
@@ -123,13 +128,15 @@ def bill_of_runs(
     start = min(baseline_start(job), runs[0].start)
     if isinstance(job.spec.runs_as, AsWorkload) and job.attempts:
         start += runs[0].start - job.attempts[0].opened_at  # it would have waited in Kueue's queue anyway
-    sites = baseline.sites_on(runs[0].site.gpu_type)
+    is_one_run = True
     if job.retried_at and (again := [run for run in runs if run.start >= job.retried_at]):
         # Without Lowtide too, what ran after a retry could not have run before it.
         if len(again) == len(runs):
             start = max(start, job.retried_at)
         elif start + duration - _length(again) < job.retried_at:
-            sites = ()  # no one unbroken run stands for both
+            is_one_run = False  # no one unbroken run stands for both
+    weighed = after_closures(baseline, job, clusters, start, start + duration) if clusters else baseline
+    sites = weighed.sites_on(runs[0].site.gpu_type) if is_one_run else ()
     at_once = tuple(Stretch(site, start, start + duration) for site in sites)
     moves = tuple(_moves(job, parts))
     egress = _egress(moves, (*baseline.sites, *(run.site for run in runs))) if moves else {}
