@@ -32,10 +32,18 @@ class RecordResources(Available, Totals):
     pass
 
 
+class StrandedJob(Value):
+    job_id: str
+    team: str
+
+
 class ClusterRecord(Available, ClusterSpec):
     resources: RecordResources
     gpu_types: dict[str, GpuTypeRecord] = Field({}, description="Those in `gpus`, and those found on Nodes and pools")
     runs: int = Field(0, description="How many jobs and tasks hold room there. A drained cluster has none")
+    stranded: tuple[StrandedJob, ...] = Field(
+        (), description="While it is cordoned, the jobs that wait with a checkpoint only there. A team sees its own"
+    )
     status: Status
     message: str
     warnings: tuple[str, ...]

@@ -8,10 +8,14 @@ import typer
 
 from lowtide.clock import utc_now
 from lowtide.figures import stamp
+from lowtide_cli.commands.maintenance import report_drain
 from lowtide_cli.patches import patch_from
 from lowtide_hub.admission.request import JobRequest
+from lowtide_hub.api.records import cluster_record
 from rigs.cli_reference import every_command
 from rigs.hub import fresh_id, gate_of, seconds
+from tests.hub.makers import NOON, cluster
+from tests.hub.pausing.test_rules import paused
 
 OPTIONS = {"cpu": ("quota.cpu", 4), "jobs": ("quota.jobs", None), "home": ("home_cluster", None)}
 FLAG_OF = {
@@ -72,6 +76,28 @@ def test_a_bad_id_stops_no_other_and_an_empty_filter_cancels_nothing(up):
     assert (outcome.code, [each["job_id"] for each in json.loads(outcome.out)["cancelled"]]) == (2, [first, second])
     assert "No job is named 'no/such'" in outcome.err
     assert up.hub.job(kept)["status"]["phase"] == "Pending"
+
+
+def test_a_team_with_no_id_cancels_nothing_unless_all_is_given(up):
+    team, later = fresh_id("t"), stamp(utc_now() + timedelta(hours=1))
+    up.hub.send("POST", "teams", {"name": team, "allow_local": True})
+    theirs, others = (up.hub.submit(job_id=fresh_id("j"), not_before=later, **x) for x in ({"team": team}, {}))
+    for arguments in (("--team", team), ("--all",), (theirs, "--team", team, "--all")):
+        assert up.run("cancel", *arguments).code == 2
+    done = up.run("cancel", "--team", team, "--all", "--json").json()
+    assert done["cancelled"] == [{"job_id": theirs, "team": team}]
+    assert up.hub.job(others)["status"]["phase"] == "Pending"
+    up.hub.send("DELETE", f"teams/{team}")
+
+
+def test_a_cluster_that_holds_the_checkpoint_of_a_paused_job_is_not_called_drained(capsys):
+    record = cluster_record(cluster(cordoned=True), (), [paused()], NOON, ())
+    report_drain(record, must_be_empty=False, timeout=None, as_json=False)
+    with pytest.raises(typer.Exit) as end:
+        report_drain(record, must_be_empty=True, timeout=None, as_json=False)
+    said = capsys.readouterr()
+    assert (end.value.exit_code, "is drained" in said.out) == (1, False)
+    assert all("only checkpoint of 1 job ('a')" in " ".join(each.split()) for each in said)
 
 
 def test_set_keeps_a_hidden_login_and_unsets_back_to_the_default(up):

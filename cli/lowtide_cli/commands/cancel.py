@@ -20,8 +20,9 @@ def cancel(
         list[str] | None, typer.Argument(metavar="[ID]...", help="The jobs' ids.", autocompletion=job_ids)
     ] = None,
     project: Annotated[str | None, typer.Option(help="All unfinished jobs of this project.")] = None,
-    team: Annotated[str | None, typer.Option(help="All of this team's. With ids, whose they are.")] = None,
+    team: Annotated[str | None, typer.Option(help="For the admin: act for this team.")] = None,
     phase: Annotated[str | None, typer.Option(help="All that are Pending, or all that are Running.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="All unfinished jobs of the team in --team.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the jobs that it would cancel.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -34,10 +35,12 @@ def cancel(
     for flag, value in {"--project": project, "--team": team, "--phase": phase}.items():
         if value is not None and not value.strip():
             raise typer.BadParameter("is empty, so nothing was cancelled", param_hint=flag)
-    if not (ids or project or team or phase):
-        raise typer.BadParameter("say which jobs: give their ids, or --project, --team or --phase")
-    if ids and (project or phase):
-        raise typer.BadParameter("give either ids, or --project and --phase")
+    if everything and not team:
+        raise typer.BadParameter("needs --team, to say whose jobs", param_hint="--all")
+    if not (ids or project or phase or everything):  # --team alone may be `--team T $ID` with an empty variable
+        raise typer.BadParameter("say which jobs: give their ids, --project, --phase, or --team with --all")
+    if ids and (project or phase or everything):
+        raise typer.BadParameter("give either ids, or --project, --phase and --all")
     hub = connect(team)
     if ids and len(ids) == 1 and not dry_run:
         record = hub.cancel(ids[0])

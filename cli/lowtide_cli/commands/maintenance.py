@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lowtide.figures import stamp
+from lowtide.figures import some_names, stamp
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, ClusterName, minutes, moment
 from lowtide_cli.output import NOTHING, complain, print_json, print_table, say
@@ -26,7 +26,8 @@ def drain(
 ) -> None:
     """Empty a cluster: no more jobs start there, those that run finish, and those that wait are planned elsewhere.
 
-    It stays cordoned until `lowtide clusters uncordon`.
+    It stays cordoned until `lowtide clusters uncordon`. A paused job whose checkpoint is only there cannot resume
+    meanwhile, so it makes --wait exit with 1.
 
     Example: `lowtide clusters drain london --wait`
     """
@@ -38,6 +39,12 @@ def drain(
             say(f"{name}: waiting for {_jobs(said := record.runs)} to end", stderr=True)
         time.sleep(POLL_SECONDS)
         record = hub.cluster(name)
+    report_drain(record, must_be_empty=must_be_empty, timeout=timeout, as_json=as_json)
+
+
+def report_drain(record: "ClusterRecord", *, must_be_empty: bool, timeout: str | None, as_json: bool) -> None:
+    """Say how far a drain has come, and exit with 1 if that is not as far as was asked."""
+    name = record.name
     if as_json:
         print_json(record)
     if not record.cordoned:
@@ -45,10 +52,22 @@ def drain(
         raise typer.Exit(1)
     if must_be_empty and record.runs:
         complain(f"{name} still has {_jobs(record.runs)} after {timeout}. It stays cordoned.")
-        raise typer.Exit(1)
-    if not as_json:
+    elif not as_json and (record.runs or not record.stranded):
         state = f"is draining, with {_jobs(record.runs)} left to end" if record.runs else "is drained"
         say(f"{name} {state}. No job starts there until `lowtide clusters uncordon {name}`.")
+    if record.stranded and (must_be_empty or not as_json):
+        (complain if must_be_empty else say)(_why_not_drained(record))
+    if must_be_empty and (record.runs or record.stranded):
+        raise typer.Exit(1)
+
+
+def _why_not_drained(record: "ClusterRecord") -> str:
+    names = some_names(x.job_id if x.team == "admin" else f"{x.team}/{x.job_id}" for x in record.stranded)
+    return (
+        f"{record.name} is not free: it has the only checkpoint of {_jobs(len(record.stranded))} ({names}), which "
+        f"cannot resume while it is cordoned. To let that work end, run `lowtide clusters uncordon {record.name}`. "
+        "To give it up, use `lowtide cancel`."
+    )
 
 
 def _jobs(count: int) -> str:

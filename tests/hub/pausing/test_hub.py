@@ -49,3 +49,18 @@ async def test_a_cluster_that_holds_a_checkpoint_can_be_removed_by_force(hub):
     await store(hub, paused(), 90)
 
     assert (await hub.call("DELETE", "clusters/gb?force=true")).is_success
+
+
+@on_sqlite
+async def test_a_cordoned_cluster_lists_the_jobs_whose_checkpoints_it_holds_but_not_to_other_teams(hub):
+    await hub.add("clusters", **cluster_body("de", cordoned=True))
+    await store(hub, paused(), 90)
+    assert (await hub.get("clusters/gb"))["stranded"] == []
+
+    record = (await hub.call("PATCH", "clusters/gb", {"cordoned": True})).json()
+
+    assert (record["runs"], record["stranded"]) == (0, [{"job_id": "a", "team": "admin"}])
+    assert (await hub.get("clusters/de"))["stranded"] == []
+    assert (await hub.call("GET", "clusters/gb", token=await hub.add_team())).json()["stranded"] == []
+    (await hub.call("DELETE", "appwrappers/a")).raise_for_status()
+    assert (await hub.get("clusters/gb"))["stranded"] == []

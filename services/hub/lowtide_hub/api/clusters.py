@@ -17,7 +17,7 @@ from lowtide.parsing import parse
 from lowtide.prices import Prices
 from lowtide.service.http import documented_body, documented_patch
 from lowtide.values import Instant
-from lowtide_hub.actions.clusters import ChangedMeanwhile, ClusterActions
+from lowtide_hub.actions.clusters import ChangedMeanwhile, ClusterActions, requeued_for
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
@@ -31,12 +31,17 @@ from lowtide_hub.store import catalog
 def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:  # noqa: C901 - each route counts as a branch
     router = APIRouter(prefix="/clusters", tags=["clusters"])
 
-    async def records(*clusters: Cluster, checked: tuple[str, ...] | None = None) -> tuple[ClusterRecord, ...]:
+    async def records(
+        *clusters: Cluster, checked: tuple[str, ...] | None = None, caller: TeamSpec | None = None
+    ) -> tuple[ClusterRecord, ...]:
         """`checked` is what the engine has just said of their zone."""
         cached = await actions.zone_warnings(cluster.spec for cluster in clusters) if checked is None else {}
         async with hub.database.read() as connection:
-            live = await hub.live.all(connection)
-        return tuple(cluster_record(each, live, hub.clock(), checked or cached.get(each.name, ())) for each in clusters)
+            live = await hub.live.all(connection)  # first, so that a job that pauses meanwhile is not missed
+            is_any_cordoned = any(each.spec.cordoned for each in clusters)
+            requeued = await requeued_for(connection, caller) if is_any_cordoned else []
+        now = hub.clock()
+        return tuple(cluster_record(x, live, requeued, now, checked or cached.get(x.name, ())) for x in clusters)
 
     async def seen_by(caller: TeamSpec | None) -> dict[str, Cluster]:
         async with hub.database.read() as connection:
@@ -76,11 +81,11 @@ def cluster_routes(hub: Context, actions: ClusterActions) -> APIRouter:  # noqa:
 
     @router.get("")
     async def list_clusters(caller: Caller) -> ClusterList:
-        return ClusterList(clusters=await records(*(await seen_by(caller)).values()))
+        return ClusterList(clusters=await records(*(await seen_by(caller)).values(), caller=caller))
 
     @router.get("/{name}")
     async def get_cluster(name: str, caller: Caller) -> ClusterRecord:
-        return (await records(named("cluster", name, await seen_by(caller))))[0]
+        return (await records(named("cluster", name, await seen_by(caller)), caller=caller))[0]
 
     @router.put("/{name}", dependencies=ADMIN_ONLY, openapi_extra=documented_body(ClusterSpec, examples.CLUSTER))
     async def replace_cluster(name: str, request: Request, actor: Actor) -> ClusterRecord:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from lowtide.annotations import NO_PLAN_YET
-from lowtide.api.clusters import ClusterRecord
+from lowtide.api.clusters import ClusterRecord, StrandedJob
 from lowtide.api.job_spec import Manifest
 from lowtide.api.jobs import Gate, JobRecord, RecordMetadata, RecordSpec, RecordStatus
 from lowtide.api.teams import Share
@@ -89,7 +89,10 @@ def _without_secrets(manifest: Manifest) -> Manifest:
     return manifest.model_copy(update={"companions": tuple(shown)})
 
 
-def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_warnings: Iterable[str]) -> ClusterRecord:
+def cluster_record(
+    cluster: Cluster, live: Iterable[Job], requeued: Iterable[Job], now: datetime, zone_warnings: Iterable[str]
+) -> ClusterRecord:
+    stranded = (job for job in requeued if cluster.spec.cordoned and job.checkpoint_on == cluster.name)
     there = [job for job in live if cluster.name in (job.cluster, job.moving_to)]
     free = cluster.capacity - Resources.total(job.held_demand for job in there if not job.spec.is_task)
     available = {"cpu_available": free.cpu, "mem_available_gb": free.mem_gb, "gpu_available": free.gpu}
@@ -101,6 +104,7 @@ def cluster_record(cluster: Cluster, live: Iterable[Job], now: datetime, zone_wa
             "resources": declared["resources"] | available,
             "gpu_types": cluster.gpu_records(free),
             "runs": len(there),
+            "stranded": [StrandedJob(job_id=job.name, team=job.spec.team) for job in stranded],
             "status": cluster.status(now),
             "message": cluster.trouble(now)
             if cluster.survey or cluster.dispatcher
