@@ -1,9 +1,15 @@
 """The client of a hub's REST API, plain and async. It returns the types of `lowtide.api`."""
 
 from lowtide.client.drivers import Awaiting, Blocking
-from lowtide.client.hub import Explanation, HubCalls, StillUnfinished
+from lowtide.client.ensembles import EnsembleCalls
+from lowtide.client.fleet import FleetCalls
+from lowtide.client.holds import HoldCalls
+from lowtide.client.hub import StillUnfinished
+from lowtide.client.jobs import Explanation, JobCalls
 from lowtide.client.reading import Unreadable
+from lowtide.client.reports import ReportCalls
 from lowtide.client.service import ReplyLost, Unauthorized
+from lowtide.client.teams import TeamCalls
 from lowtide.errors import Conflict, Forbidden, LowtideError, NotFound, QueueFull, Refusal, Unavailable
 
 __all__ = [
@@ -24,9 +30,13 @@ __all__ = [
 ]
 
 
-class Client(HubCalls, Blocking):
+class _AllCalls(JobCalls, EnsembleCalls, FleetCalls, TeamCalls, ReportCalls, HoldCalls):
+    pass
+
+
+class Client(_AllCalls, Blocking):
     """A hub's client, as in `with Client() as hub: hub.submit(cpu=1, mem_gb=1, command=["true"])`."""
 
 
-class AsyncClient(HubCalls, Awaiting):
+class AsyncClient(_AllCalls, Awaiting):
     """The same for asyncio, as in `async with AsyncClient() as hub: await hub.job("nightly")`."""

@@ -2,13 +2,14 @@
 
 import inspect
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import httpx
 import pytest
 
 from lowtide.api.ensembles import EnsembleRecord
 from lowtide.api.jobs import JobRecord, Phase
+from lowtide.api.reports import CUT_SHORT
 from lowtide.client import (
     AsyncClient,
     Client,
@@ -249,3 +250,42 @@ def test_with_no_arguments_it_finds_the_hub_and_the_token_as_the_commands_do(up,
     assert (team(), team(up.url("hub")), team(None, up.token)) == (theirs.name, theirs.name, "admin")
     monkeypatch.setenv("LOWTIDE_TOKEN", up.token)
     assert team() == "admin"
+
+
+def test_a_report_and_its_exports_hold_what_the_hub_sent(hub):
+    team = hub.add_team(name=fresh_id("t"), allow_local=True).name
+    job = hub.wait(hub.submit(**HELLO, team=team), PATIENCE_SECONDS)
+    scope = {"team": team, "since": date(2020, 1, 1), "until": datetime.now(UTC) + timedelta(days=1)}
+    report = hub.report(by=["team"], **scope)
+    assert [(row.team, row.jobs) for row in report.rows] == [(team, 1)]
+    sent = json.loads(hub.export_report("json", by=["team"], **scope))
+    assert (as_served(report).keys(), report.statements["Energy"]) == (sent.keys(), sent["statements"]["Energy"])
+    assert job.job_id.encode() in hub.export_runs(**scope)
+    assert hub.months().open
+    hub.remove_team(team)
+
+
+def test_an_export_that_was_cut_short_is_an_error(hub):
+    cut = httpx.Response(200, text=f'job_id\r\n"{CUT_SHORT}"\r\n')
+    with pytest.raises(Unavailable, match="partway"):
+        through(lambda *_: cut, hub, "export_runs")
+
+
+def test_the_audit_log_is_read_in_parts_or_whole(hub):
+    name = fresh_id("f")
+    assert [hub.apply_folder({"name": name, "mode": mode}).mode for mode in ("ro", "rw")] == ["ro", "rw"]
+    assert name in [each.name for each in hub.folders()]
+    hub.remove_folder(name)
+    first = hub.audit(subject=name, limit=1)
+    rest = hub.audit(subject=name, cursor=first.next)
+    assert [each.action for each in first.entries + rest.entries] == [
+        "folder.removed",
+        "folder.changed",
+        "folder.added",
+    ]
+    assert rest.next is None
+
+
+def test_an_empty_list_of_held_work_does_not_mean_all_of_it(hub):
+    with pytest.raises(Refusal, match="must be named"):
+        hub.cancel_held([])

@@ -8,8 +8,9 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from lowtide.api.reports import CUT_SHORT
 from lowtide_cli.commands.report import app
-from lowtide_hub.reports.tables import CUT_SHORT, Export, as_csv
+from lowtide_hub.reports.tables import Export, as_csv
 from tests.cli.test_help import HEAVY
 from tests.compatibility.keep_format import FORMATS
 

@@ -1,6 +1,7 @@
 import pytest
 from cryptography.hazmat.primitives.serialization import load_ssh_private_key, load_ssh_public_key
 
+from lowtide.api.catalog import Folder, ScalingGroup
 from lowtide.api.teams import TeamSpec
 from lowtide.errors import Refusal
 from lowtide.resources import Resources
@@ -9,7 +10,7 @@ from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import JobRequest, read_request
 from lowtide_hub.admission.submission import ClusterRules, Submission
 from lowtide_hub.api.records import job_record
-from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
+from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.jobs.flat import work_of
 from tests.hub.makers import NOON, after, cluster, fleet_of, job
 

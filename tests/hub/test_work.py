@@ -7,6 +7,7 @@ from importlib import import_module
 import pytest
 from sqlalchemy import select, text
 
+from lowtide.api.catalog import Folder, ScalingGroup
 from lowtide.api.job_spec import JobSpec, TaskOf
 from lowtide.resources import Resources
 from lowtide.store.database import open_database
@@ -15,7 +16,7 @@ from lowtide_hub.admission import preparers
 from lowtide_hub.admission.pipeline import Pipeline
 from lowtide_hub.admission.request import read_request
 from lowtide_hub.admission.submission import Submission
-from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
+from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.jobs.flat import flat_fields
 from lowtide_hub.jobs.kinds import as_task
 from lowtide_hub.jobs.model import Job

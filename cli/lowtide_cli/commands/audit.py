@@ -1,20 +1,16 @@
 """`lowtide audit`."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lowtide.differences import difference_lines
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, past
 from lowtide_cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from lowtide.client.service import Json
-
-PAGE = 1000
+    from lowtide.api.audit import AuditEntry
 
 
 def audit(
@@ -31,31 +27,17 @@ def audit(
 
     Example: `lowtide audit --action cluster --from 30d`
     """
-    client, entries, cursor = connect(team), list["Json"](), None
-    query = {"subject": subject, "action": action, "actor": actor}
-    query |= {"from": past(since, "--from"), "to": past(until, "--to")}
-    while True:
-        page = client.get("audit", limit=min(limit - len(entries), PAGE) if limit else PAGE, cursor=cursor, **query)
-        entries, cursor = entries + page["entries"], page["next"]
-        if not cursor or len(entries) == limit:
-            break
+    wanted = {"subject": subject, "action": action, "actor": actor}
+    wanted |= {"since": past(since, "--from"), "until": past(until, "--to")}
+    page = connect(team).audit(limit=limit or None, **wanted)
     if as_json:
-        return print_json({"entries": entries, "next": cursor})
-    if not entries:
-        return say("No change matches." if team or any(query.values()) else "Nothing has been changed yet.")
-    print_changes(entries)
-    return say("There are older ones. Give --limit 0 to see all.") if cursor else None
+        return print_json(page)
+    if not page.entries:
+        return say("No change matches." if team or any(wanted.values()) else "Nothing has been changed yet.")
+    print_changes(page.entries)
+    return say("There are older ones. Give --limit 0 to see all.") if page.next else None
 
 
-def print_changes(entries: Iterable["Json"]) -> None:
-    rows = (
-        (
-            f"{datetime.fromisoformat(each['at']):%Y-%m-%d %H:%M:%S}",
-            each["actor"],
-            each["action"],
-            each["subject"],
-            "; ".join(difference_lines(each["before"], each["after"])),
-        )
-        for each in entries
-    )
+def print_changes(entries: Iterable["AuditEntry"]) -> None:
+    rows = ((f"{x.at:%Y-%m-%d %H:%M:%S}", x.actor, x.action, x.subject, "; ".join(x.lines)) for x in entries)
     print_table(("WHEN (UTC)", "WHO", "ACTION", "SUBJECT", "CHANGE"), rows)

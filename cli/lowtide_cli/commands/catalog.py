@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 import typer
 
@@ -11,22 +11,28 @@ from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
 from lowtide_cli.output import print_json, print_table, say
 
-Entry = dict[str, Any]
+if TYPE_CHECKING:
+    from lowtide.api.catalog import Folder, ScalingGroup
+    from lowtide.client import Client
+
+E = TypeVar("E")
 
 
 @dataclass(frozen=True)
-class _Kind:
+class _Kind(Generic[E]):
     command: str
     noun: str
-    route: str
-    columns: Mapping[str, Callable[[Entry], str]]
+    columns: Mapping[str, Callable[[E], str]]
+    entries: Callable[["Client"], list[E]]
+    apply: Callable[["Client", Any], E]
+    remove: Callable[["Client", str], None]
 
     @property
     def key(self) -> str:
-        return self.route.replace("-", "_")
+        return f"{self.noun.replace(' ', '_')}s"
 
 
-def _commands(kind: _Kind) -> typer.Typer:
+def _commands(kind: _Kind[E]) -> typer.Typer:
     app = typer.Typer()
 
     def described(does: str, example: str) -> str:
@@ -39,7 +45,7 @@ def _commands(kind: _Kind) -> typer.Typer:
 
     @app.command("list", help=described(f"List {kind.noun}s.", "list --json"))
     def list_entries(as_json: AsJson = False) -> None:
-        _show(kind, connect().get(kind.route)[kind.key], as_json)
+        _show(kind, kind.entries(connect()), as_json)
 
     @app.command(help=described(f"Add or replace each {kind.noun} in a file.", f"apply {kind.command}.yaml"))
     def apply(
@@ -50,15 +56,15 @@ def _commands(kind: _Kind) -> typer.Typer:
 
     @app.command(help=described(f"Remove a {kind.noun}.", "remove research"))
     def remove(name: Annotated[str, typer.Argument(help="Its name.")], as_json: AsJson = False) -> None:
-        connect().request("DELETE", kind.route, name)
+        kind.remove(connect(), name)
         print_json({"removed": name}) if as_json else say(name, "removed")
 
     return app
 
 
-def _apply(kind: _Kind, file: Path, as_json: bool) -> None:
+def _apply(kind: _Kind[E], file: Path, as_json: bool) -> None:
     """Entries that are sound are stored, even if others are refused."""
-    from lowtide.errors import Conflict, Fault, Refusal
+    from lowtide.errors import Fault, Refusal
     from lowtide.files.text import name_of
     from lowtide_cli.job_files import at_index
 
@@ -66,10 +72,7 @@ def _apply(kind: _Kind, file: Path, as_json: bool) -> None:
     stored, faults = [], list[Fault]()
     for index, entry in enumerate(entries):
         try:
-            try:
-                stored.append(hub.post(kind.route, body=entry))
-            except Conflict:
-                stored.append(hub.request("PUT", kind.route, entry["name"], body=entry).json())
+            stored.append(kind.apply(hub, entry))
         except Refusal as refusal:
             faults += at_index(index, refusal.faults) if len(entries) > 1 else refusal.faults
     if stored:
@@ -78,7 +81,7 @@ def _apply(kind: _Kind, file: Path, as_json: bool) -> None:
         raise Refusal(*faults, source=name_of(file))
 
 
-def _read(kind: _Kind, file: Path) -> list[Any]:
+def _read(kind: _Kind[E], file: Path) -> list[Any]:
     """What `list --json` printed can be applied as it is."""
     from lowtide.errors import Refusal
     from lowtide.files.documents import read_documents
@@ -90,7 +93,7 @@ def _read(kind: _Kind, file: Path) -> list[Any]:
     raise Refusal.of("required", "", f"holds no {kind.noun}", 'Write one as in {"name": "a"}', source=name_of(file))
 
 
-def _show(kind: _Kind, entries: list[Entry], as_json: bool) -> None:
+def _show(kind: _Kind[E], entries: list[E], as_json: bool) -> None:
     if as_json:
         print_json({kind.key: entries})
     elif entries:
@@ -99,26 +102,44 @@ def _show(kind: _Kind, entries: list[Entry], as_json: bool) -> None:
         say(f"No {kind.noun}s. Add one with `lowtide {kind.command} apply`.")
 
 
-def _names(field: str) -> Callable[[Entry], str]:
-    return lambda entry: "all" if entry[field] is None else ", ".join(entry[field]) or "none"
+def _names(field: str) -> Callable[[object], str]:
+    return lambda entry: "all" if (names := getattr(entry, field)) is None else ", ".join(names) or "none"
 
 
-def _source(folder: Entry) -> str:
-    source = f"host path {folder['host_path']}" if folder["host_path"] else f"claim {folder['claim'] or folder['name']}"
-    return f"{source}, under {folder['sub_path']}" if folder["sub_path"] else source
+def _source(folder: "Folder") -> str:
+    source = f"host path {folder.host_path}" if folder.host_path else f"claim {folder.claim or folder.name}"
+    return f"{source}, under {folder.sub_path}" if folder.sub_path else source
 
 
-_GROUP_COLUMNS: dict[str, Callable[[Entry], str]] = {
-    "Group": lambda group: group["name"] + ("" if group["active"] else " (inactive)"),
+_GROUP_COLUMNS: dict[str, Callable[["ScalingGroup"], str]] = {
+    "Group": lambda group: group.name + ("" if group.active else " (inactive)"),
     **{field.capitalize(): _names(field) for field in ("clusters", "teams", "domains", "images", "folders")},
-    "Overhead": lambda group: f"{group['overhead_percent']:g}%",
+    "Overhead": lambda group: f"{group.overhead_percent:g}%",
 }
-_FOLDER_COLUMNS: dict[str, Callable[[Entry], str]] = {
-    "Folder": lambda folder: folder["name"],
+_FOLDER_COLUMNS: dict[str, Callable[["Folder"], str]] = {
+    "Folder": lambda folder: folder.name,
     "Source": _source,
-    "Mode": lambda folder: folder["mode"],
+    "Mode": lambda folder: folder.mode,
     "Teams": _names("teams"),
 }
 
-groups = _commands(_Kind("groups", "scaling group", "scaling-groups", _GROUP_COLUMNS))
-folders = _commands(_Kind("folders", "folder", "folders", _FOLDER_COLUMNS))
+groups = _commands(
+    _Kind(
+        "groups",
+        "scaling group",
+        _GROUP_COLUMNS,
+        entries=lambda hub: hub.scaling_groups(),
+        apply=lambda hub, fields: hub.apply_scaling_group(fields),
+        remove=lambda hub, name: hub.remove_scaling_group(name),
+    )
+)
+folders = _commands(
+    _Kind(
+        "folders",
+        "folder",
+        _FOLDER_COLUMNS,
+        entries=lambda hub: hub.folders(),
+        apply=lambda hub, fields: hub.apply_folder(fields),
+        remove=lambda hub, name: hub.remove_folder(name),
+    )
+)

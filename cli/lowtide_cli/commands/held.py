@@ -21,32 +21,30 @@ def list_held(as_json: AsJson = False) -> None:
 
     Example: `lowtide held list`
     """
-    record = connect().get("restore")
+    record = connect().last_restore()
     if as_json:
         print_json(record)
         return
-    if not record["noticed_at"]:
+    if not record.noticed_at:
         say("Nothing is held, since no restore has been noticed.")
         return
-    evidence = f": {record['evidence']}" if record["evidence"] else ""
-    say(f"At {at(record['noticed_at'])} the hub noticed a restore of its database{evidence}.")
-    if held := record["held"]:
+    evidence = f": {record.evidence}" if record.evidence else ""
+    say(f"At {at(record.noticed_at)} the hub noticed a restore of its database{evidence}.")
+    if held := record.held:
         say("This work may have run since the backup. It starts nothing new until the admin confirms it.")
-        rows = [(e["name"], e["kind"], e["team"], when(e["submitted_at"]), e["followed_on"] or "") for e in held]
+        rows = [(e.name, e.kind, e.team, when(e.submitted_at), e.followed_on or "") for e in held]
         print_table(("Held", "Kind", "Team", "Submitted", "Followed on"), rows)
     else:
         say("Nothing is held.")
-    if tokens := record["tokens"]:
+    if tokens := record.tokens:
         say()
         say("These tokens work, even if they were revoked after the backup. `lowtide teams revoke` ends one.")
-        print_table(("Token", "Team", "Issued"), [(e["token_id"], e["team"], when(e["created_at"])) for e in tokens])
-    if runs := record["unknown_runs"]:
+        print_table(("Token", "Team", "Issued"), [(e.token_id, e.team, when(e.created_at)) for e in tokens])
+    if runs := record.unknown_runs:
         say()
         say("These runs are of jobs that came after the backup. They are left alone.")
-        print_table(
-            ("Job", "Team", "Cluster"), [(each["job_id"], each["team"] or "", each["cluster"]) for each in runs]
-        )
-    if record["needs_review"] and record["evidence"]:
+        print_table(("Job", "Team", "Cluster"), [(each.job_id, each.team or "", each.cluster) for each in runs])
+    if record.needs_review and record.evidence:
         say()
         say("Decide with `lowtide held confirm` and `lowtide held cancel`. Either ends the review when given --all.")
 
@@ -64,8 +62,10 @@ def _add_command(verb: str, done: str, does: str, example: str) -> None:
     ) -> None:
         if everything == bool(jobs or ensembles):
             raise typer.BadParameter("name jobs or ensembles, or give --all")
-        record = connect().post("restore", verb, body={"jobs": jobs or [], "ensembles": ensembles or [], "team": team})
-        lines = [f"{each['name']} {done}" for each in record["decided"]] or [f"Nothing was left to {verb}."]
+        hub = connect()
+        decide_on = hub.confirm_held if verb == "confirm" else hub.cancel_held
+        record = decide_on(jobs or (), ensembles or (), everything=everything, team=team)
+        lines = [f"{each.name} {done}" for each in record.decided] or [f"Nothing was left to {verb}."]
         print_json(record) if as_json else say_lines(lines)
 
 

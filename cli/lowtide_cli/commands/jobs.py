@@ -57,7 +57,7 @@ def jobs(
         if any(each.status.held for each in records):
             say("The database was restored, so jobs are held until the admin has been through `lowtide held list`.")
         if len(found) > len(records):
-            of_all = "" if ensemble or team else f" of {hub.get('stats')[phase or 'total']}"
+            of_all = "" if ensemble or team else f" of {hub.job_counts()[phase or 'total']}"
             say(f"The newest {len(records)}{of_all}. --limit shows more.")
 
 

@@ -24,12 +24,12 @@ def release(
         raise typer.BadParameter("give --off or --status alone")
     hub = connect()
     if off or status:
-        record = hub.request("DELETE" if off else "GET", "release").json()
+        record = hub.end_release() if off else hub.release()
     else:
-        record = hub.post("release", body={"minutes": minutes(duration or "1h", "--for"), "reason": reason})
+        record = hub.start_release(minutes(duration or "1h", "--for"), reason)
     if as_json:
         print_json(record)
-    elif record["active"]:
-        say(f"Every hold is released until {at(record['until'])}. {record['reason']}".rstrip())
+    elif record.active:
+        say(f"Every hold is released until {at(record.until)}. {record.reason}".rstrip())
     else:
         say("The release is off, so jobs follow their plans.")

@@ -1,7 +1,8 @@
 """`lowtide report`."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -13,11 +14,10 @@ from lowtide_cli.options import AsJson, past
 from lowtide_cli.output import grams, money, print_export, print_json, print_table, say, say_lines
 
 if TYPE_CHECKING:
-    from lowtide.client.service import Json
+    from lowtide.api.reports import Figures, ReportRecord
 
 REPORT_SECONDS = 600
-CUT_SHORT = b'\n"INCOMPLETE: the export failed here"'
-_YES_OR_NO = {True: "yes", False: "no"}
+_FILES: dict[str, Literal["json", "csv", "html"]] = {"json": "json", "csv": "csv", "html": "html"}
 _CARBON = {
     "co2_g": "Emitted",
     "baseline_co2_g": "Baseline",
@@ -69,67 +69,71 @@ def report(
         since, until = month_span(month, "--month")
 
     from lowtide.client import Client
-    from lowtide.errors import Unavailable
 
     forms = {name for name, is_set in (("json", as_json), ("csv", as_csv or runs), ("html", as_html)) if is_set}
     forms = forms or ({out.suffix.lower().lstrip(".")} if out else {"table"})
-    if len(forms) > 1 or (out and not forms <= {"json", "csv", "html"}):
+    if len(forms) > 1 or (out and not forms <= _FILES.keys()):
         raise typer.BadParameter(
             "give one of --json, --csv, --html and --runs, or a file that ends in one of the first three"
         )
-    form, scope = forms.pop(), {"from": past(since, "--from"), "to": past(until, "--to"), "team": team}
-    query = scope if runs else scope | {"by": by, "period": period, "format": "json" if form == "table" else form}
-    reply = Client(timeout=REPORT_SECONDS).request("GET", "report", *["runs"] * runs, **query)
-    if runs and reply.content.rstrip().endswith(CUT_SHORT):  # a proxy may have ended the broken reply cleanly
-        raise Unavailable("The hub failed partway through the export, so nothing was written. Try again.")
+    form, scope = forms.pop(), {"since": past(since, "--from"), "until": past(until, "--to"), "team": team}
+    hub = Client(timeout=REPORT_SECONDS)
     if form == "table":
-        _show(reply.json())
-        _show_changes(reply.json())
-    elif out:
-        out.write_bytes(reply.content)
+        _show(found := hub.report(by=by, period=period, **scope))
+        _show_changes(found)
+        return
+    content = hub.export_runs(**scope) if runs else hub.export_report(_FILES[form], by=by, period=period, **scope)
+    if out:
+        out.write_bytes(content)
     elif form == "json":
-        print_json(reply.json())
+        print_json(json.loads(content))
     else:
-        print_export(reply.content)
+        print_export(content)
 
 
-def _show_changes(found: "Json") -> None:
-    if found["changes"]:
+def _show_changes(found: "ReportRecord") -> None:
+    if found.changes:
         say("\nChanges in this period:")
-        print_changes(found["changes"])
-    if found["changes_left_out"]:
-        say(f"{found['changes_left_out']:,} more are in `lowtide audit`.")
+        print_changes(found.changes)
+    if found.changes_left_out:
+        say(f"{found.changes_left_out:,} more are in `lowtide audit`.")
 
 
-def _show(found: "Json") -> None:
-    if not found["rows"]:
-        closed = found["statements"].get("Closed")
+def _label(value: str | bool) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
+
+
+def _show(found: "ReportRecord") -> None:
+    if not found.rows:
+        closed = found.statements.get("Closed")
         return say("No job has a receipt in that period." + (f" {closed}" if closed else ""))
-    labelled = [([_YES_OR_NO.get(row[name], row[name]) for name in found["by"]], row) for row in found["rows"]]
-    labelled.append((["Total", *[""] * (len(found["by"]) - 1)], found["total"]))
-    labels, total = [name.replace("_", " ").title() for name in found["by"]], found["total"]
+    labelled: list[tuple[list[str], Figures]] = [
+        ([_label(getattr(row, name)) for name in found.by], row) for row in found.rows
+    ]
+    labelled.append((["Total", *[""] * (len(found.by) - 1)], found.total))
+    labels, total = [name.replace("_", " ").title() for name in found.by], found.total
 
-    def carbon(row: "Json", kind: str = "") -> dict[str, str]:
-        return {title: grams(row[kind + name]) for name, title in _CARBON.items()}
+    def carbon(row: "Figures", kind: str = "") -> dict[str, str]:
+        return {title: grams(getattr(row, kind + name)) for name, title in _CARBON.items()}
 
-    def costs(row: "Json") -> dict[str, str]:
-        without = {"No cost": f"{row['jobs_without_cost']:,}"} if total["jobs_without_cost"] else {}
-        return {title: money(row[name]) for name, title in _MONEY.items()} | without
+    def costs(row: "Figures") -> dict[str, str]:
+        without = {"No cost": f"{row.jobs_without_cost:,}"} if total.jobs_without_cost else {}
+        return {title: money(getattr(row, name)) for name, title in _MONEY.items()} | without
 
-    def cells(row: "Json") -> dict[str, str]:
+    def cells(row: "Figures") -> dict[str, str]:
         return {
-            "Jobs": f"{row['jobs']:,}",
-            **({"No saving": f"{row['jobs_without_saving']:,}"} if total["jobs_without_saving"] else {}),
-            "kWh": kwh(row["energy_kwh"]),
+            "Jobs": f"{row.jobs:,}",
+            **({"No saving": f"{row.jobs_without_saving:,}"} if total.jobs_without_saving else {}),
+            "kWh": kwh(row.energy_kwh),
             **carbon(row),
-            **({"Moves": grams(row["move_g"])} if total["move_g"] else {}),
-            **(costs(row) if found["method"].get("prices") else {}),
+            **({"Moves": grams(row.move_g)} if total.move_g else {}),
+            **(costs(row) if found.method.prices else {}),
         }
 
     print_table((*labels, *cells(total)), ((*names, *cells(row).values()) for names, row in labelled))
-    if marginal := [(names, row) for names, row in labelled if row["marginal_co2_g"] or row["marginal_baseline_co2_g"]]:
+    if marginal := [(names, row) for names, row in labelled if row.marginal_co2_g or row.marginal_baseline_co2_g]:
         say("\nThe carbon above is on average intensities. On marginal ones:")
         rows = ((*names, *carbon(row, "marginal_").values()) for names, row in marginal)
         print_table((*labels, *_CARBON.values()), rows)
     say()
-    return say_lines(f"{title}: {text}" for title, text in found["statements"].items())
+    return say_lines(f"{title}: {text}" for title, text in found.statements.items())

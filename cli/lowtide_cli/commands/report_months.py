@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lowtide.figures import plain
+from lowtide.figures import plain, stamp
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson
 from lowtide_cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
-    from lowtide.client.service import Json
+    from lowtide.api.months import ClosedMonth
 
 CLOSE_SECONDS = 3600
 
@@ -35,19 +35,19 @@ def close(
     from lowtide.client import Client
 
     month_span(month, "MONTH")
-    closed = Client(timeout=CLOSE_SECONDS).post("report", "months", month, "close")
+    closed = Client(timeout=CLOSE_SECONDS).close_month(month)
     if as_json:
         return print_json(closed)
-    when = f"at {_to_the_second(closed)} by Lowtide {closed['version']}"
-    if closed["already_closed"]:
+    when = f"at {stamp(closed.closed_at)} by Lowtide {closed.version}"
+    if closed.already_closed:
         say(f"{month} was already closed, {when}. Nothing has changed.")
     else:
         say(f"Closed {month} {when}.")
-    say(f"SHA-256 of its export: {closed['sha256']}")
+    say(f"SHA-256 of its export: {closed.sha256}")
     say(_on_forecasts(closed))
-    say(f"Corrections appear as adjustments in {closed['adjusted_in']}.")
-    if closed["open_before"]:
-        say(f"Earlier months are still open, and may change until you close them: {', '.join(closed['open_before'])}.")
+    say(f"Corrections appear as adjustments in {closed.adjusted_in}.")
+    if closed.open_before:
+        say(f"Earlier months are still open, and may change until you close them: {', '.join(closed.open_before)}.")
     return say(f"Save its export with `lowtide report --month {month} --runs --out runs-{month}.csv`.")
 
 
@@ -56,9 +56,9 @@ def months(as_json: AsJson = False) -> None:
 
     Example: `lowtide report months`
     """
-    found = connect().get("report", "months")
-    rows = [(each["month"], _to_the_second(each), each["version"], each["sha256"]) for each in found["closed"]]
-    rows += [(month, "open", "", "") for month in found["open"]]
+    found = connect().months()
+    rows = [(each.month, stamp(each.closed_at), each.version, each.sha256) for each in found.closed]
+    rows += [(month, "open", "", "") for month in found.open]
     if as_json:
         print_json(found)
     elif rows:
@@ -67,16 +67,12 @@ def months(as_json: AsJson = False) -> None:
         say("No month is closed, and none has a receipt.")
 
 
-def _to_the_second(closed: "Json") -> str:
-    return f"{closed['closed_at'][:19]}Z"
-
-
-def _on_forecasts(closed: "Json") -> str:
-    if not closed["receipts"]:
+def _on_forecasts(closed: "ClosedMonth") -> str:
+    if not closed.receipts:
         return "It has no receipts, so nothing rests on forecasts."
-    said = f"Receipts that still rested on forecasts: {closed['forecast_receipts']:,} of {closed['receipts']:,}."
-    if (share := closed["actual_share"]) not in (None, 1):
+    said = f"Receipts that still rested on forecasts: {closed.forecast_receipts:,} of {closed.receipts:,}."
+    if (share := closed.actual_share) is not None and share != 1:
         said += f" The carbon of {plain(100 * (1 - share))}% of the energy was not yet settled."
-    if closed["awaiting_meters"]:
-        said += f" Receipts whose meters were still to be read: {closed['awaiting_meters']:,}."
+    if closed.awaiting_meters:
+        said += f" Receipts whose meters were still to be read: {closed.awaiting_meters:,}."
     return said

@@ -43,10 +43,7 @@ def list_teams(as_json: AsJson = False) -> None:
 
     Example: `lowtide teams list --json`
     """
-    from lowtide.api.teams import TeamList
-    from lowtide.client.reading import read
-
-    reply = read(TeamList, connect().get("teams"))
+    reply = connect().teams_and_shares()
     if as_json:
         print_json(reply)
     elif reply.teams:
@@ -232,7 +229,7 @@ def revoke(
     Example: `lowtide teams revoke vision`
     """
     hub = connect()
-    hub.request("DELETE", "teams", name, "tokens", token_id=token_id)
+    hub.revoke_tokens(name, token_id)
     record = hub.team_named(name)
     print_json(record) if as_json else say(f"Revoked. Tokens left to {name}: {len(record.tokens)}.")
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from lowtide.client import Client
 from lowtide.errors import Conflict, Unavailable
@@ -10,7 +11,7 @@ from lowtide.errors import Conflict, Unavailable
 DEMO_SETTINGS = {"slot_seconds": 2.0, "evaluate_seconds": 2.0, "log_level": "warning"}
 HUB_WAIT_SECONDS = 120
 
-CLUSTERS = [
+CLUSTERS: list[dict[str, Any]] = [
     {
         "name": f"demo-{kind}",
         "geolocation": f"DEMO-{kind.upper()}",
@@ -35,7 +36,7 @@ def seed(hub: Client, suffix: str = "") -> None:
     """Add what is not there yet. A cluster that the user has changed stays so."""
     for cluster in CLUSTERS:
         with suppress(Conflict):
-            hub.post("clusters", body=cluster)
+            hub.add_cluster(**cluster)
     for name, cpu, work_seconds, deadline_seconds, clusters in _SAMPLES:
         job = {
             "job_id": f"demo-{name}{suffix}",
@@ -47,7 +48,7 @@ def seed(hub: Client, suffix: str = "") -> None:
             "home_cluster": "demo-coal",
             "command": ["sh", "-c", f'echo "{name} on $LOWTIDE_CLUSTER"; sleep {work_seconds}; echo done'],
         }
-        hub.post("appwrappers", body=job)
+        hub.submit(**job)
 
 
 def wait_for_hub(connect: Callable[[], Client]) -> Client:
@@ -56,7 +57,7 @@ def wait_for_hub(connect: Callable[[], Client]) -> Client:
     while True:
         hub = connect()
         try:
-            hub.get("stats")
+            hub.job_counts()
         except Unavailable:
             hub.close()
             if time.monotonic() > give_up_at:

@@ -36,7 +36,7 @@ async def touring(hub: Client, bus: Bus) -> AsyncIterator[None]:
         tour = _Tour(hub)
         await bus.subscribe("demo.tour", [JobPlanned, JobStarted, JobEnded], tour.tell, broadcast=True)
         say(_WELCOME)
-        earlier_jobs = (await asyncio.to_thread(hub.get, "stats"))["total"]
+        earlier_jobs = (await asyncio.to_thread(hub.job_counts))["total"]
         await asyncio.to_thread(seed, hub, f"-{earlier_jobs + 1}" if earlier_jobs else "")
         yield
 

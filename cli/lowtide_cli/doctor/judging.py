@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from lowtide.api.clusters import ClusterRecord
+from lowtide.api.meters import MeterRecord
 from lowtide.carbon import UNKNOWN_INTENSITY
 from lowtide.client.service import Json
 from lowtide.durations import format_duration
@@ -39,18 +40,18 @@ def judge_clusters(records: Sequence[ClusterRecord]) -> Iterator[Finding]:
         yield from (Finding(check, "warning", warning) for warning in each.warnings)
 
 
-def judge_meters(record: Json) -> Iterator[Finding]:
-    name, check = record["cluster"], f"meters {record['cluster']}"
-    if record["problem"]:
+def judge_meters(record: MeterRecord) -> Iterator[Finding]:
+    name, check = record.cluster, f"meters {record.cluster}"
+    if record.problem:
         mend = f"Mend it, or the hub's way to it, or its address with `lowtide clusters meters {name} URL`"
-        yield Finding(check, "warning", f"its Prometheus {record['problem']}, so receipts stay modelled", mend)
-    elif not any(each.startswith("kepler") for each in record["metrics"]):
+        yield Finding(check, "warning", f"its Prometheus {record.problem}, so receipts stay modelled", mend)
+    elif not any(each.startswith("kepler") for each in record.metrics):
         detail = "its Prometheus has no Pod's energy from Kepler just now. Without that, receipts stay modelled"
         yield Finding(check, "warning", detail, "Run Kepler on every Node, and have this Prometheus scrape it")
     else:
-        yield Finding(check, "ok", f"its Prometheus has {', '.join(record['metrics'])}")
-    for each in record["watts"]:
-        figure, stated, measured, runs = each["figure"], each["stated"], each["measured"], each["runs"]
+        yield Finding(check, "ok", f"its Prometheus has {', '.join(record.metrics)}")
+    for each in record.watts:
+        figure, stated, measured, runs = each.figure, each.stated, each.measured, each.runs
         if max(stated, measured) > FAR_OFF * min(stated, measured):
             detail = f"its stated watts are far off: {figure} is {stated:g} W, and {measured:.3g} W were measured"
             mend = f"If those jobs were typical, set {figure} to that with `lowtide clusters set {name}`"

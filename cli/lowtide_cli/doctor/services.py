@@ -81,7 +81,7 @@ def check_clusters(settings: Settings) -> list[Finding]:
 def check_meters(settings: Settings) -> list[Finding]:
     """Only the admin's token can ask for them."""
     try:
-        records = _hub(settings).get("meters")["meters"]
+        records = _hub(settings).meters()
     except (*_NO_HUB, Forbidden):
         return []
     return [finding for each in records for finding in judge_meters(each)]
@@ -89,13 +89,13 @@ def check_meters(settings: Settings) -> list[Finding]:
 
 def check_restore(settings: Settings) -> list[Finding]:
     try:
-        record = _hub(settings).get("restore")
+        record = _hub(settings).last_restore()
     except _NO_HUB:
         return []
-    if not record["needs_review"]:
+    if not record.needs_review:
         return []
-    detail = f"the database was restored. Jobs and ensembles held: {len(record['held'])}"
-    detail += f". Tokens that work again: {len(record['tokens'])}" if record["tokens"] else ""
+    detail = f"the database was restored. Jobs and ensembles held: {len(record.held)}"
+    detail += f". Tokens that work again: {len(record.tokens)}" if record.tokens else ""
     mend = "As the admin, see `lowtide held list`, and end with `lowtide held confirm --all` or `cancel --all`"
     return [Finding("restore", "failed", detail, mend)]
 

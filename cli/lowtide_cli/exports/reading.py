@@ -11,7 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-CUT_SHORT = "INCOMPLETE: the export failed here"
+from lowtide.api.reports import CUT_SHORT
+
 NEEDED = ("job_id", "team", "line", "weight", "start", "end", "watts", "intensity", "energy_kwh", "co2_g")
 MOST_TITLE_LINES = 50
 _AS_ISSUED = '"job_id","team",'

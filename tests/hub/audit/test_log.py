@@ -6,9 +6,9 @@ import csv
 import pytest
 from sqlalchemy.exc import DBAPIError
 
+from lowtide.api.reports import MOST_CHANGES
 from lowtide.store.database import open_database
 from lowtide_hub.audit.model import Difference
-from lowtide_hub.reports.model import MOST_CHANGES
 from lowtide_hub.store import audit
 from lowtide_hub.teams.model import hash_token
 from tests.hub.audit.test_routes import JOB, entries

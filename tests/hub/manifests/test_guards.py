@@ -1,6 +1,7 @@
 import pytest
 
-from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
+from lowtide.api.catalog import Folder, ScalingGroup
+from lowtide_hub.catalog.model import Catalog
 from tests.hub.makers import cluster, fleet_of
 from tests.hub.manifests.makers import (
     CLAIMING,

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from lowtide.api.meters import MeterList
 from lowtide.carbon import Series
 from lowtide.figures import stamp
 from lowtide.messages.carbon import CarbonRead
@@ -263,7 +264,7 @@ async def test_a_prometheus_that_is_down_is_tried_again_for_a_day(hub, prometheu
     await run(hub, pod("steady"))
     hub.now = after(150)
     await hub.record_once(lambda record: "could not be reached" in record["receipt"]["why_modelled"])
-    [finding] = judge_meters((await hub.get("meters"))["meters"][0])
+    [finding] = judge_meters(MeterList(**await hub.get("meters")).meters[0])
     assert (finding.status, "could not be reached" in finding.detail) == ("warning", True)
     await change(hub, prometheus_url=prometheus_url)
     assert (await settled(hub, at=300))["energy_basis"] == "metered"
@@ -281,7 +282,9 @@ async def test_measured_watts_feed_the_estimates_of_their_series_and_the_doctor(
         return quote["estimated_co2_g"], quote["saved_g"]
 
     async def warnings():
-        return [each.detail for each in judge_meters((await hub.get("meters"))["meters"][0]) if "far" in each.detail]
+        return [
+            each.detail for each in judge_meters(MeterList(**await hub.get("meters")).meters[0]) if "far" in each.detail
+        ]
 
     await run(hub, pod("steady"), series="nightly", runtime_minutes=60)
     await settled(hub)

@@ -12,10 +12,11 @@ from typing import get_args
 import httpx
 import pytest
 
+from lowtide.api.reports import CUT_SHORT, Dimension
 from lowtide.store.database import open_database
 from lowtide_cli.serving.server import listen, serving
-from lowtide_hub.reports.model import Dimension, percent_settled
-from lowtide_hub.reports.tables import CUT_SHORT, as_csv
+from lowtide_hub.reports.model import percent_settled
+from lowtide_hub.reports.tables import as_csv
 from lowtide_hub.store.postings import BATCH
 from rigs.fleet import open_fleet
 from rigs.ports import LOOPBACK

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from lowtide.api.catalog import Folder, ScalingGroup
 from lowtide.api.names import DEFAULT_GROUP
 from lowtide.errors import Conflict, Fault, Refusal, suggest_one_of
 from lowtide.messages.jobs import GroupChanged
 from lowtide.store.database import Connection
 from lowtide_hub.audit.subjects import of_setting
-from lowtide_hub.catalog.model import Folder, ScalingGroup, with_default
+from lowtide_hub.catalog.model import with_default
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog, jobs

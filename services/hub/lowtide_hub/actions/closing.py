@@ -9,13 +9,15 @@ from collections.abc import Mapping
 from itertools import count
 
 from lowtide import __version__
+from lowtide.api.months import Close, ClosedMonth
+from lowtide.api.reports import USUAL_SPLIT
 from lowtide.errors import Conflict
 from lowtide.figures import stamp
 from lowtide_hub.actions.reports import finish_report
 from lowtide_hub.audit.model import Difference
 from lowtide_hub.context import Context
-from lowtide_hub.reports.model import USUAL_SPLIT, Report
-from lowtide_hub.reports.months import Close, ClosedMonth, bounds_of, month_after
+from lowtide_hub.reports.model import Report
+from lowtide_hub.reports.months import bounds_of, month_after
 from lowtide_hub.reports.page import report_page
 from lowtide_hub.reports.summing import Summing
 from lowtide_hub.reports.tables import Export, report_csv

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from statistics import fmean
 
-from pydantic import Field
-
-from lowtide.values import Value
+from lowtide.api.meters import MeterRecord, WattsCompared
 from lowtide_hub.actions.prometheus import Unreadable, connect
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.context import Context
@@ -80,20 +78,6 @@ class MeterReader:
 
 def _unmetered(bill: Bill, why: str, *, again: bool) -> Bill:
     return replace(bill, why_modelled=why, awaits_meters=again)
-
-
-class WattsCompared(Value):
-    figure: str = Field(description="`watt_cpu`, `watt_gpu`, or `gpus.TYPE.watts`")
-    stated: float
-    measured: float = Field(description="For each one that completed jobs asked for, without the PUE")
-    runs: int = Field(description="The latest ones of each series that has run in the last 30 days")
-
-
-class MeterRecord(Value):
-    cluster: str
-    problem: str = Field(description="Why its Prometheus cannot be read. Empty if it can")
-    metrics: tuple[str, ...] = Field(description="Those of Kepler and dcgm-exporter that it has now")
-    watts: tuple[WattsCompared, ...]
 
 
 async def check_meters(hub: Context) -> list[MeterRecord]:

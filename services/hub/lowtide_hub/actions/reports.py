@@ -2,9 +2,11 @@
 
 from collections.abc import AsyncIterator, Sequence
 
+from lowtide.api.months import Close
+from lowtide.api.reports import MOST_CHANGES, Dimension, Period
 from lowtide_hub.context import Context
-from lowtide_hub.reports.model import MOST_CHANGES, Dimension, Period, Report
-from lowtide_hub.reports.months import Close, bounds_of
+from lowtide_hub.reports.model import Report
+from lowtide_hub.reports.months import bounds_of
 from lowtide_hub.reports.summing import Summing
 from lowtide_hub.reports.tables import Export
 from lowtide_hub.store import audit, closed_months, postings

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from lowtide.api.catalog import ScalingGroup, includes
 from lowtide.api.names import DEFAULT_GROUP
 from lowtide.api.teams import TeamSpec
 from lowtide.pods import without_others
@@ -11,7 +12,7 @@ from lowtide.resources import shortfall
 from lowtide_hub.admission.calculator import calculate
 from lowtide_hub.admission.gpus import gpu_types_for, why_no_gpus
 from lowtide_hub.admission.request import JobRequest
-from lowtide_hub.catalog.model import Catalog, ScalingGroup, includes
+from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.clusters.model import Cluster
 
 KUBERNETES_ONLY = {

@@ -4,20 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from lowtide.api.audit import AuditPage
 from lowtide.api.jobs import LARGEST_PAGE, USUAL_PAGE
 from lowtide.errors import Refusal
-from lowtide.values import Instant, Text, Value
+from lowtide.values import Instant, Text
 from lowtide_hub.api.access import Caller
 from lowtide_hub.api.jobs import Cursor
-from lowtide_hub.audit.model import AuditEntry
 from lowtide_hub.context import Context
 from lowtide_hub.store import audit
-
-
-class AuditPage(Value):
-    entries: tuple[AuditEntry, ...]
-    next: str | None
-    """The `cursor` for the next page, if there is one."""
 
 
 def audit_routes(hub: Context) -> APIRouter:

@@ -7,13 +7,14 @@ from typing import Generic, TypeVar
 
 from fastapi import APIRouter, Request, Response
 
+from lowtide.api.catalog import Folder, ScalingGroup
 from lowtide.api.teams import TeamSpec
 from lowtide.service.http import documented_body, documented_patch
 from lowtide_hub.actions.catalog import CatalogActions
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of, entry_from, merged
-from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup
+from lowtide_hub.catalog.model import Catalog
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store import catalog

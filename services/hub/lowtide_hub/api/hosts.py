@@ -2,22 +2,13 @@
 
 from fastapi import APIRouter
 
-from lowtide.messages.hosts import HostReported
-from lowtide.values import Text, Value
+from lowtide.api.hosts import HostList, HostRecord
+from lowtide.values import Text
 from lowtide_hub.api.access import ADMIN_ONLY, Actor
 from lowtide_hub.audit.model import Difference
 from lowtide_hub.context import Context
 from lowtide_hub.names import named
 from lowtide_hub.store.catalog import HOSTS
-
-
-class HostRecord(HostReported):
-    stale: bool
-    """Its agent has missed several cycles."""
-
-
-class HostList(Value):
-    hosts: tuple[HostRecord, ...]
 
 
 def host_routes(hub: Context) -> APIRouter:

@@ -2,14 +2,10 @@
 
 from fastapi import APIRouter
 
-from lowtide.values import Value
-from lowtide_hub.actions.meters import MeterRecord, check_meters
+from lowtide.api.meters import MeterList
+from lowtide_hub.actions.meters import check_meters
 from lowtide_hub.api.access import ADMIN_ONLY
 from lowtide_hub.context import Context
-
-
-class MeterList(Value):
-    meters: tuple[MeterRecord, ...]
 
 
 def meter_routes(hub: Context) -> APIRouter:

@@ -1,23 +1,11 @@
 """Routes that list and close months."""
 
 from fastapi import APIRouter
-from pydantic import Field
 
-from lowtide.values import Value
+from lowtide.api.months import ClosedMonth, CloseResult, Months
 from lowtide_hub.actions.closing import MonthActions
 from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
-from lowtide_hub.reports.months import ClosedMonth, month_after
-
-
-class Months(Value):
-    closed: list[ClosedMonth]
-    open: list[str] = Field(description="Those that have had receipts, or take a closed month's adjustments")
-
-
-class CloseResult(ClosedMonth):
-    already_closed: bool = Field(description="Then nothing was changed")
-    open_before: list[str] = Field(description="Earlier months, which stay open")
-    adjusted_in: str = Field(description="The open month in which corrections to it appear")
+from lowtide_hub.reports.months import month_after
 
 
 def month_routes(actions: MonthActions) -> APIRouter:

@@ -1,17 +1,15 @@
 """Routes that act on the plan as a whole."""
 
 from datetime import timedelta
-from typing import Annotated
 
 import structlog
 from fastapi import APIRouter, Request
-from pydantic import Field
 
-from lowtide.api.job_spec import ShortText
+from lowtide.api.release import ReleaseRecord, ReleaseRequest
 from lowtide.figures import stamp
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Input, Instant, Positive, Value
+from lowtide.values import Value
 from lowtide_hub.api import examples
 from lowtide_hub.api.access import ADMIN_ONLY, Actor, Caller
 from lowtide_hub.api.bodies import body_of
@@ -22,17 +20,6 @@ from lowtide_hub.scheduling.release import EVERY_HOLD, Release, in_force
 from lowtide_hub.store import catalog, jobs, plans
 
 log = structlog.get_logger()
-
-
-class ReleaseRequest(Input):
-    minutes: Annotated[Positive, Field(le=7 * 24 * 60)] = Field(60, description="How long until it expires")
-    reason: ShortText = ""
-
-
-class ReleaseRecord(Value):
-    active: bool
-    until: Instant | None = None
-    reason: str = ""
 
 
 class Replanned(Value):

@@ -7,14 +7,15 @@ from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BeforeValidator
 
+from lowtide.api.reports import CUT_SHORT, USUAL_SPLIT, Dimension, Period
 from lowtide.errors import Refusal
 from lowtide.values import Instant, Text
 from lowtide_hub.actions.reports import Reporting
 from lowtide_hub.api.access import Caller
 from lowtide_hub.context import Context
-from lowtide_hub.reports.model import USUAL_SPLIT, Dimension, Period, Report
+from lowtide_hub.reports.model import Report
 from lowtide_hub.reports.page import report_page
-from lowtide_hub.reports.tables import CUT_SHORT, as_csv, report_csv
+from lowtide_hub.reports.tables import as_csv, report_csv
 from lowtide_hub.store.postings import Scope
 
 _MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "html": "text/html"}

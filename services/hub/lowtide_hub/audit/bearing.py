@@ -1,6 +1,6 @@
 """Which changes bear on a report's figures: on how runs are counted, or on where and when jobs run."""
 
-from lowtide_hub.audit.model import AuditEntry
+from lowtide.api.audit import AuditEntry
 
 WORK = ("job", "ensemble")
 """The kinds of which there may be very many entries."""

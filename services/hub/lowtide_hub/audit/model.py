@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import Field, JsonValue
-
-from lowtide.differences import difference_lines
-from lowtide.values import Instant, Value
+from lowtide.api.audit import AuditEntry
 from lowtide_hub.audit.hiding import without_secrets
 
 HUB = "(hub)"
@@ -16,23 +13,6 @@ HUB = "(hub)"
 
 Fields = Mapping[str, Any]
 """A thing's fields as JSON, named as the API names them."""
-
-
-class AuditEntry(Value):
-    at: Instant
-    actor: str
-    action: str = Field(description="The kind of thing and what was done to it", examples=["cluster.changed"])
-    subject: str = Field(description="The thing's name")
-    before: dict[str, JsonValue] = Field(description="The fields that changed, as they were. Empty if it was added")
-    after: dict[str, JsonValue] = Field(description="The same fields, as they became. Empty if it was removed")
-
-    @property
-    def kind(self) -> str:
-        return self.action.partition(".")[0]
-
-    @property
-    def lines(self) -> list[str]:
-        return list(difference_lines(self.before, self.after))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """How the receipts in a report were worked out, gathered from the receipts themselves."""
 
 from lowtide.api.receipts import METERED, MODELLED, Receipt
-from lowtide_hub.reports.model import ClusterPrices, Draw, Method, Source
+from lowtide.api.reports import ClusterPrices, Draw, Method, Source
 from lowtide_hub.reports.money import prices_in
 
 NO_SOURCES = ("none", "unknown")

@@ -1,7 +1,7 @@
 """The money in a report: its sums, and the prices behind them."""
 
 from lowtide.api.receipts import Line, Receipt
-from lowtide_hub.reports.model import ClusterPrices
+from lowtide.api.reports import ClusterPrices
 
 _DIGITS = 12
 

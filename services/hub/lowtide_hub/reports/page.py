@@ -5,9 +5,10 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+from lowtide.api.reports import Figures, Row
 from lowtide.figures import grams, in_one_unit, kwh, money, stamp, with_readable_times
 from lowtide_hub.reports.changes import changes_section
-from lowtide_hub.reports.model import Figures, Report, Row, percent_settled
+from lowtide_hub.reports.model import Report, percent_settled
 
 _CARBON = {
     "co2_g": "Emitted",

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from lowtide.api.receipts import Line, Receipt
+from lowtide.api.reports import Adjustment, Dimension, Figures, Period, Row
 from lowtide_hub.reports.method import MethodNotes
-from lowtide_hub.reports.model import Adjustment, Dimension, Figures, Period, Report, Row, with_verified
+from lowtide_hub.reports.model import Report, with_verified
 from lowtide_hub.reports.money import MoneySum
 from lowtide_hub.reports.postings import Posting
 

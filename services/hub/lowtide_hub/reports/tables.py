@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from lowtide.api.receipts import Line, MoveLine, Receipt
+from lowtide.api.reports import Figures
 from lowtide_hub.reports.changes import changes_in_brief
-from lowtide_hub.reports.model import Figures, Receipted, Report
+from lowtide_hub.reports.model import Receipted, Report
 from lowtide_hub.reports.postings import Posting
 
 _ABOUT = ("job_id", "team", "project", "user", "line", "weight", "baseline", "cluster", "zone", "start", "end")
@@ -15,7 +16,6 @@ _FIGURES = ("watts", "intensity", "energy_kwh", "co2_g", "basis", "source", "syn
 _DETAILS = ("signal", "scope", "filled", "assumed", "origin", "data_gb", "saved_g", "notes", "gpu_type")
 _MONEY = ("cpu", "mem_gb", "gpu", "cpu_hour", "mem_gb_hour", "gpu_hour", "price_mwh", "egress_gb", "cost")
 LINE_COLUMNS = (*_ABOUT, *_FIGURES, *_DETAILS, "energy_basis", *_MONEY, "user_verified")
-CUT_SHORT = "INCOMPLETE: the export failed here"
 _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 

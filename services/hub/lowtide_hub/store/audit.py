@@ -7,8 +7,9 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.audit import AuditEntry
 from lowtide_hub.audit.bearing import WORK, bearing_part
-from lowtide_hub.audit.model import AuditEntry, Difference
+from lowtide_hub.audit.model import Difference
 from lowtide_hub.store.schema import audit_log
 
 _LOG = audit_log.c

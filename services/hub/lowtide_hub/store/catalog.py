@@ -8,12 +8,13 @@ from typing import Any, Generic, Protocol, TypeVar, cast
 from sqlalchemy import Table, Text, delete, func, literal, select, type_coerce, union_all
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.catalog import Folder, ScalingGroup
 from lowtide.api.teams import TeamSpec
 from lowtide.messages.hosts import HostReported
 from lowtide.resources import RESOURCE_UNITS, Resources
 from lowtide.store.columns import Document
 from lowtide.store.database import upsert
-from lowtide_hub.catalog.model import Catalog, Folder, ScalingGroup, with_default
+from lowtide_hub.catalog.model import Catalog, with_default
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.scheduling.release import Release
 from lowtide_hub.store import schema

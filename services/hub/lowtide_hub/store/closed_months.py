@@ -13,8 +13,9 @@ from typing import Literal
 from sqlalchemy import ColumnElement, Table, and_, delete, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from lowtide.api.months import ClosedMonth
 from lowtide.store.database import Database, insert
-from lowtide_hub.reports.months import ClosedMonth, month_at
+from lowtide_hub.reports.months import month_at
 from lowtide_hub.reports.postings import Posting
 from lowtide_hub.store.schema import closed_months, issued_files, postings
 

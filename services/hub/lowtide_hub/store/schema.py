@@ -16,21 +16,21 @@ from sqlalchemy import (
     text,
 )
 
+from lowtide.api.audit import AuditEntry
+from lowtide.api.catalog import Folder, ScalingGroup
 from lowtide.api.ensembles import Entry
+from lowtide.api.months import ClosedMonth
 from lowtide.api.teams import TeamSpec
 from lowtide.api.webhooks import DeliveryResult
 from lowtide.messages.hosts import HostReported
 from lowtide.messages.runs import Placeholders
 from lowtide.store.columns import NAMING, Document, Serial, UtcTime
 from lowtide.values import Value
-from lowtide_hub.audit.model import AuditEntry
-from lowtide_hub.catalog.model import Folder, ScalingGroup
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.ensembles.model import Ensemble
 from lowtide_hub.jobs.model import Job, Plan
 from lowtide_hub.receipts.carbon_days import Digest
 from lowtide_hub.reports.model import Receipted
-from lowtide_hub.reports.months import ClosedMonth
 from lowtide_hub.restores.model import Restore
 from lowtide_hub.scheduling.release import Release
 from lowtide_hub.sign_on.people import Person

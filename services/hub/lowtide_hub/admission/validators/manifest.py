@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+from lowtide.api.catalog import Folder, includes
 from lowtide.api.job_spec import Manifest
 from lowtide.api.names import plain_path
 from lowtide.api.teams import TeamSpec
 from lowtide.errors import Fault
 from lowtide_hub.admission.submission import Submission
-from lowtide_hub.catalog.model import Folder, includes
 from lowtide_hub.manifests.objects import Raw, account_of, claimed_gpus, references, walk
 
 Problem = tuple[str, str, str]
