@@ -7,7 +7,7 @@ import csv
 import os
 from collections import Counter
 from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 
 import pytest
@@ -18,7 +18,8 @@ from rigs.waiting import until
 from tests.system.e2e.by_hand import Grid
 
 CARBON, WORKLOAD = "carbon/emaps_2023_hourly_lifecycle.csv", "workloads/gaia_alibaba_pai_100k.csv"
-AS_TODAY = date(2023, 6, 12)
+AS_TODAY, AS_THIS_HOUR = date(2023, 6, 12), 9
+"""Waiting pays at that hour. In California's cleanest ones, no plan beats a baseline that ignores capacity."""
 JOBS = 200
 SLACK_HOURS = (None, 4, 12, 24)
 WATT_CPU = 30
@@ -32,16 +33,23 @@ COMMAND = ["sh", "-c", 'echo "$LOWTIDE_JOB_ID ran on $LOWTIDE_CLUSTER"; sleep 2'
 def real_fleet(test_data, *kubeconfigs, **settings):
     """`lowtide up` on the usual five-minute slots, since these jobs last hours; and the grid as it should see it."""
     until(lambda: f"{datetime.now(UTC):%H:%M}" != "23:59", 70, "a minute in which today stays today")
-    grid = Grid(test_data / CARBON, (datetime.now(UTC).date() - AS_TODAY).total_seconds())
+    now = datetime.now(UTC)
     with open_fleet(
         KUBECONFIG=os.pathsep.join(map(str, kubeconfigs)),
-        LOWTIDE_CARBON=test_data / CARBON,
+        LOWTIDE_CARBON="carbon.csv",
         LOWTIDE_CARBON_FROM=AS_TODAY,
         LOWTIDE_SLOT_SECONDS=None,
         LOWTIDE_PLAN_SECONDS=2,
         **settings,
     ) as fleet:
-        yield fleet.define_up().start(), grid
+        path = fleet.write("carbon.csv", moved(test_data / CARBON, timedelta(hours=now.hour - AS_THIS_HOUR)))
+        yield fleet.define_up().start(), Grid(path, (now.date() - AS_TODAY).total_seconds())
+
+
+def moved(path, by):
+    header, *lines = path.read_text().splitlines(keepends=True)
+    rows = (line.split(",", 1) for line in lines)
+    return header + "".join(f"{(datetime.fromisoformat(at) + by).isoformat()},{values}" for at, values in rows)
 
 
 def add_kubernetes(hub, name, zone, context, namespace, cpu=CPUS):
