@@ -1,6 +1,7 @@
 """Fixtures for real servers. Each starts when a test first asks for it, and fails the run if it cannot."""
 
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,6 +22,11 @@ pytest_plugins = ["rigs.running.economies", "rigs.running.sharing_out"]
 
 # Seeded, and with no time limit on an example. `--hypothesis-profile default` draws new examples.
 hypothesis.settings.load_profile("ci")
+
+# Under `nohup` or `&`, the programs that tests send these to would ignore them too. A handler is not inherited.
+for ignored in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(ignored) is signal.SIG_IGN:
+        signal.signal(ignored, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

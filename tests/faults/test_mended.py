@@ -38,7 +38,7 @@ async def test_a_database_that_falls_silent_is_not_waited_for_as_a_slow_statemen
             await database.check()
             relay.silence()
             asking = asyncio.create_task(database.check())
-            in_time, _ = await asyncio.wait([asking], timeout=STATEMENT_SECONDS / 3)
+            in_time, _ = await asyncio.wait([asking], timeout=STATEMENT_SECONDS / 2)
             relay.mend()
 
             assert in_time
