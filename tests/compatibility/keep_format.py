@@ -115,6 +115,8 @@ async def _add_catalog(hub) -> str:
     await hub.add("clusters", **cluster_body("gb", cpu=32, gpu=2, watt_cpu=4, pue=1.2, prices=prices))
     window = {"start": "2099-01-01T00:00:00Z", "end": "2099-01-02T00:00:00Z", "reason": "new cooling"}
     await hub.add("clusters", **cluster_body("de", carbon_intensity=30, prices=prices, maintenance=[window]))
+    for cordoned in (True, False):
+        (await hub.call("PATCH", "clusters/de", {"cordoned": cordoned})).raise_for_status()
     quota = {"cpu": 64, "gpus": {"a100": 2}, "jobs": 20}
     token = await hub.add_team("red", weight=2, quota=quota, carbon_budget_g=50_000, groups=["research"])
     for opener in (token, make_pass(TOKEN, hub.now)):
