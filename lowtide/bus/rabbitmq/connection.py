@@ -63,7 +63,8 @@ class BrokerConnection:
         return Unavailable(f"RabbitMQ at {self._place} {reason}")
 
     @asynccontextmanager
-    async def talking(self, seconds: float = ANSWER_SECONDS) -> AsyncIterator[None]:
+    async def talking(self, seconds: float | None = None) -> AsyncIterator[None]:
+        seconds = seconds or ANSWER_SECONDS
         try:
             async with asyncio.timeout(seconds):
                 yield

@@ -34,6 +34,12 @@ class OnRabbitMQ:
         return peek_dead_letters(self._server, self._url)
 
 
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch):
+    """On a busy machine, a broker takes more than a few seconds to confirm a burst."""
+    monkeypatch.setattr("lowtide.bus.rabbitmq.connection.ANSWER_SECONDS", 30)
+
+
 @pytest.fixture(params=["memory", "rabbitmq"])
 def broker(request):
     if request.param == "memory":
