@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lowtide_decision_engine.placement.fleet.entries import entry_of
 from lowtide_decision_engine.placement.fleet.first_room import best_room, in_queue_order, is_late_at, keep_if_due, put
-from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet, entry_of, with_entries
+from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet, with_entries
 from lowtide_decision_engine.placement.planner.draft import Draft
 from lowtide_decision_engine.placement.planner.model import Spot
 

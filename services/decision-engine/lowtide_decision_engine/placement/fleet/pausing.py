@@ -20,8 +20,9 @@ from lowtide.resources import TOLERANCE
 from lowtide.sites import kilowatt_hours, spot_carbon
 from lowtide_decision_engine.carbon.curve import EPOCH
 from lowtide_decision_engine.placement.fleet.budgets import Placed, co2_g_at
+from lowtide_decision_engine.placement.fleet.entries import entry_of
 from lowtide_decision_engine.placement.fleet.first_room import keep_if_due, put
-from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet, entry_of
+from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
 from lowtide_decision_engine.placement.planner.draft import Draft
 from lowtide_decision_engine.placement.planner.model import Floats, Spot
 from lowtide_decision_engine.placement.planner.parts import ROUNDING, Parts, Pausing

@@ -10,9 +10,10 @@ from lowtide.queue_order import margin_of
 from lowtide.resources import TOLERANCE, Resources, shortfall, unit_of
 from lowtide_decision_engine.carbon.curve import FIXED, NO_SOURCE, Origin
 from lowtide_decision_engine.placement.fleet.budgets import Unaffordable
+from lowtide_decision_engine.placement.fleet.entries import planned_choice
 from lowtide_decision_engine.placement.fleet.options import Option, Options, option_at
 from lowtide_decision_engine.placement.fleet.quotas import Quota
-from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet, planned_choice
+from lowtide_decision_engine.placement.fleet.slotting import Entry, Fleet
 from lowtide_decision_engine.placement.fleet.spending_words import why_beyond_the_price, why_ruled_out
 from lowtide_decision_engine.placement.planner.model import Spot
 

@@ -13,10 +13,11 @@ from lowtide.messages.planning import Inflow, Proposal, WaitingJob
 from lowtide_decision_engine.placement.fleet.budgets import co2_g_at, place_within_budgets
 from lowtide_decision_engine.placement.fleet.cleanest import search_in_turn
 from lowtide_decision_engine.placement.fleet.crowding import ahead_of_the_crowd, put_at_prices
+from lowtide_decision_engine.placement.fleet.entries import entry_of
 from lowtide_decision_engine.placement.fleet.gpu_types import with_gpu_types
 from lowtide_decision_engine.placement.fleet.pausing import start_for_parts
 from lowtide_decision_engine.placement.fleet.proposals import over_budget
-from lowtide_decision_engine.placement.fleet.slotting import Booking, Fleet, entry_of, with_entries
+from lowtide_decision_engine.placement.fleet.slotting import Booking, Fleet, with_entries
 from lowtide_decision_engine.placement.planner.draft import Draft
 from lowtide_decision_engine.placement.planner.model import Floats, Model
 from lowtide_decision_engine.placement.planner.search import Found, Search

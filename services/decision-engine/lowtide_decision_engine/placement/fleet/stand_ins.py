@@ -10,8 +10,9 @@ import numpy as np
 
 from lowtide.messages.planning import WaitingJob
 from lowtide.resources import GPU_TYPE, TOLERANCE
+from lowtide_decision_engine.placement.fleet.entries import entry_of
 from lowtide_decision_engine.placement.fleet.fluid import Load
-from lowtide_decision_engine.placement.fleet.slotting import Fleet, entry_of
+from lowtide_decision_engine.placement.fleet.slotting import Fleet
 from lowtide_decision_engine.placement.planner.model import Floats, Job
 
 STEP, FEWEST_STEPS, MOST_STEPS = timedelta(hours=1), 24, 96

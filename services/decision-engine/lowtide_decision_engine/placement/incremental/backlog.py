@@ -14,8 +14,9 @@ from lowtide.budgets import Budget
 from lowtide.messages.planning import Proposal, TeamTerms, WaitingJob, amounts_of
 from lowtide.queue_order import Tier, overdue_at, rank_of
 from lowtide.resources import TOLERANCE, Resources
+from lowtide_decision_engine.placement.fleet.entries import planned_choice
 from lowtide_decision_engine.placement.fleet.quotas import Quota, quota_of
-from lowtide_decision_engine.placement.fleet.slotting import Booking, Fleet, Ints, planned_choice, taken_by
+from lowtide_decision_engine.placement.fleet.slotting import Booking, Fleet, Ints, taken_by
 from lowtide_decision_engine.placement.fleet.solving import Outcome, Subproblem
 from lowtide_decision_engine.placement.planner.model import Floats
 

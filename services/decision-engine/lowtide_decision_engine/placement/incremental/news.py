@@ -8,8 +8,9 @@ import numpy as np
 
 from lowtide.messages.planning import Proposal, WaitingJob
 from lowtide.queue_order import Tier
+from lowtide_decision_engine.placement.fleet.entries import entry_of
 from lowtide_decision_engine.placement.fleet.proposals import explained, in_brief
-from lowtide_decision_engine.placement.fleet.slotting import Ints, entry_of
+from lowtide_decision_engine.placement.fleet.slotting import Ints
 from lowtide_decision_engine.placement.incremental.backlog import NOWHERE, Backlog
 from lowtide_decision_engine.placement.planner.model import Spot
 

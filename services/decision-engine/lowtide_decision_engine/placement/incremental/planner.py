@@ -25,19 +25,12 @@ from lowtide.queue_order import Tier
 from lowtide.resources import TOLERANCE
 from lowtide_decision_engine.carbon.curve import Curve
 from lowtide_decision_engine.placement.fleet.crowding import running_sums
+from lowtide_decision_engine.placement.fleet.entries import entry_of
 from lowtide_decision_engine.placement.fleet.pausing import parts_of_the_rest
 from lowtide_decision_engine.placement.fleet.proposals import explained
 from lowtide_decision_engine.placement.fleet.quotas import Quota, quota_of
 from lowtide_decision_engine.placement.fleet.rules import Rules
-from lowtide_decision_engine.placement.fleet.slotting import (
-    Fleet,
-    Ints,
-    advanced,
-    empty_fleet,
-    entry_of,
-    slot_start,
-    with_prices,
-)
+from lowtide_decision_engine.placement.fleet.slotting import Fleet, Ints, advanced, empty_fleet, slot_start, with_prices
 from lowtide_decision_engine.placement.fleet.solving import Solved, Subproblem, solve_at_prices
 from lowtide_decision_engine.placement.incremental import news
 from lowtide_decision_engine.placement.incremental.backlog import Backlog, Mask
