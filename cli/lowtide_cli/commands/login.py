@@ -11,7 +11,6 @@ from lowtide_cli.output import print_json, say
 
 if TYPE_CHECKING:
     from lowtide.client import Client
-    from lowtide.client.service import Json
 
 SLOW_DOWN_SECONDS = 5
 
@@ -43,7 +42,7 @@ def login(
         with suppress(PermissionError, Forbidden):  # it has ended, or its groups are from before they joined
             caller = Client(token="").signed_in(wanted).whoami()
     if not caller:
-        wanted = wanted.model_copy(update={"token": _confirmed(hub)["token"]})
+        wanted = wanted.model_copy(update={"token": _confirmed_token(hub)})
     keep_login(settings.data_dir, wanted)  # even with no team chosen yet, so that choosing one needs no browser
     caller = caller or hub.signed_in(wanted).whoami()
     if settings.token:
@@ -74,25 +73,27 @@ def logout(as_json: AsJson = False) -> None:
     print_json({"signed_out": bool(kept)}) if as_json else say(said)
 
 
-def _confirmed(hub: "Client") -> "Json":
+def _confirmed_token(hub: "Client") -> str:
     """Run the device flow. A poll that gets no answer is tried again, as the person may still be typing."""
+    from lowtide.api.sign_on import DeviceStart, Login, Pending
+    from lowtide.client.reading import read
     from lowtide.errors import Unavailable
 
-    begun = hub.post("sign-on", "device")
-    page = begun["verification_uri_complete"] or begun["verification_uri"]
-    say(f"Open {page} and confirm the code {begun['user_code']}", stderr=True)
-    pause, ends = max(1, begun["interval"]), time.monotonic() + begun["expires_in"]
+    begun = read(DeviceStart, hub.post("sign-on", "device"))
+    page = begun.verification_uri_complete or begun.verification_uri
+    say(f"Open {page} and confirm the code {begun.user_code}", stderr=True)
+    pause, ends = max(1, begun.interval), time.monotonic() + begun.expires_in
     trouble = ""
     while time.monotonic() + pause < ends:
         time.sleep(pause)
         try:
-            answer = hub.post("sign-on", "device", "finish", body={"device_code": begun["device_code"]})
+            answer = hub.post("sign-on", "device", "finish", body={"device_code": begun.device_code})
         except Unavailable as error:
             if str(error) != trouble:
                 say(f"{error} Trying again.", stderr=True)
             trouble = str(error)
             continue
         if "token" in answer:
-            return answer
-        pause += SLOW_DOWN_SECONDS * answer["slow_down"]
+            return read(Login, answer).token
+        pause += SLOW_DOWN_SECONDS * read(Pending, answer).slow_down
     raise PermissionError("The code was not confirmed in time. Run `lowtide login` again.")

@@ -6,11 +6,12 @@ from typing import Annotated
 
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
+from lowtide.api.sign_on import ProtectedUrl
 from lowtide.messages.runs import ClusterMode
 from lowtide.settings import Settings
 from lowtide_hub.admission.submission import ClusterRules
 from lowtide_hub.scheduling.timing import GateRules
-from lowtide_hub.sign_on.issuers import Issuer, IssuerName, ProtectedUrl, Word
+from lowtide_hub.sign_on.issuers import Issuer, IssuerName, Word
 
 
 class HubSettings(Settings):

@@ -9,11 +9,11 @@ from urllib.parse import quote, urlencode
 
 from pydantic import Field, ValidationError
 
+from lowtide.api.sign_on import DeviceStart, Pending
 from lowtide.errors import Unavailable, one_line
 from lowtide.values import Value
 from lowtide_hub.actions.issuers import IssuerClient, Json
 from lowtide_hub.settings import HubSettings
-from lowtide_hub.sign_on.issuers import ProtectedUrl
 from lowtide_hub.sign_on.jwts import Claims, NotSignedIn, UncheckedJwt, is_for_another_client
 from lowtide_hub.sign_on.people import Naming, Person, filled_in
 
@@ -25,21 +25,6 @@ MOST_AT_ONCE = 32
 class BrowserStart(Value):
     url: str = Field(description="The provider's page, for the browser to go to")
     verifier: str = Field(description="The tab keeps it, and shows it to finish")
-
-
-class DeviceStart(Value):
-    """As in RFC 8628."""
-
-    device_code: str
-    user_code: str
-    verification_uri: ProtectedUrl
-    verification_uri_complete: ProtectedUrl | None = None
-    expires_in: float = Field(gt=0)
-    interval: float = Field(5, ge=0)
-
-
-class Pending(Value):
-    slow_down: bool
 
 
 class SignOnFlows:

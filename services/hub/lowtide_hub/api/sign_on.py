@@ -5,17 +5,17 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
+from lowtide.api.sign_on import DeviceStart, Login, Pending, ProtectedUrl
 from lowtide.errors import NotFound
 from lowtide.parsing import parse
 from lowtide.service.http import documented_body
-from lowtide.values import Input, Instant, Text, Value
+from lowtide.values import Input, Text, Value
 from lowtide_hub.actions.people import People
 from lowtide_hub.actions.sessions import Sessions
-from lowtide_hub.actions.sign_on import BrowserStart, DeviceStart, Pending, SignOnFlows
+from lowtide_hub.actions.sign_on import BrowserStart, SignOnFlows
 from lowtide_hub.api.access import as_unauthorized
 from lowtide_hub.api.bodies import body_of
 from lowtide_hub.context import Context
-from lowtide_hub.sign_on.issuers import ProtectedUrl
 from lowtide_hub.sign_on.people import Person
 
 LARGEST_BODY = 32_768
@@ -39,15 +39,6 @@ class BrowserAnswer(BrowserRequest):
 
 class DeviceAnswer(Input):
     device_code: Code
-
-
-class Login(Value):
-    token: str = Field(description="A session")
-    expires_at: Instant
-    user: str
-    is_admin: bool
-    is_auditor: bool
-    teams: tuple[str, ...]
 
 
 _START = {"redirect_uri": "https://lowtide.example.com/"}

@@ -7,13 +7,8 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from lowtide.addresses import is_protected
+from lowtide.api.sign_on import ProtectedUrl
 from lowtide.values import Input
-
-
-def _protected_url(url: str) -> str:
-    if not is_protected(url) or "#" in url:
-        raise ValueError("must be an https URL; write it as https://HOST/PATH, as plain http is only for loopback")
-    return url
 
 
 def _issuer_name(name: str) -> str:
@@ -22,7 +17,6 @@ def _issuer_name(name: str) -> str:
     return name
 
 
-ProtectedUrl = Annotated[str, Field(max_length=2000), AfterValidator(_protected_url)]
 IssuerName = Annotated[str, AfterValidator(_issuer_name)]
 Word = Annotated[str, Field(min_length=1)]
 
