@@ -12,6 +12,13 @@ from lowtide_hub.jobs.model import Job
 from lowtide_hub.receipts.carbon_days import Digest, days_behind, whole_day
 from lowtide_hub.store.schema import carbon_days, jobs, receipt_days
 
+_UNCHECKED = (
+    select(jobs.c.document)
+    .where(jobs.c.receipt_unchecked == True)  # noqa: E712 (SQLite's index needs `=`)
+    .order_by(jobs.c.number.desc())
+    .limit(bindparam("most"))
+)
+
 
 async def watched(connection: AsyncConnection, zones: Collection[str] | None, live_since: datetime) -> list[Span]:
     """The days that may still be revised, of these zones or of all: any from a file, and a service's recent ones."""
@@ -47,8 +54,7 @@ async def record(connection: AsyncConnection, seen: Mapping[Span, Digest], from_
 
 async def unchecked(connection: AsyncConnection, limit: int) -> list[Job]:
     """The jobs whose receipts may rest on other values than the digests say, newest first."""
-    query = select(jobs.c.document).where(jobs.c.receipt_unchecked == True)  # noqa: E712 (SQLite's index needs `=`)
-    return list(await connection.scalars(query.order_by(jobs.c.number.desc()).limit(limit)))
+    return list(await connection.scalars(_UNCHECKED, {"most": limit}))
 
 
 async def mark_checked(connection: AsyncConnection, checked: Sequence[Job]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Generic, Protocol, TypeVar, cast
 
-from sqlalchemy import Table, Text, delete, func, literal, select, type_coerce, union_all
+from sqlalchemy import Table, Text, bindparam, delete, func, literal, select, type_coerce, union_all
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from lowtide.api.catalog import Folder, ScalingGroup
@@ -33,6 +33,7 @@ class NamedDocuments(Generic[N]):
     def __init__(self, table: Table) -> None:
         self._table = table
         self._all = select(type_coerce(table.c.document, Text)).order_by(table.c.name)
+        self._one = select(table.c.document).where(table.c.name == bindparam("name"))
         self._model = cast(Document[Any], table.c.document.type).model
         self._parsed: dict[str, N] = {}
 
@@ -45,7 +46,7 @@ class NamedDocuments(Generic[N]):
         return {entry.name: entry for entry in self._parsed.values()}
 
     async def find(self, connection: AsyncConnection, name: str) -> N | None:
-        entry: N | None = await connection.scalar(select(self._table.c.document).where(self._table.c.name == name))
+        entry: N | None = await connection.scalar(self._one, {"name": name})
         return entry
 
     async def put(self, connection: AsyncConnection, *entries: N) -> None:

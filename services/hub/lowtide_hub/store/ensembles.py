@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, func, or_, select
+from sqlalchemy import bindparam, delete, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from lowtide.api.ensembles import Entry
@@ -17,6 +17,15 @@ from lowtide_hub.jobs.model import HOLDING_ROOM
 from lowtide_hub.keys import name_in
 from lowtide_hub.store.outbox import announce
 from lowtide_hub.store.schema import ensemble_events, ensembles, held_nodes, jobs
+
+_LIVE_TASKS = select(func.count()).where(jobs.c.ensemble == ensembles.c.name, jobs.c.state.in_(HOLDING_ROOM))
+_DUE = (
+    select(ensembles.c.document)
+    .where(ensembles.c.due_at.is_not(None))
+    .where(or_(ensembles.c.due_at <= bindparam("now"), ensembles.c.tasks_out != _LIVE_TASKS.scalar_subquery()))
+    .order_by(ensembles.c.due_at)
+)
+_PLACEHOLDERS = select(*held_nodes.c["cluster", "document"]).order_by(held_nodes.c.ensemble, held_nodes.c.member)
 
 
 async def find(connection: AsyncConnection, key: str) -> Ensemble | None:
@@ -32,10 +41,7 @@ async def named(connection: AsyncConnection, name: str) -> dict[str, Ensemble]:
 
 async def due(connection: AsyncConnection, now: datetime) -> list[Ensemble]:
     """Those whose time has come, and those of whose tasks one has ended or waits to be tried again."""
-    live = select(func.count()).where(jobs.c.ensemble == ensembles.c.name, jobs.c.state.in_(HOLDING_ROOM))
-    is_due = or_(ensembles.c.due_at <= now, ensembles.c.tasks_out != live.scalar_subquery())
-    query = select(ensembles.c.document).where(ensembles.c.due_at.is_not(None), is_due)
-    return list(await connection.scalars(query.order_by(ensembles.c.due_at)))
+    return list(await connection.scalars(_DUE, {"now": now}))
 
 
 async def unfinished_of(connection: AsyncConnection, team: str) -> list[str]:
@@ -96,8 +102,7 @@ async def history(
 async def placeholders(connection: AsyncConnection) -> dict[str, list[Placeholders]]:
     """By cluster."""
     found = defaultdict(list)
-    query = select(held_nodes.c.cluster, held_nodes.c.document).order_by(held_nodes.c.ensemble, held_nodes.c.member)
-    for row in await connection.execute(query):
+    for row in await connection.execute(_PLACEHOLDERS):
         found[row.cluster].append(row.document)
     return found
 

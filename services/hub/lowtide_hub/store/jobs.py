@@ -23,6 +23,11 @@ ROWS_PER_STATEMENT = 500
 """Where no document is read."""
 _VERSIONS = select(jobs.c.job_id, jobs.c.version).where(jobs.c.job_id.in_(bindparam("ids")))
 _BY_IDS = JOBS.where(jobs.c.job_id.in_(bindparam("ids")))
+_NAMED = select(jobs.c.job_id, jobs.c.team).where(
+    or_(jobs.c.job_id.in_(bindparam("names")), jobs.c.given_name.in_(bindparam("names")))
+)
+"""It leaves the team out, or SQLite would read all of that team's jobs by its index."""
+_REQUEUED = JOBS.where(jobs.c.requeued_for.in_(bindparam("teams")))
 
 
 async def find(connection: AsyncConnection, job_id: str) -> Job | None:
@@ -47,9 +52,7 @@ async def named(connection: AsyncConnection, names: Collection[str], team: str |
     """The jobs that users know by these ids: one team's, or every team's."""
     found: list[Job] = []
     for some in chunks([name for name in names if SEPARATOR not in name]):
-        # The team is left out of the search, or SQLite would read all of that team's jobs by its index.
-        query = select(jobs.c.job_id, jobs.c.team).where(or_(jobs.c.job_id.in_(some), jobs.c.given_name.in_(some)))
-        keys = [row.job_id for row in await connection.execute(query) if team in (None, row.team)]
+        keys = [row.job_id for row in await connection.execute(_NAMED, {"names": some}) if team in (None, row.team)]
         found += await find_all(connection, keys)
     return found
 
@@ -84,7 +87,7 @@ async def open_before(
 
 async def requeued(connection: AsyncConnection, teams: Collection[str]) -> list[Job]:
     """Those teams' jobs that wait for another attempt."""
-    return await load_jobs(connection, JOBS.where(jobs.c.requeued_for.in_(list(teams))))
+    return [job_in(row) for row in await connection.execute(_REQUEUED, {"teams": list(teams)})]
 
 
 async def adopted(connection: AsyncConnection, cluster: str) -> list[Job]:
