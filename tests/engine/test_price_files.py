@@ -41,6 +41,61 @@ def test_negative_prices_are_real_in_every_form_and_unit(tmp_path, header, rows)
     assert found["DE"].values.tolist() == pytest.approx([-20, 0, 80])
 
 
+@pytest.mark.parametrize(
+    ("unit", "per_mwh"),
+    [
+        *((f"{x}/kWh", 80) for x in ("c€", "cEUR", "Eurocent", "cents of EUR", "ct.", "Rp.", "snt", "GBp", "US¢")),
+        *((f"{x}/kWh", 8000) for x in ("₹", "kr.", "GBP", "C$")),
+        ("Cent pro kWh", 80),
+        ("EUR MWh", 8),
+    ],
+)
+def test_a_tariff_is_read_in_its_countrys_spelling(tmp_path, unit, per_mwh):
+    found = read_prices([write(tmp_path / "prices.csv", f"datetime,CT ({unit})", "8", "8")])
+
+    assert found["CT"].values.tolist() == pytest.approx([per_mwh] * 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row", "why"),
+    [
+        ("prices.csv", "datetime,DE (EUR kWh-1)", "8", "line 1: .*EUR kWh-1"),
+        ("prices.csv", "datetime,DE ($/kW-hr)", "8", "line 1: .*kW-hr"),
+        ("prices.csv", "datetime,zone,price,currency,unit", "DE,8,ct,kWh", "line 2, column unit: 'kWh'"),
+        ("prices.csv", "datetime,zone,value,unit", "DE,300,g/kWh", "line 2, column unit: 'g/kWh'"),
+        ("prices.csv", ",ct/kWh,EUR/MWh\ndatetime,DE,FR", "8,80", "line 1: .*one known unit"),
+        ("prices.csv", "# Converted from ct/kWh to EUR/MWh\ndatetime,DE", "80", "line 1: .*one known unit"),
+        ("tariff_ct_kwh.csv", "datetime,DE", "8", "tariff_ct_kwh.csv' does not give one known unit"),
+        ("prices.csv", "datetime,zone,export price,import price", "DE,5,80", "`export price` and `import price`"),
+    ],
+)
+def test_a_unit_or_a_column_that_is_in_doubt_is_refused(tmp_path, name, header, row, why):
+    with pytest.raises(Refusal, match=why):
+        read_prices([write(tmp_path / name, header, row, row)])
+
+
+def test_a_headings_unit_settles_any_doubt(tmp_path):
+    path = write(tmp_path / "tariff_ct_kwh.csv", "# From ct/kWh to EUR/MWh\ndatetime,DE (EUR/MWh)", "8", "8")
+
+    assert read_prices([path])["DE"].values.tolist() == [8, 8]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("datetime,zone,forecast_price,actual_price", ("DE,70,80", "DE,20,")),
+        ("datetime,zone,price_forecast,price", ("DE,70,80", "DE,20,")),
+        ("datetime,zone,export price,price,forecast", ("DE,5,80,70", "DE,5,,20")),
+        ("datetime,zone,price (ct/kWh),forecast", ("DE,8,7", "DE,,2")),
+        ("datetime,zone,price,forecast (ct/kWh)", ("DE,8,7", "DE,,2")),
+    ],
+)
+def test_a_forecast_is_told_from_the_price_and_shares_its_unit(tmp_path, header, rows):
+    found = read_prices([write(tmp_path / "prices.csv", header, *rows)])["DE"]
+
+    assert (found.values.tolist(), found.is_forecast.tolist()) == ([80, 20], [False, True])
+
+
 def test_a_file_of_carbon_is_not_read_as_prices(tmp_path):
     with pytest.raises(Refusal, match="not prices"):
         read_prices([write(tmp_path / "prices.csv", "datetime,DE (g/kWh)", "300", "200")])

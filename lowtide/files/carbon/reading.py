@@ -75,7 +75,7 @@ def _histories(table: Table, file_name: str, *, of_prices: bool) -> Iterator[Zon
     for measure in shape.measures:
         conversions = list[str]()
         columns = [
-            (column, prices_per_mwh(table, column, file_name))
+            (column, prices_per_mwh(table, column, file_name, (measure.actual, measure.forecast)))
             if of_prices
             else (column, _intensities(table, column, units, measure.usual_unit, conversions))
             for column in (measure.actual, measure.forecast)

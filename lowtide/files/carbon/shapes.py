@@ -56,7 +56,8 @@ def shape_of(table: Table, time: Column, file_name: str) -> Shape:
 
 def shape_of_prices(table: Table, time: Column) -> Shape:
     zone = table.find("zone_id", "zone", "zone_key", "region")
-    actual, forecast = price_column(table) or _named(table, "actual", "value"), _named(table, "forecast")
+    actual = price_column(table) or _named(table, "actual", "value")
+    forecast = price_column(table, of_forecasts=True) or _named(table, "forecast")
     if not (either := actual or forecast) and not zone:
         return _zone_per_column(table, time, zone_in)
     if not either:
