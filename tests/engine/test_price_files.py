@@ -74,6 +74,43 @@ def test_a_unit_or_a_column_that_is_in_doubt_is_refused(tmp_path, name, header, 
         read_prices([write(tmp_path / name, header, row, row)])
 
 
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("datetime,DE (EUR/MWh),GB (GBP/MWh)", ("80,70", "80,70")),
+        ("datetime,DE (c€/kWh),GB_gbp_per_mwh", ("8,70", "8,70")),
+        ("datetime,zone,price,unit", ("DE,80,€/MWh", "DE,80,€/MWh", "GB,70,£/MWh", "GB,70,£/MWh")),
+        ("datetime,zone,price,currency", ("DE,80,EUR", "DE,80,EUR", "GB,70,GBP", "GB,70,GBP")),
+    ],
+)
+def test_a_file_in_two_currencies_is_refused(tmp_path, header, rows):
+    with pytest.raises(Refusal, match=r"both EUR \(prices.csv\) and GBP \(prices.csv\)"):
+        read_prices([write(tmp_path / "prices.csv", header, *rows)])
+
+
+def test_files_in_different_currencies_are_refused(tmp_path):
+    paths = write(tmp_path / "de_eur.csv", "time,DE", "8", "8"), write(tmp_path / "us.csv", "time,US ($/MWh)", "7", "7")
+    why = r"both \$ \(us.csv\) and EUR \(de_eur.csv\)"
+
+    with pytest.raises(Refusal, match=why):
+        read_prices(paths)
+    with pytest.raises(Refusal, match=why):
+        PriceFiles(EngineSettings(prices=paths), DAY.date(), lambda zone: None)
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        ("prices.csv", "datetime,DE (€/MWh),ES (EUR/MWh)"),
+        ("prices.csv", "datetime,DE ($/MWh),ES (USD/MWh)"),
+        ("from_gbp.csv", "datetime,DE (EUR/MWh),ES"),
+        ("gbp_to_eur.csv", "datetime,DE,ES"),
+    ],
+)
+def test_one_currency_may_be_named_in_several_ways(tmp_path, name, header):
+    assert read_prices([write(tmp_path / name, header, "8,7", "8,7")])["ES"].values.tolist() == [7, 7]
+
+
 def test_a_headings_unit_settles_any_doubt(tmp_path):
     path = write(tmp_path / "tariff_ct_kwh.csv", "# From ct/kWh to EUR/MWh\ndatetime,DE (EUR/MWh)", "8", "8")
 

@@ -33,6 +33,8 @@ class ZoneHistory:
     """The name of the file, or of each of the files."""
     notes: tuple[str, ...] = ()
     unit: str = "g/kWh"
+    currencies: frozenset[str] = frozenset()
+    """Those that a file of prices names."""
 
     @property
     def end(self) -> datetime:
@@ -63,7 +65,8 @@ def merge(parts: Sequence[ZoneHistory], most_unknown: int) -> ZoneHistory:
     # They agree wherever they say. Dropping that would let marginal values pass for average ones.
     kind = Kind(**{name: said for each in kinds for name, said in each if said})
     source = ", ".join(dict.fromkeys(part.source for part in parts))
-    return ZoneHistory(parts[0].zone, first.start, step, values, is_forecast, kind, source, tuple(notes), first.unit)
+    stated = tuple(notes), first.unit, frozenset(name for part in parts for name in part.currencies)
+    return ZoneHistory(parts[0].zone, first.start, step, values, is_forecast, kind, source, *stated)
 
 
 def _in_steps_of(step: timedelta, part: ZoneHistory) -> ZoneHistory:

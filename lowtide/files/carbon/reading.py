@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from lowtide.files.carbon.currencies import check_one_currency, currencies_of
 from lowtide.files.carbon.grid import Grid, find_grid
 from lowtide.files.carbon.history import MOST_UNKNOWN_CELLS, ZoneHistory, merge
 from lowtide.files.carbon.prices import prices_per_mwh
@@ -43,6 +44,7 @@ def _read(paths: Sequence[Path], options: TableOptions, *, of_prices: bool) -> d
     for path in paths:
         for history in _histories(read_table(path, options, header_has=TIME_NAMES), path.name, of_prices=of_prices):
             parts[history.zone.upper()].append(history)
+    check_one_currency(history for each in parts.values() for history in each)
     return {each[0].zone: merge(each, MOST_UNKNOWN_CELLS // len(parts)) for each in parts.values()}
 
 
@@ -72,6 +74,8 @@ def _histories(table: Table, file_name: str, *, of_prices: bool) -> Iterator[Zon
     }
     suggestion = f"Remove one of them or, if the times are local, use {table.options.name('timezone')}"
     units = StatedUnits(table, file_name)
+    priced = (column for each in shape.measures for column in (each.actual, each.forecast))
+    currencies = currencies_of(table, priced, file_name) if of_prices else frozenset()
     for measure in shape.measures:
         conversions = list[str]()
         columns = [
@@ -93,6 +97,7 @@ def _histories(table: Table, file_name: str, *, of_prices: bool) -> Iterator[Zon
                 source=file_name,
                 notes=(*table.notes, *shape.notes, *dict.fromkeys(conversions), *grid.notes),
                 unit="per MWh" if of_prices else "g/kWh",
+                currencies=currencies,
             )
 
 

@@ -16,6 +16,7 @@ import structlog
 from lowtide.carbon import zone_key
 from lowtide.errors import Refusal
 from lowtide.files.carbon import ZoneHistory, read_prices
+from lowtide.files.carbon.currencies import check_one_currency
 from lowtide.messages.carbon import Span
 from lowtide.messages.prices import MeanPrice, PricesRead, ReadPrices
 from lowtide.prices import PriceSeries
@@ -37,7 +38,7 @@ class PriceFiles:
         self._shift = today - settings.carbon_from if settings.carbon_from else timedelta()
         self._versions = {path: version_of(path) for path in settings.prices}
         self._files = {path: self._read(path) for path in settings.prices}
-        self._histories = merged_by_zone(self._files.values())
+        self._histories = self._merged()
         self.curves = {zone: PriceCurve(x.start, x.step, x.values) for zone, x in self._histories.items()}
         """By `zone_key`. A zone keeps its object until its prices change."""
 
@@ -59,7 +60,7 @@ class PriceFiles:
             except Refusal as refusal:
                 log.warning("a price file has turned bad, so its last good contents are in use", reason=str(refusal))
         try:
-            histories = await asyncio.to_thread(merged_by_zone, self._files.values())
+            histories = await asyncio.to_thread(self._merged)
         except Refusal as refusal:
             log.warning("the price files do not agree, so the last good prices are in use", reason=str(refusal))
             return
@@ -94,6 +95,10 @@ class PriceFiles:
             known = [each for each in values if not math.isnan(each[0])]
             digests.append(hashlib.blake2b(repr(known).encode(), digest_size=8).hexdigest() if known else "")
         return tuple(digests)
+
+    def _merged(self) -> dict[str, ZoneHistory]:
+        check_one_currency(each for histories in self._files.values() for each in histories)
+        return merged_by_zone(self._files.values())
 
     def _read(self, path: Path) -> list[ZoneHistory]:
         histories = read_prices([path], table_options(self._settings)).values()
