@@ -60,6 +60,7 @@ def test_a_tariff_is_read_in_its_countrys_spelling(tmp_path, unit, per_mwh):
     ("name", "header", "row", "why"),
     [
         ("prices.csv", "datetime,DE (EUR kWh-1)", "8", "line 1: .*EUR kWh-1"),
+        ("prices.csv", "datetime,DE,ES", "3.36-,8", "line 2, column DE: '3.36-'"),
         ("prices.csv", "datetime,DE ($/kW-hr)", "8", "line 1: .*kW-hr"),
         ("prices.csv", "datetime,zone,price,currency,unit", "DE,8,ct,kWh", "line 2, column unit: 'kWh'"),
         ("prices.csv", "datetime,zone,value,unit", "DE,300,g/kWh", "line 2, column unit: 'g/kWh'"),

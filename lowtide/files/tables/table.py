@@ -21,7 +21,7 @@ from lowtide.files.text import name_of, read_text, too_large, unreadable
 MAX_BYTES = 512 << 20
 MAX_ROWS = 5_000_000
 NO_OPTIONS = TableOptions()
-_NUMBER_AND_UNIT = re.compile(r"\W?[.,]?\d[\d.,' ]*+(e[-+]?\d+|[^\d:/-][^:]*)?")
+_NUMBER_AND_UNIT = re.compile(r"\W?[.,]?\d[\d.,' ]*+(e[-+]?\d+|-|[^\d:/-][^:]*)?")
 
 
 class Table:
