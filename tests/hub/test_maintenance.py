@@ -6,6 +6,7 @@ from dataclasses import replace
 from lowtide.maintenance import MaintenanceWindow
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import baseline_for
+from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.model import Step
 from lowtide_hub.pipelines.windows import StepTerms, windows_of
 from lowtide_hub.scheduling.moves import can_take
@@ -88,6 +89,17 @@ def test_a_paused_job_does_not_wait_out_a_window_that_was_shortened_or_removed()
     assert (put_off.job.resumes_at, "because of maintenance" in put_off.job.message) == (after(900), True)
     for gb, times in ((closed(100, 900), []), (closed(100, 300), [after(300)]), (cluster(), [after(250)])):
         assert [x.job.resumes_at for x in around_maintenance([put_off.job], fleet_of(gb), after(250))] == times
+
+
+def test_the_slack_that_a_job_with_no_estimate_keeps_is_not_taken_for_its_runtime():
+    def opens(fleet, **expected):
+        known = Expectation(is_stated=False, **expected)
+        waiting = job(deadline_minutes=1440).model_copy(update={"expected": known})
+        return bool(gates_for([planned(waiting)], fleet).opened)
+
+    assert opens(fleet_of(closed(600, 1500)))
+    assert not opens(fleet_of(closed(59, 1500)))
+    assert [opens(fleet_of(closed(600, 1500)), high_minutes=each) for each in (590, 610)] == [True, False]
 
 
 def baseline_on(waiting, *clusters):

@@ -209,12 +209,20 @@ class Job(Value):
 
     @property
     def runtime_margin(self) -> timedelta:
-        """How much longer than `runtime` it may take."""
+        """How much longer than `runtime` is allowed for before its deadline."""
         return timedelta(minutes=self.allowed_minutes - self.usual_minutes)
 
     @property
+    def overrun_margin(self) -> timedelta:
+        """As much of that as it may really take. The slack that is kept for want of an estimate is not a runtime."""
+        known, margin = self.expected, self.runtime_margin
+        if not known or known.is_stated or known.is_learned:
+            return margin
+        return min(margin, timedelta(minutes=max(0, known.high_minutes - self.usual_minutes)))
+
+    @property
     def longest_runtime(self) -> timedelta:
-        return self.runtime + self.runtime_margin
+        return self.runtime + self.overrun_margin
 
     @property
     def overruns_after(self) -> timedelta:

@@ -51,7 +51,6 @@ def offers(clusters: Mapping[str, Cluster], live: Iterable[Job], now: datetime) 
 def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0) -> WaitingJob:
     """`number` orders the jobs that were submitted together."""
     spec, is_under_way = job.spec, bool(job.move or job.resumes_at)
-    overrun_seconds = job.runtime_margin.total_seconds()
     return WaitingJob(
         job_id=job.id,
         demand=demand,
@@ -60,8 +59,8 @@ def waiting_job(job: Job, demand: Resources, found: Eligibility, number: int = 0
         not_before=None if job.hurried else job.resumes_at or spec.not_before,
         deadline=job.deadline,
         checkpoint_seconds=spec.grace.total_seconds() if spec.pausable and job.may_pause else 0,
-        margin_seconds=overrun_seconds if job.deadline else 0,
-        overrun_seconds=overrun_seconds,
+        margin_seconds=job.runtime_margin.total_seconds() if job.deadline else 0,
+        overrun_seconds=job.overrun_margin.total_seconds(),
         hurried=job.hurried,
         is_moving=is_under_way,
         priority=spec.priority,

@@ -42,7 +42,7 @@ def as_if_moved(job: Job, clusters: Mapping[str, Cluster], now: datetime, rules:
         demand=job.spec.demand,
         watts_ratio=job.watts_ratio,
         runtime_seconds=left.total_seconds(),
-        overrun_seconds=(pause + job.runtime_margin + rules.margin).total_seconds(),
+        overrun_seconds=(pause + job.overrun_margin + rules.margin).total_seconds(),
         clusters=(here, *targets),
         gpu_choices=((attempt.site.gpu_type, (here, *targets)),) if is_typed else (),
         home=here,
@@ -78,7 +78,7 @@ def can_take(target: Cluster, job: Job, live: Iterable[Job], now: datetime) -> b
     capacity, needed = target.capacity, job.held_demand
     taken = Resources.total(each.held_demand for each in by_cluster(live)[target.name])
     lacks = (name for name in counted_in(capacity) if needed[name] > max(0, capacity[name] - taken[name]) + TOLERANCE)
-    length = job.spec.grace + rest_of(job, now) + job.runtime_margin
+    length = job.spec.grace + rest_of(job, now) + job.overrun_margin
     return not any(lacks) and not target.why_not_for(length, now) and bool(_targets(job, {target.name: target}, now))
 
 

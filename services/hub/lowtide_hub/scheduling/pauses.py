@@ -59,7 +59,7 @@ def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now
         cluster, rest = clusters.get(job.attempts[-1].site.cluster), rest_of(job, now)
         if not cluster or not (at := job.resumes_at) or at <= now:
             continue
-        length, is_late = rest + job.runtime_margin, job.deadline and at + rest > job.deadline
+        length, is_late = rest + job.overrun_margin, job.deadline and at + rest > job.deadline
         clear = first_clear_start(cluster.spec.maintenance, now, length)
         if cluster.why_not_for(length, at) or (is_late and clear < at):
             changes.append(resume_at(job, (), clear, now, f"because of maintenance on {cluster.name}"))
@@ -137,7 +137,7 @@ class Reviews:
         if resumes_at + rest + margin_of(started.rest, self._rules.margin) > deadline + timedelta(milliseconds=50):
             return False
         cluster = fleet.clusters[job.attempts[-1].site.cluster]
-        if cluster.why_not_for(rest + job.runtime_margin + self._rules.margin, resumes_at):
+        if cluster.why_not_for(rest + job.overrun_margin + self._rules.margin, resumes_at):
             return False
         return rooms.swap(job, now if job.spec.pauses_in_place else resumes_at, resumes_at + rest)
 
