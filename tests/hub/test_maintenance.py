@@ -4,17 +4,20 @@ import asyncio
 from dataclasses import replace
 
 from lowtide.maintenance import MaintenanceWindow
+from lowtide.messages.planning import QuoteJob
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.baselines import baseline_for
+from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.model import Step
 from lowtide_hub.pipelines.windows import StepTerms, windows_of
+from lowtide_hub.scheduling.engine_terms import offers, waiting_on
 from lowtide_hub.scheduling.moves import can_take
 from lowtide_hub.scheduling.pauses import around_maintenance
 from tests.hub.conftest import on_sqlite, refused
 from tests.hub.ensembles.simulation import Simulation, body, group
 from tests.hub.makers import NOON, after, cluster, fleet_of, gates_for, job, planned, queue_of, running
-from tests.hub.pausing.test_rules import paused, reviewed, started
+from tests.hub.pausing.test_rules import carbon, engine, paused, reviewed, started
 
 
 def window(start, end):
@@ -89,6 +92,26 @@ def test_a_paused_job_does_not_wait_out_a_window_that_was_shortened_or_removed()
     assert (put_off.job.resumes_at, "because of maintenance" in put_off.job.message) == (after(900), True)
     for gb, times in ((closed(100, 900), []), (closed(100, 300), [after(300)]), (cluster(), [after(250)])):
         assert [x.job.resumes_at for x in around_maintenance([put_off.job], fleet_of(gb), after(250))] == times
+
+
+def test_a_paused_job_that_may_move_does_not_wait_out_a_window_while_another_cluster_is_open():
+    def ends_in_time_on(*clusters):
+        fleet, now = fleet_of(*clusters), after(65)
+        [change] = around_maintenance([paused(migratable=True)], fleet, now)
+        terms = waiting_on(change.job, eligibility(change.job, fleet, now), fleet)
+        question = QuoteJob(now=now, offers=offers(fleet, (), now), job=terms)
+        place = engine(now=now).quote(question, carbon() | {"DE": carbon()["GB"]}).place
+        return place.start + change.job.runtime <= change.job.deadline and place.cluster
+
+    assert ends_in_time_on(closed(100, 900), cluster("de")) == "de"
+    assert ends_in_time_on(cluster(cordoned=True), closed(250, 900, "de")) == "de"
+    assert ends_in_time_on(closed(250, 900), cluster("de")) == "gb"
+
+
+def test_a_paused_job_that_has_nowhere_else_to_go_keeps_its_room_after_a_window():
+    for waiting, other in ((paused(), cluster("de")), (paused(migratable=True), cluster("de", cordoned=True))):
+        [change] = around_maintenance([waiting], fleet_of(closed(100, 900), other), after(65))
+        assert change.job.resumes_at == after(900)
 
 
 def test_the_slack_that_a_job_with_no_estimate_keeps_is_not_taken_for_its_runtime():

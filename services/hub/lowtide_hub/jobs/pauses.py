@@ -38,6 +38,12 @@ def end_pause(job: Job, now: datetime) -> Change:
     return _resumed(Change(job), now)
 
 
+def plan_afresh(job: Job, why: str, now: datetime) -> Change:
+    """Give up the time and the room that are kept for a paused command, so that it is planned like any waiting job."""
+    said = f"It is planned again, {why}."
+    return Change(job).move(JobPlanned, now, said, resumes_at=None, plan=None, message="", blocked="")
+
+
 def note_parts(job: Job, parts: tuple[Part, ...]) -> Change:
     return Change(job).amend(plan=job.plan and job.plan.model_copy(update={"parts": parts}))
 

@@ -12,10 +12,10 @@ from lowtide.maintenance import first_clear_start
 from lowtide.messages.planning import MOST_PAUSES, Part, PlanParts, StartedJob
 from lowtide.queue_order import margin_of
 from lowtide_hub.clusters.model import Cluster
-from lowtide_hub.jobs.eligibility import Eligibility
+from lowtide_hub.jobs.eligibility import Eligibility, sound_clusters
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job, State
-from lowtide_hub.jobs.pauses import end_pause, note_parts, pause, resume_at
+from lowtide_hub.jobs.pauses import end_pause, note_parts, pause, plan_afresh, resume_at
 from lowtide_hub.scheduling.choices import FleetState
 from lowtide_hub.scheduling.engine_terms import waiting_on
 from lowtide_hub.scheduling.maintenance import before_maintenance, windows_on
@@ -53,17 +53,31 @@ def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now
 
     That is now if the rest can still end before the window, and otherwise the first time after it. One that its time
     makes late resumes as soon as windows let it, since the one that it waits out may have been shortened or removed.
+    One that could do better on another cluster is planned afresh.
     """
     changes = []
     for job in filter(is_paused, jobs):
         cluster, rest = clusters.get(job.attempts[-1].site.cluster), rest_of(job, now)
-        if not cluster or not (at := job.resumes_at) or at <= now:
+        if not cluster or not (at := job.resumes_at):
             continue
         length, is_late = rest + job.overrun_margin, job.deadline and at + rest > job.deadline
         clear = first_clear_start(cluster.spec.maintenance, now, length)
-        if cluster.why_not_for(length, at) or (is_late and clear < at):
+        if name := _window_to_move_around(job, cluster, clusters, now):
+            changes.append(plan_afresh(job, f"because of maintenance on {name}", now))
+        elif at > now and (cluster.why_not_for(length, at) or (is_late and clear < at)):
             changes.append(resume_at(job, (), clear, now, f"because of maintenance on {cluster.name}"))
     return changes
+
+
+def _window_to_move_around(job: Job, own: Cluster, clusters: Mapping[str, Cluster], now: datetime) -> str | None:
+    """The cluster whose maintenance would hold up a paused job that need not resume where it stopped, if any."""
+    if job.state is not State.WAITING or not job.spec.migratable:
+        return None
+    length, at = job.longest_runtime, max(now, job.earliest_start)
+    if not own.spec.cordoned and not (own.why_not_for(length, at) and own.why_not_for(length, now)):
+        return None
+    others = [clusters[name] for name in sound_clusters(job, clusters, now) if name != own.name]
+    return next((each.name for each in (own, *others) if others and each.why_not_for(length, at)), None)
 
 
 class Reviews:
