@@ -6,18 +6,21 @@ from dataclasses import replace
 from lowtide.maintenance import MaintenanceWindow
 from lowtide.messages.planning import QuoteJob
 from lowtide_hub.clusters.model import Cluster
+from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.baselines import baseline_for
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.expectation import Expectation
 from lowtide_hub.jobs.model import Step
+from lowtide_hub.pipelines.graph import Graph
+from lowtide_hub.pipelines.joining import join, linked
 from lowtide_hub.pipelines.windows import StepTerms, windows_of
 from lowtide_hub.scheduling.engine_terms import offers, waiting_on
 from lowtide_hub.scheduling.moves import can_take
-from lowtide_hub.scheduling.pauses import around_maintenance
+from lowtide_hub.scheduling.pauses import around_maintenance, without_the_engine
 from tests.hub.conftest import on_sqlite, refused
 from tests.hub.ensembles.simulation import Simulation, body, group
 from tests.hub.makers import NOON, after, cluster, fleet_of, gates_for, job, planned, queue_of, running
-from tests.hub.pausing.test_rules import carbon, engine, paused, reviewed, started
+from tests.hub.pausing.test_rules import carbon, engine, paused, reviewed, started, suspended
 
 
 def window(start, end):
@@ -112,6 +115,36 @@ def test_a_paused_job_that_has_nowhere_else_to_go_keeps_its_room_after_a_window(
     for waiting, other in ((paused(), cluster("de")), (paused(migratable=True), cluster("de", cordoned=True))):
         [change] = around_maintenance([waiting], fleet_of(closed(100, 900), other), after(65))
         assert change.job.resumes_at == after(900)
+
+
+def followed(first, *later):
+    """The graph once these steps, each after the last, have joined it."""
+    steps = [first]
+    for name, fields in zip("bc", later, strict=False):
+        steps.append(linked(job(name, runtime_minutes=60, **fields), steps[-1:]))
+    join(graph := Graph([first]), list(map(lifecycle.submitted, steps[1:])), after(65))
+    return graph
+
+
+def test_nothing_brings_a_suspended_job_forward_into_a_window():
+    [put_off] = around_maintenance([suspended()], fleet_of(closed(100, 900)), after(65))
+    own, now = put_off.job, after(200)
+    hurried, needed = lifecycle.hurry(own, now).job, followed(own, {"deadline_minutes": 380}).jobs[own.id]
+
+    assert needed.resumes_at == after(900)
+    for gb, times in ((closed(100, 900), []), (closed(100, 300), [after(300)]), (cluster(), [None])):
+        for changes in (
+            without_the_engine([own], fleet_of(gb), now, is_released=True),
+            without_the_engine([hurried], fleet_of(gb), now, is_released=False),
+            around_maintenance([needed], fleet_of(gb), now),
+        ):
+            assert [each.job.resumes_at for each in changes] == times
+
+
+def test_a_suspended_job_resumes_once_a_later_step_needs_its_time():
+    needed = followed(own := suspended(), {"deadline_minutes": 380}).jobs[own.id]
+    [change] = around_maintenance([needed], fleet_of(cluster()), after(65))
+    assert change.job.phase == "Running"
 
 
 def test_the_slack_that_a_job_with_no_estimate_keeps_is_not_taken_for_its_runtime():

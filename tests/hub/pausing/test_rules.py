@@ -186,7 +186,7 @@ def test_a_user_or_the_emergency_switch_ends_a_pause_at_once():
     assert gates_for([planned(hurried, start=after(90))], GB, after(90)).opened
     assert reviewed(running(hurried, at=after(90)), 100).state is State.RUNNING
     assert gates_for([paused()], GB, after(90), is_released=True).opened
-    assert not without_the_engine([suspended()], after(90), is_released=True)[0].job.resumes_at
+    assert not without_the_engine([suspended()], GB, after(90), is_released=True)[0].job.resumes_at
 
 
 def test_its_time_follows_a_forecast_that_changes_and_not_one_that_wavers():
@@ -240,15 +240,15 @@ def test_a_user_s_own_job_is_suspended_in_its_one_attempt_and_keeps_its_room():
 
     assert (order.stop, order.paused_until, own.phase) == (False, after(180), "Pending")
     assert spans_held(own, after(90), "gb") == ((after(90), after(300) + GRACE),)
-    assert not without_the_engine([own], after(179), is_released=False)
-    assert without_the_engine([own], after(180), is_released=False)[0].job.phase == "Running"
+    assert not without_the_engine([own], GB, after(179), is_released=False)
+    assert without_the_engine([own], GB, after(180), is_released=False)[0].job.phase == "Running"
 
 
 @pytest.mark.parametrize(("saved_after", "may_pause"), [(10, True), (30, False)])
 def test_a_suspended_job_is_charged_while_its_pods_run_and_left_alone_if_they_outlast_their_grace(
     saved_after, may_pause
 ):
-    [resumed] = without_the_engine([suspended()], after(180), is_released=False)
+    [resumed] = without_the_engine([suspended()], GB, after(180), is_released=False)
     ran = ((NOON, after(60) + timedelta(seconds=saved_after)), (after(180), after(190)))
     seen = report(resumed.job, "running", paused_at=after(60), resumed_at=after(180), ran=ran)
 

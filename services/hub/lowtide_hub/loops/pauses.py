@@ -32,7 +32,7 @@ class PauseLoop:
             is_released = bool(in_force(await catalog.RELEASES.find(connection, EVERY_HOLD), hub.clock()))
             known, paused = await clusters.load_all(connection), await self._paused(connection)
         await hub.save(around_maintenance((*live, *paused), known, hub.clock()))
-        await hub.save(without_the_engine(live, hub.clock(), is_released=is_released))
+        await hub.save(without_the_engine(live, known, hub.clock(), is_released=is_released))
         began = hub.clock()
         while not is_released and await self._review() and (self._reviews.next_at or hub.clock()) <= began:
             pass

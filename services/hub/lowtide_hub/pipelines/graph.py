@@ -164,8 +164,11 @@ class Graph:
 
 
 def _without_its_pause(job: Job, now: datetime) -> Change:
-    """End a pause that was chosen for a later deadline."""
-    if not job.resumes_at or job.resumes_at <= now:
+    """End a pause that was chosen for a later deadline.
+
+    A suspended Job has no gate to keep it out of a maintenance window, so `around_maintenance` resumes it.
+    """
+    if not job.resumes_at or job.resumes_at <= now or job.state is State.RUNNING:
         return Change(job)
     return Change(job).amend(resumes_at=now) if job.state is State.MOVING else resume_at(job, (), now, now)
 

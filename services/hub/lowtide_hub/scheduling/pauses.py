@@ -41,11 +41,30 @@ def is_paused(job: Job) -> bool:
     return bool(job.resumes_at) and job.state in (State.WAITING, State.RUNNING) and not job.held
 
 
-def without_the_engine(jobs: Iterable[Job], now: datetime, *, is_released: bool) -> list[Change]:
-    """End the pauses of suspended Jobs whose time has come, that are hurried, or all under the emergency switch."""
+def without_the_engine(
+    jobs: Iterable[Job], clusters: Mapping[str, Cluster], now: datetime, *, is_released: bool
+) -> list[Change]:
+    """End the pauses of suspended Jobs whose time has come, that are hurried, or all under the emergency switch.
+
+    None is brought forward into a maintenance window, as no gate opens into one.
+    """
     suspended = [(job, at) for job in jobs if job.state is State.RUNNING and (at := job.resumes_at)]
-    due = [end_pause(job, now) for job, at in suspended if at <= now]
-    return due + [resume_at(job, (), now, now) for job, at in suspended if at > now and (is_released or job.hurried)]
+    changes = [end_pause(job, now) for job, at in suspended if at <= now]
+    for job, at in suspended:
+        if (is_released or job.hurried) and (clear := _soonest_resumption(job, clusters, now)) < at:
+            changes.append(resume_at(job, (), clear, now, f"because of maintenance on {job.cluster}"))
+    return changes
+
+
+def _soonest_resumption(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> datetime:
+    cluster = clusters.get(job.attempts[-1].site.cluster)
+    return first_clear_start(cluster.spec.maintenance, now, rest_of(job, now) + job.overrun_margin) if cluster else now
+
+
+def _outlasts_its_share(job: Job, end: datetime) -> bool:
+    """Whether that end misses its deadline, or takes time that later steps need."""
+    left_to_others = timedelta(seconds=job.step.left_to_others_seconds if job.step and job.step.needed_by else 0)
+    return bool(job.deadline and end + left_to_others > job.deadline)
 
 
 def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now: datetime) -> list[Change]:
@@ -60,8 +79,8 @@ def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now
         cluster, rest = clusters.get(job.attempts[-1].site.cluster), rest_of(job, now)
         if not cluster or not (at := job.resumes_at):
             continue
-        length, is_late = rest + job.overrun_margin, job.deadline and at + rest > job.deadline
-        clear = first_clear_start(cluster.spec.maintenance, now, length)
+        length, is_late = rest + job.overrun_margin, _outlasts_its_share(job, at + rest)
+        clear = _soonest_resumption(job, clusters, now)
         if name := _window_to_move_around(job, cluster, clusters, now):
             changes.append(plan_afresh(job, f"because of maintenance on {name}", now))
         elif at > now and (cluster.why_not_for(length, at) or (is_late and clear < at)):
