@@ -15,11 +15,13 @@ from lowtide_hub.pipelines.graph import Graph
 from lowtide_hub.pipelines.joining import join, linked
 from lowtide_hub.pipelines.windows import StepTerms, windows_of
 from lowtide_hub.scheduling.engine_terms import offers, waiting_on
+from lowtide_hub.scheduling.later_steps import leave_time_for_later_steps
 from lowtide_hub.scheduling.moves import can_take
 from lowtide_hub.scheduling.pauses import around_maintenance, without_the_engine
 from tests.hub.conftest import on_sqlite, refused
 from tests.hub.ensembles.simulation import Simulation, body, group
-from tests.hub.makers import NOON, after, cluster, fleet_of, gates_for, job, planned, queue_of, running
+from tests.hub.makers import NOON, RULES, after, cluster, fleet_of, gates_for, job, planned, queue_of, running
+from tests.hub.pausing.test_hub import store
 from tests.hub.pausing.test_rules import carbon, engine, paused, reviewed, started, suspended
 
 
@@ -145,6 +147,43 @@ def test_a_suspended_job_resumes_once_a_later_step_needs_its_time():
     needed = followed(own := suspended(), {"deadline_minutes": 380}).jobs[own.id]
     [change] = around_maintenance([needed], fleet_of(cluster()), after(65))
     assert change.job.phase == "Running"
+
+
+def minding_later_steps(graph, fleet):
+    for change in leave_time_for_later_steps(graph, fleet, after(65), RULES.margin):
+        graph.apply(change)
+    assert not leave_time_for_later_steps(graph, fleet, after(65), RULES.margin)
+    return graph.jobs["a"]
+
+
+def test_a_pause_ends_if_a_new_window_leaves_a_later_step_no_time_after_it():
+    def resumes_at(later, *clusters):
+        fleet = fleet_of(*clusters)
+        first = minding_later_steps(followed(paused(), *later), fleet)
+        return next((each.job for each in around_maintenance([first], fleet, after(65))), first).resumes_at
+
+    one, two = [{"deadline_minutes": 500}], [{"deadline_minutes": 440}, {"deadline_minutes": 500}]
+    assert resumes_at(one, closed(340, 600)) == resumes_at(two, closed(400, 600)) == after(65)
+    assert resumes_at(one, closed(400, 600)) == resumes_at(two, closed(600, 700)) == after(180)
+    assert resumes_at(one, closed(340, 600), cluster("de")) == after(180)
+
+
+def test_a_step_is_not_paused_if_a_new_window_would_leave_a_later_one_no_time():
+    for start, is_paused in ((340, False), (400, True)):
+        fleet = fleet_of(closed(start, 600))
+        first = minding_later_steps(followed(started(), {"deadline_minutes": 500}), fleet)
+        assert bool(reviewed(first, fleet=fleet).resumes_at) == is_paused
+
+
+@on_sqlite
+async def test_the_hub_ends_a_pause_for_a_later_step_that_a_new_window_cuts_off(hub):
+    own = suspended()
+    for each in followed(own, {"deadline_minutes": 500}).jobs.values():
+        await store(hub, each, 65)
+
+    (await hub.call("PATCH", "clusters/gb", {"maintenance": [window(340, 600)]})).raise_for_status()
+
+    await hub.record_once(lambda record: record["status"]["phase"] == "Running", own.name)
 
 
 def test_the_slack_that_a_job_with_no_estimate_keeps_is_not_taken_for_its_runtime():
