@@ -54,6 +54,16 @@ def test_a_pause_ends_once_a_later_step_is_known_to_need_more_time(usual, high, 
     assert graph.jobs["a"].resumes_at == (after(90) if is_ended else first.resumes_at)
 
 
+@pytest.mark.parametrize(("deadline_minutes", "is_ended"), [(940, True), (1240, False)])
+def test_a_pause_ends_if_it_takes_the_margin_of_a_step_that_came_later(deadline_minutes, is_ended):
+    later = job("b", clusters=GB, runtime_minutes=600, deadline_minutes=deadline_minutes)
+    later = later.model_copy(update={"expected": Expectation(least_minutes=900, high_minutes=900)})
+
+    join(graph := Graph([first := paused()]), [lifecycle.submitted(linked(later, [first]))], after(65))
+
+    assert graph.jobs["a"].resumes_at == (after(65) if is_ended else first.resumes_at)
+
+
 def test_a_pipeline_that_would_run_off_the_calendar_is_refused():
     assert "100 years" in why_too_large([job(name, runtime_minutes=30_000_000) for name in "ab"]).message
 

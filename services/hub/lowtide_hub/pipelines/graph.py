@@ -80,9 +80,10 @@ class Graph:
         need_more = set(longer)
         for job in map(self.jobs.__getitem__, reversed(self.in_order())):
             if job.step and not job.result:
-                followers = (each for key in job.step.followers if (each := self.jobs.get(key)) and not each.result)
+                followers = [each for key in job.step.followers if (each := self.jobs.get(key)) and not each.result]
                 needed_by = min(filter(None, (each.latest_start for each in followers)), default=None)
-                is_sooner = needed_by and (not job.deadline or needed_by < job.deadline)
+                is_sooner = needed_by and (not job.step.needed_by or needed_by < job.step.needed_by)
+                is_sooner = is_sooner and _may_take_time_of(job, followers)
                 step, change = replace(job.step, needed_by=needed_by), Change(job)
                 if needed_by and (is_sooner or not need_more.isdisjoint(job.step.followers)):
                     need_more.add(job.id)
@@ -161,6 +162,12 @@ class Graph:
 
     def _among(self, keys: Iterable[str], results: Collection[Phase]) -> list[Job]:
         return [job for key in keys if (job := self.jobs.get(key)) and job.result in results]
+
+
+def _may_take_time_of(job: Job, followers: Iterable[Job]) -> bool:
+    """Whether an end at the deadline that it has had would leave any of them less than is allowed for it."""
+    safe_starts = (start - each.runtime_margin for each in followers if (start := each.latest_start))
+    return not (deadline := job.deadline) or any(start < deadline for start in safe_starts)
 
 
 def _without_its_pause(job: Job, now: datetime) -> Change:
