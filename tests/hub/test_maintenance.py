@@ -168,6 +168,13 @@ def test_a_pause_ends_if_a_new_window_leaves_a_later_step_no_time_after_it():
     assert resumes_at(one, closed(340, 600), cluster("de")) == after(180)
 
 
+def test_a_pause_that_ends_for_a_later_step_blames_no_window_on_its_own_cluster():
+    fleet = fleet_of(cluster(), closed(340, 600, "de"))
+    first = minding_later_steps(followed(paused(), {"deadline_minutes": 500, "affinity_clusters": ["de"]}), fleet)
+    [change] = around_maintenance([first], fleet, after(65))
+    assert (change.job.resumes_at, "maintenance on gb" in change.job.message) == (after(65), False)
+
+
 def test_a_step_is_not_paused_if_a_new_window_would_leave_a_later_one_no_time():
     for start, is_paused in ((340, False), (400, True)):
         fleet = fleet_of(closed(start, 600))

@@ -84,7 +84,9 @@ def around_maintenance(jobs: Iterable[Job], clusters: Mapping[str, Cluster], now
         if name := _window_to_move_around(job, cluster, clusters, now):
             changes.append(plan_afresh(job, f"because of maintenance on {name}", now))
         elif at > now and (cluster.why_not_for(length, at) or (is_late and clear < at)):
-            changes.append(resume_at(job, (), clear, now, f"because of maintenance on {cluster.name}"))
+            is_for_window = clear > now or cluster.why_not_for(length, at)
+            why = f"because of maintenance on {cluster.name}" if is_for_window else "as no time is left for more"
+            changes.append(resume_at(job, (), clear, now, why))
     return changes
 
 
