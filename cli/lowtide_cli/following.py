@@ -15,11 +15,15 @@ from lowtide.api.jobs import JobRecord, RecordStatus
 from lowtide.client import Client
 from lowtide.client.reading import read
 from lowtide.errors import Conflict, Unavailable
+from lowtide.messages.runs import LOG_TAIL_BYTES
 from lowtide_cli.output import at, say
 
 POLL_SECONDS = 0.5
 _PREFIX = re.compile(r"^\[[^\]]+\] ")
 _ANCHOR = 4096
+_HALF_WRITTEN = "\N{REPLACEMENT CHARACTER}"
+_FULL = 0.99
+"""A log that was cut is a little under its limit, since the cut takes a whole character or line."""
 
 
 class CutOff(BaseException):
@@ -91,7 +95,7 @@ def follow_job(hub: Client, job_id: str, *, show_output: bool) -> JobRecord:
     """Return the job's last record. An outage of the hub is waited out, since the job goes on regardless."""
     shown: dict[int, str] = {}
     finished: set[int] = set()
-    last_news = ""
+    last_news, has_gap = "", False
     while True:
         try:
             record = read(JobRecord, hub.get("appwrappers", job_id, wait=POLL_SECONDS))
@@ -100,8 +104,11 @@ def follow_job(hub: Client, job_id: str, *, show_output: bool) -> JobRecord:
             for number, attempt in enumerate(attempts if show_output else (), 1):
                 if number not in finished and (attempt.started_at or attempt.ended_at):
                     before = shown.get(number, "")
-                    text = hub.logs(job_id, number) or before
+                    text = hub.logs(job_id, number)
+                    text = (text if attempt.ended_at else _whole_characters(text)) or before
                     print(unseen(before, text), end="", flush=True)
+                    if not has_gap and (has_gap := _may_have_gap(before, text, record.spec.cluster_size)):
+                        say(f"{job_id}: some output may be missing, since only the last 1 MiB is kept", stderr=True)
                     shown[number] = text
                     finished |= {number} if attempt.ended_at else set()
             if record.status.is_over:
@@ -125,6 +132,25 @@ def unseen(before: str, now: str) -> str:
         name: _added(had.get(name, "").removesuffix("\n"), text).removeprefix("\n") for name, text in parts.items()
     }
     return "".join(name + text.removeprefix(name) for name, text in added.items() if text)
+
+
+def _whole_characters(text: str) -> str:
+    """Hold back a last character that may be only half written, since the next look would not begin with it."""
+    if parts := _parts_of(text):
+        return "".join(re.sub(rf"{_HALF_WRITTEN}(\n?)\Z", r"\1", each) for each in parts.values())
+    return text.removesuffix(_HALF_WRITTEN)
+
+
+def _may_have_gap(before: str, now: str, size: int) -> bool:
+    """Whether a part has filled its share of the log, and has no one place at which what was shown ends."""
+    parts = _parts_of(now) or {"": now}
+    had = {"": before} if "" in parts else _parts_of(before)
+    full_bytes = _FULL * LOG_TAIL_BYTES / max(size, len(parts))
+    for name, text in parts.items():
+        anchor = had.get(name, "").removesuffix("\n")[-_ANCHOR:]
+        if len(text.encode()) >= full_bytes and not 0 <= text.find(anchor) == text.rfind(anchor):
+            return True
+    return False
 
 
 def _parts_of(text: str) -> dict[str, str]:
