@@ -2,8 +2,10 @@
 
 import logging
 import math
+import random
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, Self, TypeVar
 
@@ -27,6 +29,10 @@ T = TypeVar("T")
 HOLD_SECONDS = 20.0
 """How long the hub holds each request of a wait. Proxies cut off one that is silent for much longer."""
 POLL_SECONDS = 1.0
+MOST_LOOKS = 60
+"""How many of a client's 100 connections its waits may use at once. The rest are for its other calls."""
+MOST_HELD, LOOKS_A_SECOND = 50, 50
+"""With more waits than this the hub holds none, so that each gets its turn. They poll at this rate in all."""
 LAST_ANSWER_SECONDS = 2.0
 """How long past its timeout a wait listens for the hub's last word."""
 RESEND_AFTER_SECONDS = (0.1, 0.5, 1, 2, 4, 8, 8, 8)
@@ -53,6 +59,8 @@ class HubCalls(ServiceCalls):
         """
         self.team = team
         self.login: Login | None = None
+        self._waits: set[object] = set()
+        self._looks: set[object] = set()
         settings = Settings.load() if url is None or token is None else None
         url = hub_url(settings) if settings and url is None else url or ""
         kept = find_token(settings) if settings and token is None else None
@@ -112,20 +120,38 @@ class HubCalls(ServiceCalls):
         ends = time.monotonic() + (math.inf if seconds is None else seconds)
         record: Any = None
         outage = ""
-        while True:
-            left = max(0, ends - (began := time.monotonic()))
-            hold = min(HOLD_SECONDS, left) if record else 0
-            try:
-                found = record = yield from look(record, hold, min(hold + self._timeout, left + LAST_ANSWER_SECONDS))
-                if record.status.is_over:
-                    return found
-                outage = ""
-            except Unavailable as error:
-                if not outage:
-                    log.warning("%s Trying again.", error)
-                outage = str(error)
-            if not (now := time.monotonic()) < ends:
-                state = outage or f"It is {record.status.phase}."
-                raise StillUnfinished(f"{what} was not seen to end within {seconds:g} s. {state}")
-            if (outage or hold) and (pause := min(began + POLL_SECONDS, ends) - now) > 0:
-                yield Pause(pause)
+        with _counted_among(self._waits):
+            while True:
+                left = max(0, ends - (began := time.monotonic()))
+                every = max(POLL_SECONDS, len(self._waits) / LOOKS_A_SECOND)
+                if left and len(self._looks) >= MOST_LOOKS:
+                    yield Pause(min(random.uniform(0, every), left))
+                    continue
+                is_first = not record
+                hold = 0 if is_first or len(self._waits) > MOST_HELD else min(HOLD_SECONDS, left)
+                limit = min(hold + self._timeout, left + LAST_ANSWER_SECONDS)
+                try:
+                    with _counted_among(self._looks):
+                        found = record = yield from look(record, hold, limit)
+                    if record.status.is_over:
+                        return found
+                    outage = ""
+                except Unavailable as error:
+                    if not outage:
+                        log.warning("%s Trying again.", error)
+                    outage = str(error)
+                if not (now := time.monotonic()) < ends:
+                    state = outage or f"It is {record.status.phase}."
+                    raise StillUnfinished(f"{what} was not seen to end within {seconds:g} s. {state}")
+                if (outage or not is_first) and (pause := min(began + every, ends) - now) > 0:
+                    yield Pause(pause)
+
+
+@contextmanager
+def _counted_among(others: set[object]) -> Iterator[None]:
+    """A set and not a number, since threads may share a client."""
+    others.add(one := object())
+    try:
+        yield
+    finally:
+        others.remove(one)

@@ -115,6 +115,22 @@ def test_a_wait_outlasts_the_hubs_longest_hold_and_its_restart(hub):
     assert (len(holds), max(holds)) == (7, HOLD_SECONDS)
 
 
+def test_many_waits_leave_connections_free_for_other_calls(hub):
+    job, connections = hub.submit(**later()), 100  # httpx's pool
+    unfinished = httpx.Response(200, json=as_served(job))
+
+    def next_hold(steps):
+        step = steps.send(unfinished)
+        return float((next(steps) if isinstance(step, Pause) else step).url.params["wait"])
+
+    first, *others = [Client.wait.__wrapped__(hub, job) for _ in range(3 * connections)]
+    assert 0 < sum(not isinstance(next(steps), Pause) for steps in (first, *others)) < connections
+    assert next_hold(first) == 0  # or the others would get no turn
+    for steps in others:
+        steps.close()
+    assert next_hold(first) == HOLD_SECONDS
+
+
 def test_a_job_whose_reply_is_lost_is_stored_once(hub):
     troubles, before = [httpx.ReadError(""), httpx.ConnectError(""), httpx.Response(504)], len(hub.jobs())
 
