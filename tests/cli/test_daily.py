@@ -82,7 +82,7 @@ def test_a_team_with_no_id_cancels_nothing_unless_all_is_given(up):
     team, later = fresh_id("t"), stamp(utc_now() + timedelta(hours=1))
     up.hub.send("POST", "teams", {"name": team, "allow_local": True})
     theirs, others = (up.hub.submit(job_id=fresh_id("j"), not_before=later, **x) for x in ({"team": team}, {}))
-    for arguments in (("--team", team), ("--all",), (theirs, "--team", team, "--all")):
+    for arguments in (("--team", team), ("--all",), ("--team", f"{team}x", "--all"), (theirs, "--team", team, "--all")):
         assert up.run("cancel", *arguments).code == 2
     done = up.run("cancel", "--team", team, "--all", "--json").json()
     assert done["cancelled"] == [{"job_id": theirs, "team": team}]

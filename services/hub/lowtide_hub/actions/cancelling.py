@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lowtide.api.cancelling import MOST_CANCELLED
 from lowtide.api.jobs import Phase
+from lowtide.api.teams import ADMIN
 from lowtide.errors import Conflict, NotFound
 from lowtide_hub.actions.jobs import the_job
 from lowtide_hub.actions.receipts import ReceiptSettler
@@ -15,7 +16,8 @@ from lowtide_hub.context import Context
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.lifecycle import Change
 from lowtide_hub.jobs.model import Job
-from lowtide_hub.store import job_writes, jobs
+from lowtide_hub.store import catalog, job_writes, jobs, teams
+from lowtide_hub.teams.model import unknown_team
 
 JOBS_AT_ONCE = 200
 
@@ -60,6 +62,10 @@ class Cancelling:
         """The newest go first, so that the room of those that run does not go to the rest of a sweep."""
         async with self._hub.database.read() as connection:
             numbers = await jobs.open_before(connection, cursor, MOST_CANCELLED, wanted.team, wanted.phase)
+            if not numbers and (team := wanted.team):  # a typo must not pass for a team with nothing to cancel
+                known = ADMIN, *await catalog.TEAMS.load_all(connection)
+                if team not in known and not await teams.has_jobs(connection, team):
+                    raise unknown_team(team, known)
         outcome = Outcome(next_cursor=min(numbers.values()) if len(numbers) == MOST_CANCELLED else None)
         for keys in jobs.chunks(list(numbers), JOBS_AT_ONCE):
             await self._cancel(await self._load(keys), wanted.matches, actor, outcome, dry_run=dry_run)
