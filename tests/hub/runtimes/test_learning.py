@@ -206,6 +206,13 @@ def test_only_the_time_that_a_completed_job_ran_is_learned():
     assert not list(lessons([ended(live, after(160), "failed"), ended(lifecycle.cancel(live, NOON).job, after(160))]))
 
 
+@pytest.mark.parametrize(("keeps_progress", "lesson"), [(False, (15, None)), (True, None)])
+def test_a_retry_that_may_have_begun_from_a_checkpoint_teaches_nothing(keeps_progress, lesson):
+    failed = ended(running(admitted(migratable=keeps_progress)), after(30), "failed")
+    again = running(lifecycle.retry(failed, after(40), "Retried.").job, at=after(50))
+    assert dict(lessons([ended(again, after(65))])).get(SERIES) == lesson
+
+
 def test_the_parts_of_a_moved_job_are_added_up():
     live = running(admitted(migratable=True))
     moved = ended(lifecycle.begin_move(live, live.plan).job, after(30), "stopped")

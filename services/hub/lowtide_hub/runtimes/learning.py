@@ -45,11 +45,17 @@ def lessons(ended: Iterable[Job]) -> Iterator[tuple[Key, CompletedRun]]:
         parts = [*(each for each in job.attempts[:-1] if each.checkpointed), *job.attempts[-1:]]
         ran = sum((each.run_time(each.ended_at) for each in parts if each.ended_at), timedelta())
         # After a restore, parts may be missing. And a run that ended unseen has no length.
-        if ran > timedelta() and not job.restored:
+        if ran > timedelta() and not job.restored and not _may_have_saved_unseen(job):
             team, run = job.spec.team, CompletedRun(ran / timedelta(minutes=1), job.stated_minutes)
             yield from (((team, series), run) for series in {WHOLE_TEAM, job.expected.series})
             if job.expected.runs and job.expected.usual_minutes:
                 yield predictions_of(team), CompletedRun(run.minutes, job.expected.usual_minutes)
+
+
+def _may_have_saved_unseen(job: Job) -> bool:
+    """A run that was cancelled, or that failed, may have left a checkpoint, from which its retry had less to do."""
+    before = job.attempts[: job.attempts_before_retry]
+    return job.spec.checkpoints and any(each.started_at and not each.checkpointed for each in before)
 
 
 def expect(histories: Histories, team: str, series: str, stated_minutes: float | None) -> Expectation:
