@@ -1,5 +1,8 @@
 import signal
+from datetime import timedelta
 
+from lowtide.clock import utc_now
+from lowtide.figures import stamp
 from rigs.hub import PATIENCE_SECONDS, fresh_id
 from rigs.waiting import until
 
@@ -89,6 +92,16 @@ def test_a_cancelled_job_keeps_its_record_and_cannot_be_started(up):
     assert job_id in hurried.err
     assert up.hub.job(job_id)["status"]["attempts"] == []
     assert "closed. Cancelled while waiting." in up.run("explain", job_id).out
+
+
+def test_a_job_that_was_cancelled_before_its_start_shows_no_plan(up):
+    job_id = up.hub.submit(not_before=stamp(utc_now() + timedelta(minutes=30)))
+    until(lambda: up.hub.job(job_id)["spec"]["target_cluster"])
+    assert "\n  Plan " in up.run("explain", job_id).out
+
+    up.run("cancel", job_id)
+
+    assert "\n  Plan " not in up.run("explain", job_id).out
 
 
 def test_an_unknown_job_is_bad_input(up):

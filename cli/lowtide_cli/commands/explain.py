@@ -26,7 +26,7 @@ from lowtide_cli.output import (
 
 if TYPE_CHECKING:
     from lowtide.api.attempts import Attempt
-    from lowtide.api.jobs import JobRecord, RecordMetadata, RecordSpec
+    from lowtide.api.jobs import JobRecord, RecordMetadata, RecordSpec, RecordStatus
     from lowtide.api.receipts import Receipt
 
 
@@ -42,7 +42,7 @@ def explain(job_id: JobId, team: Team = None, as_json: AsJson = False) -> None:
     say(job_id, "is", coloured(record.status.phase), *(["and late"] if record.status.late else []))
     for label, fact in _facts(record):
         say(f"  {label:<10}{fact}")
-    if alternatives := record.metadata.alternatives:
+    if (alternatives := record.metadata.alternatives) and not _ended_unstarted(record.status):
         say()
         rows = [(each.cluster, when(each.start), grams(each.co2_g), each.reason) for each in alternatives]
         print_table(("Not chosen", "Start", "CO2", "Why"), rows)
@@ -68,11 +68,11 @@ def _facts(record: "JobRecord") -> Iterator[tuple[str, str]]:
         yield from (("Note", note) for note in manifest.notes)
     yield "Group", f"{spec.scaling_group}, for the team {metadata.team}"
     yield from _deadlines(spec, metadata)
-    if cluster := spec.target_cluster:
+    if (cluster := spec.target_cluster) and not _ended_unstarted(status):
         where = place(cluster, metadata.planned_gpu_type)
         yield "Plan", f"{where} at {at(metadata.planned_start)}, about {grams(metadata.estimated_co2_g)}"
     yield from (("Part", part_line(each)) for each in metadata.planned_parts)
-    reason = status.message if status.completion_time and not status.attempts else gate.reason  # it waits no more
+    reason = status.message if _ended_unstarted(status) else gate.reason
     yield "Gate", f"{gate.status}. {reason}"
     if share := metadata.share:
         yield "Share", share.summary
@@ -86,6 +86,11 @@ def _facts(record: "JobRecord") -> Iterator[tuple[str, str]]:
         yield "Note", status.message
     if record.receipt:
         yield from _receipt_facts(record.receipt)
+
+
+def _ended_unstarted(status: "RecordStatus") -> bool:
+    """Its last plan and reason are of a start that will never come."""
+    return bool(status.completion_time and not status.attempts)
 
 
 def _deadlines(spec: "RecordSpec", metadata: "RecordMetadata") -> Iterator[tuple[str, str]]:
