@@ -6,8 +6,8 @@ from lowtide_hub.meters.counters import TooEarly, Unmetered, joined, measure
 from lowtide_hub.meters.exporters import KEPLER_CPU
 
 
-def total(samples, start=0, end=100, now=1000):
-    return sum(each.total for each in measure([samples], start, end, now, "It"))
+def total(samples, start=0, end=100, now=1000, **kind):
+    return sum(each.total for each in measure([samples], start, end, now, "It", **kind))
 
 
 def scraped(counter, times=range(3, 100, 10)):
@@ -19,7 +19,7 @@ def test_a_burst_before_the_first_scrape_counts_since_a_pods_counter_begins_at_z
 
 
 def test_what_a_gpu_drew_for_the_pods_before_and_after_does_not_count():
-    assert total(scraped(lambda at: 5e8 + 10 * at, range(-27, 140, 10))) == pytest.approx(1000)
+    assert total(scraped(lambda at: 5e8 + 10 * at, range(-27, 140, 10)), of_cards=True) == pytest.approx(1000)
 
 
 def test_a_counter_that_comes_to_rest_gives_the_exact_total():

@@ -19,8 +19,10 @@ SLACK = 3.0
 MOST_DOUBT = 0.01
 """The share of a Pod's time that gaps and resets may leave unmeasured. It is filled in at the power beside them."""
 BURST = 3
-"""An unseen start is believed to have drawn up to this many times the most that was seen."""
+"""A counter that was reset is believed to have risen since by up to this many times the most that was seen."""
 ABSURD_WATTS = 1e9
+NODE_WATTS = 20_000
+"""More than a Node draws, and so more than a Pod can have drawn while it was not scraped."""
 _NEAR = 3
 """The power at an edge is that over this many scrapes."""
 
@@ -51,6 +53,11 @@ class Drawn:
     def total(self) -> float:
         return self.joules[-1]
 
+    @property
+    def has_moved(self) -> bool:
+        """Between its scrapes. The first and the last time are the edges beyond those."""
+        return len(set(self.joules[1:-1])) > 1
+
 
 def joined(copies: Iterable[Sequence[Sample]]) -> list[Sample]:
     """One counter's samples from several series, as when it is scraped twice or its labels change on the way."""
@@ -60,8 +67,13 @@ def joined(copies: Iterable[Sequence[Sample]]) -> list[Sample]:
     return samples
 
 
-def measure(counters: Sequence[Sequence[Sample]], start: float, end: float, now: float, what: str) -> list[Drawn]:
-    """What each counter says of a Pod's life. Together they must cover it, as its containers' counters do."""
+def measure(
+    counters: Sequence[Sequence[Sample]], start: float, end: float, now: float, what: str, *, of_cards: bool = False
+) -> list[Drawn]:
+    """What each counter says of a Pod's life. Together they must cover it, as its containers' counters do.
+
+    A Pod's own counter holds only what it drew. One of a GPU's card also holds what was drawn before and after it.
+    """
     step = min(LONGEST_SCRAPE, median([b[0] - a[0] for each in counters for a, b in pairwise(each)] or [0]))
     if now < end + _NEAR * step + SLACK / 2:
         raise TooEarly("its meters' last scrape is not in yet")
@@ -74,13 +86,15 @@ def measure(counters: Sequence[Sequence[Sample]], start: float, end: float, now:
     unseen += sum(b - a for a, b in pairwise(seen) if b - a > _longest_gap(step))
     if unseen > MOST_DOUBT * (end - start) or seen[-1] - seen[0] < (end - start) / 3:
         raise Unmetered(f"{what} has a gap of {unseen or sum(edges):.0f} s in its samples")
-    found = [_follow(each, start, end, step, what) for each in counters]
+    found = [_follow(each, start, end, step, what, of_card=of_cards) for each in counters]
     if unseen + max(lost for _, lost in found) > MOST_DOUBT * (end - start):
         raise Unmetered(f"{what} was reset, and what it had counted since the scrape before is lost")
     return [drawn for drawn, _ in found]
 
 
-def _follow(samples: Sequence[Sample], start: float, end: float, step: float, what: str) -> tuple[Drawn, float]:
+def _follow(
+    samples: Sequence[Sample], start: float, end: float, step: float, what: str, *, of_card: bool
+) -> tuple[Drawn, float]:
     """One counter's joules, and the seconds' worth of them that resets have lost."""
     first, stop = bisect_left(samples, start, key=_time), bisect_right(samples, end, key=_time)
     if not (within := samples[first:stop]):
@@ -88,6 +102,10 @@ def _follow(samples: Sequence[Sample], start: float, end: float, step: float, wh
     rates = [(b[1] - a[1]) / (b[0] - a[0]) for a, b in pairwise(within)]
     if (peak := max([0, *rates])) > ABSURD_WATTS or any(value < 0 for _, value in within):
         raise Unmetered(f"{what} has values that no meter could give")
+    if of_card:  # it draws power even when idle, so its exporter is repeating an old value
+        still = within[-1][0] - next(at for at, value in within if value == within[-1][1])
+        if still > max(LONGEST_SCRAPE, MOST_DOUBT * (end - start)):
+            raise Unmetered(f"{what} stood still for {still:.0f} s")
     times, joules, lost = [at for at, _ in within], [0.0], 0.0
     for at, (before, after) in enumerate(pairwise(within)):
         rise, seconds = after[1] - before[1], after[0] - before[0]
@@ -104,21 +122,22 @@ def _follow(samples: Sequence[Sample], start: float, end: float, step: float, wh
     ended = end if end - times[-1] <= reach else times[-1] + step
     earlier = samples[first - 1][1] if first else 0
     head = _power_beside(rates, 0) * (times[0] - began)
-    if earlier == 0 and within[0][1] <= BURST * peak * (times[0] - began + SLACK / 2):
-        head = within[0][1]  # the counter began with the Pod, unlike a GPU's
-    elif earlier <= within[0][1]:
-        head = min(head, within[0][1] - earlier)
-    tail = _tail(within[-1][1], samples[stop:], _power_beside(rates, len(rates)) * (ended - times[-1]), peak * reach)
+    if (risen := within[0][1] - earlier) >= 0:
+        head = min(head, risen) if of_card else risen
+    at_its_power = _power_beside(rates, len(rates)) * (ended - times[-1])
+    tail = _tail(within[-1][1], samples[stop:], at_its_power, of_card=of_card)
+    if max(head, tail) > NODE_WATTS * (reach + step):
+        raise Unmetered(f"{what} has values that no meter could give")
     return Drawn((began, *times, ended), (0, *(head + each for each in joules), head + joules[-1] + tail)), lost
 
 
-def _tail(last: float, later: Sequence[Sample], at_its_power: float, most: float) -> float:
-    """The joules after a Pod's last scrape. A counter that then comes to rest has them all; a GPU's runs on."""
+def _tail(last: float, later: Sequence[Sample], at_its_power: float, *, of_card: bool) -> float:
+    """The joules after a Pod's last scrape. Its own counter has them all once that rests or ends; a card's runs on."""
     rises = [value - last for _, value in later[:_NEAR]]
     if not rises or min(rises) < 0:
         return at_its_power
-    is_at_rest = len(rises) > 1 and rises[-1] == rises[-2] and rises[-1] <= most
-    return rises[-1] if is_at_rest else min(rises[0], at_its_power)
+    is_final = not of_card and (len(rises) < _NEAR or rises[-1] == rises[-2])
+    return rises[-1] if is_final else min(rises[0], at_its_power)
 
 
 def _power_beside(rates: Sequence[float], at: int) -> float:

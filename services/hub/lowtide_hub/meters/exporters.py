@@ -78,7 +78,8 @@ class PodMeters:
         if of_dcgm and not is_shared:
             cards = _grouped(of_dcgm, "UUID", "gpu")
             what = f"dcgm-exporter's counter of a GPU of the Pod {self.name}"
-            return [x for card in cards.values() for x in _moving(self._measure([card], what), what)], len(cards)
+            found = (measure([card], self.start, self.end, self.now, what, of_cards=True) for card in cards.values())
+            return [each for card in found for each in _moving(card, what)], len(cards)
         what = f"Kepler's counter of the GPUs of the Pod {self.name}"
         if counters := [*self._by(KEPLER_GPU, "gpu").values()] or self._of_containers(EARLY_KEPLER_GPU):
             return _moving(self._measure(counters, what), what), None
@@ -114,7 +115,7 @@ def _apart(zones: Iterable[tuple[str, ...]], what: str) -> list[tuple[str, ...]]
 
 
 def _moving(counters: list[Drawn], what: str) -> list[Drawn]:
-    if not any(each.total for each in counters):
+    if not any(each.has_moved for each in counters):
         raise Unmetered(f"{what} never moved")
     return counters
 
