@@ -27,7 +27,7 @@ class JobFile:
 
     @property
     def has_steps(self) -> bool:
-        return self.is_list and any(map(after_in, self.bodies))
+        return self.is_list and any(body.get("after") or after_in(body) for body in self.bodies)
 
     @cached_property
     def links(self) -> dict[int, list[int]]:
@@ -85,6 +85,8 @@ def read_jobs(path: Path, overrides: Mapping[str, object], after: Sequence[str] 
         raise Refusal.of("unique", "--id", message, suggestion, source=source)
     bodies = [{str(key): value for key, value in entry.items()} | dict(overrides) for entry in entries]
     for body in bodies:
+        if (stated := body.pop("after", None)) is not None:
+            body["after"] = [stated] if isinstance(stated, str) else stated
         if after and isinstance(own := body.get("after") or after_in(body), list):
             body["after"] = [*own, *after]
         if "manifest" not in body and overrides.get("affinity_clusters") == [ANYWHERE]:
