@@ -13,7 +13,7 @@ from typing import cast
 from lowtide.errors import Refusal
 from lowtide.figures import stamp
 from lowtide.files.tables import Column, Table, TableOptions, table_in
-from lowtide.files.tables.columns import key, plain, without_unit
+from lowtide.files.tables.columns import BLANKS, key, plain, without_unit
 from lowtide.files.text import name_of, read_text, too_large, unreadable
 from lowtide.values import LARGEST_AMOUNT
 from lowtide_cli.replay.kube.dump import is_dump, read_dump
@@ -47,8 +47,9 @@ _UNITS["cpu"] = {"v?cpus?|v?cores?|count": 1, "m|millicores?": 1e-3}
 _OPTIONAL = {"deadline_minutes": (), "gpu": ("gpus",), "home_cluster": (), "team": (), "priority": ()}
 _OPTIONAL |= {"affinity_clusters": (), "data_gb": (), "gpu_type": (), "pausable": (), "after": ()}
 _OPTIONAL |= {"project": (), "series": (), "estimated_minutes": ()}
-_IS_TRUE = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
-_NAME_IN_LIST = re.compile(r"[^\s,;|\[\]'\"]+")
+_IS_TRUE = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True)
+_IS_TRUE |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", *BLANKS), False)
+_NAME_IN_LIST = re.compile(r"[^\s,;|\[\]{}'\"]+")
 
 
 def read_trace(path: Path, options: TableOptions, slack_minutes: float | None = None) -> Listing:
@@ -119,7 +120,8 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
     amounts = map(numbers, ("runtime_minutes", "deadline_minutes", "cpu", "mem_gb", "gpu"))
     pausable = [_IS_TRUE.get(cell.lower()) for cell in texts("pausable")]
     series, projects, estimates = texts("series"), texts("project"), numbers("estimated_minutes")
-    after, jobs = list(map(_names_in, texts("after"))), {}
+    known, jobs = set(ids), {}
+    after = [() if cell.lower() in BLANKS and cell not in known else _names_in(cell) for cell in texts("after")]
     has_steps = any(after)
     for row, (at, runtime, deadline, cpu, mem_gb, gpu) in enumerate(zip(submitted, *amounts, strict=True)):
         if math.isnan(deadline) and not has_steps:
@@ -143,7 +145,7 @@ def _read_plain(table: Table, slack_minutes: float | None) -> Listing:
             priority=int(priorities[row]),
             affinity_clusters=_names_in(affinities[row]),
             data_gb=data[row],
-            series=series[row] or None,
+            series=None if series[row].lower() in BLANKS else series[row],
             project=projects[row] or None,
             estimated_minutes=None if math.isnan(estimates[row]) else estimates[row],
             is_runtime_known="estimated_minutes" not in columns,
@@ -169,7 +171,7 @@ def _numbers(table: Table, columns: Mapping[str, Column], field: str) -> list[fl
 
 
 def _names_in(cell: str) -> tuple[str, ...]:
-    """A list such as `gb;de`, `gb de` or `["gb", "de"]`. It is empty where any will do."""
+    """A list such as `gb;de`, `gb de`, `{gb,de}` or `["gb", "de"]`. It is empty where any will do."""
     names = set(_NAME_IN_LIST.findall(plain(cell))) if cell else set()
     return () if "*" in names else tuple(sorted(names))
 

@@ -59,3 +59,28 @@ def test_a_pausable_step_leaves_the_clean_hours_to_a_larger_step_after_it():
     outcome = replay([first, second], clusters=[cluster("sun")], perfect_forecast=True).outcomes["lowtide"]
 
     assert outcome.runs[0].end <= outcome.runs[1].start == first.submitted_at + timedelta(hours=4)
+
+
+@pytest.mark.parametrize("blank", ["NA", "NULL", r"\N", "None", "-"])
+def test_an_exports_word_for_nothing_is_no_series_no_step_and_not_pausable(tmp_path, blank):
+    row = f"a,2030-01-01T00:00:00Z,60,600,1,1,,{blank},{blank},{blank}"
+    (path := tmp_path / "jobs.csv").write_text(f"{HEADER},series,pausable\n{row}")
+
+    [only] = read_trace(path, TableOptions()).jobs.values()
+
+    assert (only.after, only.series, only.pausable) == ((), None, False)
+
+
+def test_a_job_whose_id_is_such_a_word_can_be_run_after(tmp_path):
+    assert read(tmp_path, ("na", 600, "", ""), ("b", 600, "", "na"))["b"].after == ("na",)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("t", "f"), ("Y", "N"), ("1.0", "0.0")])
+def test_lists_and_flags_are_read_as_postgresql_and_pandas_write_them(tmp_path, yes, no):
+    steps = {"a": ("{}", yes), "b": ("{a}", no), "c": ('"{a,b}"', no)}
+    rows = (f"{name},2030-01-01T00:00:00Z,60,600,1,1,,{after},{flag}" for name, (after, flag) in steps.items())
+    (path := tmp_path / "jobs.csv").write_text("\n".join((f"{HEADER},pausable", *rows)))
+
+    found = [(each.after, each.pausable) for each in read_trace(path, TableOptions()).jobs.values()]
+
+    assert found == [((), True), (("a",), False), (("a", "b"), False)]
