@@ -103,7 +103,7 @@ class JobOverran(JobEvent):
 
 
 class JobWillBeLate(JobEvent):
-    """It is expected to miss its deadline. This comes once for each deadline that it is given."""
+    """It is expected to miss its deadline. This comes once for each deadline, and anew after `job.retried`."""
 
     topic = "job.will-be-late"
 

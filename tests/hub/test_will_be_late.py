@@ -100,6 +100,21 @@ async def test_a_job_is_warned_of_once_for_each_deadline_and_counted_while_it_is
 
 
 @on_sqlite
+async def test_a_job_that_is_taken_up_again_after_its_end_is_warned_of_again(hub):
+    hub.engine.start = after(100)
+    (await hub.submit("a", **TERMS)).raise_for_status()
+    (await hub.call("PATCH", "clusters/gb", {"cordoned": True})).raise_for_status()
+    await warnings(hub, 1)
+    (await hub.call("DELETE", "appwrappers/a")).raise_for_status()
+    (await hub.call("PATCH", "clusters/gb", {"cordoned": False})).raise_for_status()
+    hub.now = after(150)
+
+    (await hub.call("POST", "appwrappers/a/retry")).raise_for_status()
+
+    assert len(await warnings(hub, 2)) == 2
+
+
+@on_sqlite
 async def test_with_the_engine_down_blocked_adopted_and_overrunning_jobs_are_warned_of(hub):
     hub.engine.is_up = False
     token = await hub.add_team(quota={"cpu": 4})

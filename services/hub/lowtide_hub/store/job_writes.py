@@ -111,7 +111,7 @@ async def _write(connection: AsyncConnection, changes: Sequence[Change]) -> list
 
 
 def _saved_row(change: Change, at_risk: bool | None) -> dict[str, object]:
-    """A new deadline may be warned of again. Any other event of a job at risk may have ended that risk."""
+    """A new deadline or a retry is warned of anew. Any other event of a job at risk may have ended that risk."""
     job = change.job
     if job.result or any(isinstance(event, DeadlineChanged) for event in change.events):
         at_risk = None
