@@ -3,6 +3,9 @@
 import asyncio
 from dataclasses import replace
 
+import pytest
+
+from lowtide.figures import stamp
 from lowtide.maintenance import MaintenanceWindow
 from lowtide.messages.planning import QuoteJob
 from lowtide_hub.clusters.model import Cluster
@@ -141,6 +144,19 @@ def test_nothing_brings_a_suspended_job_forward_into_a_window():
             around_maintenance([needed], fleet_of(gb), now),
         ):
             assert [each.job.resumes_at for each in changes] == times
+
+
+@on_sqlite
+@pytest.mark.parametrize(("end", "until"), [(900, after(900)), (150, None)])
+async def test_start_now_tells_no_dispatcher_or_operator_to_resume_a_job_in_a_window(hub, end, until):
+    (await hub.call("PATCH", "clusters/gb", {"maintenance": [window(100, end)]})).raise_for_status()
+    [put_off] = around_maintenance([suspended()], fleet_of(closed(100, 900)), after(65))
+    await store(hub, own := put_off.job, 200)
+
+    record = (await hub.call("POST", f"appwrappers/{own.name}/start-now")).raise_for_status().json()
+
+    assert record["status"]["paused_until"] == (until and stamp(until))
+    assert (await hub.order(own.name)).paused_until == until
 
 
 def test_a_suspended_job_resumes_once_a_later_step_needs_its_time():

@@ -24,6 +24,7 @@ from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.workloads import catch_up_with_kueue
 from lowtide_hub.keys import name_in, the_one
 from lowtide_hub.pipelines.joining import why_too_soon
+from lowtide_hub.scheduling import pauses
 from lowtide_hub.store import graphs, job_logs, job_writes, jobs
 
 LOGS_SECONDS = 10.0
@@ -69,7 +70,8 @@ class JobActions:
         return await self._update(job_id, lifecycle.cancel, actor, "cancelled")
 
     async def start_now(self, job_id: str, actor: str) -> Job:
-        return await self._update(job_id, lifecycle.hurry, actor, "started-now")
+        known = await self._hub.clusters()
+        return await self._update(job_id, lambda job, now: pauses.start_now(job, known, now), actor, "started-now")
 
     async def change_deadline(self, job_id: str, deadline: datetime | None, minutes: float | None, actor: str) -> Job:
         """`minutes` count from submission. With neither, the job has no deadline. A CronJob's next run caps it."""

@@ -34,7 +34,8 @@ def job_record(job: Job, now: datetime, share: Share | None = None) -> JobRecord
     is_held = job.held and not job.result
     reason = HELD if is_held and job.state is State.WAITING else reason
     parts = plan.parts if plan and not job.result else ()
-    paused_until = job.resumes_at if job.resumes_at and job.resumes_at > now and not job.hurried else None
+    is_cut_short = job.hurried and job.state is not State.RUNNING  # a suspended Job may still wait out maintenance
+    paused_until = job.resumes_at if job.resumes_at and job.resumes_at > now and not is_cut_short else None
     shown = flat_fields(job.spec)
     if job.spec.manifest:
         shown["manifest"] = _without_secrets(job.spec.manifest)

@@ -67,7 +67,7 @@ def order_for(job: Job, attempt: Attempt, cluster: Cluster | None = None) -> Ord
         message=attempt.message,
         workload=_workload(job, cluster) if progress == "ordered" and not stop else None,
         stop=stop,
-        paused_until=job.resumes_at if job.state is State.RUNNING and not job.hurried else None,
+        paused_until=job.resumes_at if job.state is State.RUNNING else None,
     )
 
 

@@ -13,7 +13,7 @@ from lowtide.messages.planning import MOST_PAUSES, Part, PlanParts, StartedJob
 from lowtide.queue_order import margin_of
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import Eligibility, sound_clusters
-from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.jobs.lifecycle import Change, hurry
 from lowtide_hub.jobs.model import Job, State
 from lowtide_hub.jobs.pauses import end_pause, note_parts, pause, plan_afresh, resume_at
 from lowtide_hub.scheduling.choices import FleetState
@@ -54,6 +54,12 @@ def without_the_engine(
         if (is_released or job.hurried) and (clear := _soonest_resumption(job, clusters, now)) < at:
             changes.append(resume_at(job, (), clear, now, f"because of maintenance on {job.cluster}"))
     return changes
+
+
+def start_now(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> Change:
+    """Hurry it. A suspended Job has no gate, so it is given the first time that maintenance leaves it."""
+    hurried = hurry(job, now)
+    return next(iter(without_the_engine([hurried.job], clusters, now, is_released=False)), hurried)
 
 
 def _soonest_resumption(job: Job, clusters: Mapping[str, Cluster], now: datetime) -> datetime:
