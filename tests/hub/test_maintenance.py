@@ -220,6 +220,16 @@ def test_the_slack_that_a_job_with_no_estimate_keeps_is_not_taken_for_its_runtim
     assert [opens(fleet_of(closed(600, 1500)), high_minutes=each) for each in (590, 610)] == [True, False]
 
 
+def test_a_job_with_no_estimate_needs_no_more_time_before_a_window_than_it_is_let_run():
+    def opens(start, **fields):
+        known = Expectation(is_stated=False, high_minutes=700)
+        waiting = job(deadline_minutes=1440, max_runtime_minutes=90, **fields).model_copy(update={"expected": known})
+        return bool(gates_for([planned(waiting)], fleet_of(closed(start, 1500))).opened)
+
+    assert (opens(89), opens(90)) == (False, True)
+    assert not opens(90, pausable=True)  # the limit bounds only each of its parts
+
+
 def baseline_on(waiting, *clusters):
     return [site.cluster for site in baseline_for(waiting, fleet_of(*clusters), after(600)).sites]
 

@@ -196,8 +196,12 @@ class Job(Value):
         spec = self.spec
         if not self.expected:
             return spec.runtime_minutes
-        most = math.inf if spec.checkpoints else spec.max_runtime_minutes or math.inf  # which bounds only each part
-        return self.expected.allowed(spec.runtime_minutes, self._window_minutes, most)
+        return self.expected.allowed(spec.runtime_minutes, self._window_minutes, self._most_minutes)
+
+    @property
+    def _most_minutes(self) -> float:
+        """When all of its work is stopped. The limit of a job that keeps checkpoints bounds only each part."""
+        return math.inf if self.spec.checkpoints else self.spec.max_runtime_minutes or math.inf
 
     @property
     def _window_minutes(self) -> float:
@@ -218,7 +222,8 @@ class Job(Value):
         known, margin = self.expected, self.runtime_margin
         if not known or known.is_stated or known.is_learned:
             return margin
-        return min(margin, timedelta(minutes=max(0, known.high_minutes - self.usual_minutes)))
+        high = min(known.high_minutes, self._most_minutes)
+        return min(margin, timedelta(minutes=max(0, high - self.usual_minutes)))
 
     @property
     def longest_runtime(self) -> timedelta:
