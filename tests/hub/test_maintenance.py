@@ -8,6 +8,7 @@ import pytest
 from lowtide.figures import stamp
 from lowtide.maintenance import MaintenanceWindow
 from lowtide.messages.planning import QuoteJob
+from lowtide.messages.runs import Survey
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.baselines import baseline_for
@@ -113,6 +114,7 @@ def test_a_paused_job_that_may_move_does_not_wait_out_a_window_while_another_clu
 
     assert ends_in_time_on(closed(100, 900), cluster("de")) == "de"
     assert ends_in_time_on(cluster(cordoned=True), closed(250, 900, "de")) == "de"
+    assert ends_in_time_on(cluster(survey=Survey(problems=("it is down",))), closed(250, 900, "de")) == "de"
     assert ends_in_time_on(closed(250, 900), cluster("de")) == "gb"
 
 

@@ -101,7 +101,7 @@ def _window_to_move_around(job: Job, own: Cluster, clusters: Mapping[str, Cluste
     if job.state is not State.WAITING or not job.spec.migratable:
         return None
     length, at = job.longest_runtime, max(now, job.earliest_start)
-    if not own.spec.cordoned and not (own.why_not_for(length, at) and own.why_not_for(length, now)):
+    if not own.why_closed(now) and not (own.why_not_for(length, at) and own.why_not_for(length, now)):
         return None
     others = [clusters[name] for name in sound_clusters(job, clusters, now) if name != own.name]
     return next((each.name for each in (own, *others) if others and each.why_not_for(length, at)), None)
