@@ -77,7 +77,7 @@ class Strategy:
         self._engine = VirtualEngine(grids, markets, rules, is_silent=planning == "none")
         carbon_price = math.inf if planning == "none" else rules.carbon_price
         gate_rules = GateRules(rules.slot, rules.margin, timedelta(), rules.wait_percent_per_hour, carbon_price)
-        self._cycle = Cycle(self.hub, self._engine, gate_rules, lambda: self._now)
+        self._cycle = Cycle(self.hub, self._engine, gate_rules, lambda: self._now, preempts=False)
         self._reviews: Reviews | None = None
 
     async def step(self, new: Sequence[Job], now: datetime) -> datetime | None:

@@ -36,3 +36,14 @@ def test_pausable_jobs_that_contend_never_overfill_their_cluster_or_run_late():
     assert any(run.parts for run in runs)
     assert not any(run.late for run in runs)
     assert max(sum(cpu for start, end, cpu in spans if start <= at < end) for at, *_ in spans) <= 4
+
+
+def test_no_job_starts_in_the_room_of_a_pausable_one_that_a_real_hub_would_preempt():
+    low = replace(job("low", runtime=300, slack=5, cpu=4, home="sun"), pausable=True)
+    high = replace(job("high", hours=0.5, runtime=60, slack=20, cpu=4, home="sun"), priority=10)
+
+    outcomes, _ = replayed([low, high])
+
+    for name in ("cleanest-now", "greedy", "lowtide"):
+        first, second = outcomes[name].runs
+        assert second.start >= first.end, name

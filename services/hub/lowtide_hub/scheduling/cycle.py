@@ -32,10 +32,15 @@ class Cycle:
         clock: Callable[[], datetime],
         pause: Callable[[], Awaitable[None]] | None = None,
         ask_nodes: AskNodes | None = None,
+        *,
+        preempts: bool = True,
     ) -> None:
-        """`pause` is awaited after every few jobs, so that a long turn lets requests be served."""
+        """`pause` is awaited after every few jobs, so that a long turn lets requests be served.
+
+        `preempts` must be false for a store that does not stop the jobs which a gate names.
+        """
         self._store, self._engine, self._clock, self._pause = store, engine, clock, pause
-        self._ask_nodes = ask_nodes
+        self._ask_nodes, self._preempts = ask_nodes, preempts
         self.queue = Queue(rules)
         self.engine_lost_at: datetime | None = None
         """Kept until the engine has been told everything, so that one that keeps failing at that holds no job."""
@@ -58,7 +63,7 @@ class Cycle:
         mode = GateMode(None if self._is_engine_answering else self.engine_lost_at, changes.is_released)
         is_releasing = await self._release(mode)
         # 5. Preempt for the jobs that would be late.
-        is_releasing |= await self._preempt(changes, mode)
+        is_releasing |= self._preempts and await self._preempt(changes, mode)
         # 6. Commit the plans that really changed.
         await self._store.commit(unsaved := self.queue.unsaved())
         self.queue.note_saved(unsaved)
