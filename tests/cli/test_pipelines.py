@@ -37,6 +37,8 @@ def test_a_file_with_an_unknown_id_stores_none_of_its_jobs(up):
 
     assert (outcome.code, "[2].after: names 'typo'" in outcome.err) == (2, True)
     assert not {record["job_id"] for record in up.hub.jobs()} & set(names)
+    tried = up.run("submit", "-", "--dry-run", stdin=json.dumps([*steps, JOB]))
+    assert (tried.code, tried.out, tried.err) == (2, "", outcome.err)
 
 
 def test_each_step_of_a_file_is_quoted_from_the_end_of_those_before_it(up):

@@ -91,7 +91,7 @@ def submit(
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
     jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
     hub = connect(team)
-    if (all_or_nothing or jobs.has_steps) and not dry_run:
+    if all_or_nothing or jobs.has_steps:
         checked = sorted(send_in_batches(hub, jobs, dry_run=True), key=lambda each: each.index)
         if full := next((each for each in checked if each.found_queue_full), None):
             raise QueueFull(*full.faults)
