@@ -23,7 +23,17 @@ class AuditEntry(Value):
         return list(difference_lines(self.before, self.after))
 
 
+class AuditRecord(AuditEntry):
+    """An entry as the log lists it. Reports hold the bare entry, so that those of closed months stay as they were."""
+
+    team: str | None = Field(None, description="The team that it concerns, such as a job's. Null for the whole fleet")
+
+    @property
+    def lines(self) -> list[str]:
+        return list(difference_lines(self.before, self.after, by_item=True))
+
+
 class AuditPage(Value):
-    entries: tuple[AuditEntry, ...]
+    entries: tuple[AuditRecord, ...]
     next: str | None
     """The `cursor` for the next page, if there is one."""

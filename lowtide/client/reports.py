@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Literal
 
-from lowtide.api.audit import AuditEntry, AuditPage
+from lowtide.api.audit import AuditPage, AuditRecord
 from lowtide.api.jobs import LARGEST_PAGE
 from lowtide.api.months import CloseResult, Months
 from lowtide.api.reports import CUT_SHORT, USUAL_SPLIT, ReportRecord
@@ -79,7 +79,7 @@ class ReportCalls(HubCalls):
     ) -> Steps[AuditPage]:
         """Who changed what, newest first, and by default all. If `limit` left some out, `next` is their `cursor`."""
         query = _scope(since, until, team) | {"subject": subject, "action": action, "actor": actor}
-        entries = list[AuditEntry]()
+        entries = list[AuditRecord]()
         while (left := LARGEST_PAGE if limit is None else min(LARGEST_PAGE, limit - len(entries))) > 0:
             page = yield from self._record(AuditPage, "GET", "audit", limit=left, cursor=cursor, **query)
             entries += page.entries

@@ -7,10 +7,12 @@ import typer
 
 from lowtide_cli.commands import connect
 from lowtide_cli.options import AsJson, past
-from lowtide_cli.output import print_json, print_table, say
+from lowtide_cli.output import NOTHING, print_json, print_table, say
 
 if TYPE_CHECKING:
     from lowtide.api.audit import AuditEntry
+
+_OPENING = ("WHEN (UTC)", "WHO", "ACTION", "SUBJECT")
 
 
 def audit(
@@ -34,10 +36,15 @@ def audit(
         return print_json(page)
     if not page.entries:
         return say("No change matches." if team or any(wanted.values()) else "Nothing has been changed yet.")
-    print_changes(page.entries)
+    rows = ((*_opening(x), x.team or NOTHING, "; ".join(x.lines)) for x in page.entries)
+    print_table((*_OPENING, "TEAM", "CHANGE"), rows)
     return say("There are older ones. Give --limit 0 to see all.") if page.next else None
 
 
 def print_changes(entries: Iterable["AuditEntry"]) -> None:
-    rows = ((f"{x.at:%Y-%m-%d %H:%M:%S}", x.actor, x.action, x.subject, "; ".join(x.lines)) for x in entries)
-    print_table(("WHEN (UTC)", "WHO", "ACTION", "SUBJECT", "CHANGE"), rows)
+    """A report's entries, which name no team."""
+    print_table((*_OPENING, "CHANGE"), ((*_opening(x), "; ".join(x.lines)) for x in entries))
+
+
+def _opening(entry: "AuditEntry") -> tuple[str, ...]:
+    return f"{entry.at:%Y-%m-%d %H:%M:%S}", entry.actor, entry.action, entry.subject

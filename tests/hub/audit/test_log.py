@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import json
 
 import pytest
 from sqlalchemy.exc import DBAPIError
@@ -46,6 +47,7 @@ async def test_an_entry_holds_only_the_fields_that_changed_and_a_refusal_leaves_
                 "subject": "gb",
                 "before": {"resources": {"cpu_total": 8}, "watt_cpu": was},
                 "after": {"resources": {"cpu_total": 16}, "watt_cpu": 7},
+                "team": None,
             }
         ],
         "next": "2",
@@ -91,6 +93,23 @@ async def test_the_log_is_paged_and_filtered_and_a_team_reads_only_its_own(hub):
     assert (first["entries"] + rest["entries"], rest["next"]) == ((await hub.get("audit"))["entries"], None)
     for bad in ({"from": minute["to"], "to": minute["from"]}, {"limit": 0}, {"cursor": "x"}, {"actor": "\0"}):
         assert refused(await hub.http.get("/hub/audit", params=bad))
+
+
+@on_sqlite
+async def test_the_log_tells_namesakes_apart_and_what_is_stored_or_reported_gains_no_field(hub):
+    hub.engine.start = after(60)
+    for team in ("red", "blue"):
+        await hub.submit_as(await hub.add_team(team), "same", **JOB)
+        await hub.call("DELETE", f"appwrappers/same?team={team}")
+    await hub.submit("same", **JOB)
+    await hub.call("DELETE", "appwrappers/same")
+    assert [each["team"] for each in await entries(hub, subject="same")] == ["red", "blue", "admin"]
+
+    fields = {"at", "actor", "action", "subject", "before", "after"}
+    reported = (await hub.get("report"))["changes"]
+    stored = [json.loads(each) for (each,) in await sql(hub, "SELECT document FROM audit_log")]
+    assert named(reported).count("job.cancelled same") == 3
+    assert all(set(each) == fields for each in reported + stored)
 
 
 @on_sqlite

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, and_, func, or_, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from lowtide.api.audit import AuditEntry
+from lowtide.api.audit import AuditEntry, AuditRecord
 from lowtide_hub.audit.bearing import WORK, bearing_part
 from lowtide_hub.audit.model import Difference
 from lowtide_hub.store.schema import audit_log
@@ -41,10 +41,10 @@ async def append(connection: AsyncConnection, actor: str, at: datetime, differen
 
 async def page(
     connection: AsyncConnection, wanted: Filter, cursor: int | None, limit: int
-) -> tuple[list[AuditEntry], int | None]:
+) -> tuple[list[AuditRecord], int | None]:
     """Newest first, and the cursor for the next page."""
     equal = {"actor": wanted.actor, "subject": wanted.subject, "team": wanted.team}
-    query = select(_LOG.number, _LOG.document).where(
+    query = select(_LOG.number, _LOG.team, _LOG.document).where(
         *_within(wanted.since, wanted.until), *(_LOG[name] == value for name, value in equal.items() if value)
     )
     if wanted.action:
@@ -54,7 +54,8 @@ async def page(
     if cursor is not None:
         query = query.where(_LOG.number < cursor)
     rows = (await connection.execute(query.order_by(_LOG.number.desc()).limit(limit + 1))).all()
-    return [row.document for row in rows[:limit]], rows[limit - 1].number if len(rows) > limit else None
+    records = [AuditRecord(**dict(row.document), team=row.team) for row in rows[:limit]]
+    return records, rows[limit - 1].number if len(rows) > limit else None
 
 
 async def bearing_on_figures(
