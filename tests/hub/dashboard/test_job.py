@@ -97,6 +97,37 @@ async def test_long_output_says_what_is_left_out_and_offers_all_of_it(admin):
     await admin.go("jobs/endless", "The hub keeps only the last 1 MiB")
 
 
+async def test_output_says_which_attempt_it_is_of_and_offers_the_earlier_ones(admin):
+    hub = admin.hub
+    failed = {"outcome": "failed", "exit_code": 3, "started_at": NOON, "ended_at": NOON}
+    await hub.report(await started(hub, "twice"), "ended", logs="the first error", **failed)
+    await hub.record_once(lambda record: record["status"]["phase"] == "Failed", "twice")
+    await hub.call("POST", "appwrappers/twice/retry")
+    await hub.call("POST", "appwrappers/twice/start-now")
+    await hub.report(await hub.order("twice", 2), "ended", logs="", **failed)
+    await hub.record_once(lambda record: record["status"]["phase"] == "Failed", "twice")
+    await admin.go("jobs/twice", "This is attempt 2 of 2, on ", "There is none.")
+    await admin.button("Earlier attempt").click()
+    await admin.shows("This is attempt 1 of 2, on ", "the first error")
+    async with admin.page.expect_download() as saving:
+        await admin.button("Download").click()
+    assert (await (await saving.value).path()).read_text() == "the first error"
+    await admin.button("Later attempt").click()
+    await admin.shows("This is attempt 2 of 2, on ", "There is none.")
+
+
+async def test_a_job_that_waits_again_does_not_say_that_it_never_started(admin):
+    hub = admin.hub
+    await add_waiting(hub, "again")
+    await hub.call("POST", "appwrappers/again/start-now")
+    await hub.report(await hub.order("again"), "ended", outcome="failed", started_at=NOON, ended_at=NOON, logs="")
+    await hub.record_once(lambda record: record["status"]["phase"] == "Failed", "again")
+    await hub.call("POST", "appwrappers/again/retry")
+    await admin.go("jobs/again", "Why it waits")
+    assert "It has not started" not in await admin.main.text_content()
+    await admin.shows("This is attempt 1 of 1, on ", "The next has not started.")
+
+
 async def test_output_is_followed_until_the_reader_scrolls_up(admin):
     written = [200]
 

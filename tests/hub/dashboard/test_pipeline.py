@@ -19,6 +19,7 @@ async def test_a_step_s_page_draws_its_pipeline_and_retries_it(tab):
     await tab.sign_in()
     await tab.go("jobs/compare", "Pipeline", "Not run, because the step 'train-small' was cancelled.")
     await expect(tab.page.locator(".pipeline .link")).to_have_count(6)
+    assert await tab.button("Retry").count() == 0
 
     await tab.page.locator(".step[data-key='train-small']").click()
     await expect(tab.page.locator(".step[aria-current]")).to_contain_text("train-small")

@@ -13,27 +13,48 @@ const STEP = 20_000;
 const KEPT_BYTES = 2 ** 20;
 
 export function jobOutput(path, query, act) {
-  let [kept, showsAll] = [{}, false];
+  /** `chosen` is an earlier attempt's number. Without one, the latest is shown. */
+  let [kept, showsAll, chosen] = [{}, false, null];
 
   /** The output of an attempt that has ended is read only once. */
   async function load({ status, spec }) {
-    const attempt = status.attempts.at(-1);
+    const number = chosen ?? status.attempts.length;
+    const attempt = status.attempts[number - 1];
     if (!attempt) return {};
-    if (kept.text && attempt.ended_at && kept.endedAt === attempt.ended_at && kept.showsAll === showsAll) return kept;
+    const isKept = kept.text && kept.number === number && kept.showsAll === showsAll;
+    if (isKept && attempt.ended_at && kept.endedAt === attempt.ended_at) return kept;
     try {
-      const text = await (await send("GET", [...path, "logs"], { query })).text();
-      return (kept = { ...prepared(text, spec.cluster_size, showsAll), endedAt: attempt.ended_at, showsAll });
+      const text = await (await send("GET", [...path, "logs"], { query: { ...query, attempt: number } })).text();
+      return (kept = { ...prepared(text, spec.cluster_size, showsAll), number, endedAt: attempt.ended_at, showsAll });
     } catch (problem) {
-      return { failure: `The output cannot be read: ${problem.message}` };
+      return { number, failure: `The output cannot be read: ${problem.message}` };
     }
   }
 
-  function draw({ text, pieces, hidden, isCutByHub, failure }, { job_id, status }) {
-    const none = status.start_time || status.completion_time ? "There is none." : "It has not started.";
-    if (!text) return card("Output", note(failure ?? none));
+  /** A job that was retried, moved or paused has an output for each attempt. */
+  function whichAttempt(number, { attempts, completion_time }) {
+    const waitsAgain = !completion_time && Boolean(attempts.at(-1)?.ended_at);
+    if (attempts.length < 2 && !waitsAgain) return null;
+    const turn = (label, to) => {
+      const onclick = () => act(async () => (chosen = to < attempts.length ? to : null));
+      return h("button", { onclick, disabled: !attempts[to - 1], "data-key": label }, label);
+    };
+    return [
+      note(`This is attempt ${number} of ${attempts.length}, on ${attempts[number - 1].site.cluster}.`,
+        waitsAgain && number === attempts.length && " The next has not started."),
+      attempts.length > 1 && h("div.tools", { "data-key": "attempts" }, turn("Earlier attempt", number - 1), turn("Later attempt", number + 1)),
+    ];
+  }
+
+  function draw({ number, text, pieces, hidden, isCutByHub, failure }, { job_id, status }) {
+    const attempt = status.attempts[number - 1];
+    const none = attempt?.started_at || attempt?.ended_at || status.completion_time ? "There is none." : "It has not started.";
+    const which = whichAttempt(number, status);
+    if (!text) return card("Output", which, note(failure ?? none));
     const showAll = () => act(async () => (showsAll = true));
-    const save = () => act(() => download([...path, "logs"], query, `${job_id}.log`));
+    const save = () => act(() => download([...path, "logs"], { ...query, attempt: number }, `${job_id}.log`));
     return card("Output",
+      which,
       isCutByHub && note("The hub keeps only the last 1 MiB of a job's output, so its start may be gone."),
       hidden > 0 && note(`The first ${count(hidden)} of ${count(text.length)} characters are not shown.`),
       h("pre", { tabindex: 0, "data-follow": true }, drawPieces(pieces)),

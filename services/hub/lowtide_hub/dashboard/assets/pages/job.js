@@ -8,6 +8,7 @@ import { asPast, inFormWords, minutesOf } from "../jobs/wording.js";
 import { badge, card, field, note, table, toolbar } from "../parts.js";
 import { pipeline } from "../pipeline.js";
 
+const UNDONE = ["Failed", "Cancelled"];
 const HISTORY = [
   ["When", (event) => moment(event.at)],
   ["Event", (event) => event.type],
@@ -26,13 +27,14 @@ export function job({ name, query: address, act, mayChange, mayStartNow }) {
     return { record, events, graph, logs };
   }
 
-  function buttons(record) {
+  function buttons(record, graph) {
     const { status, spec } = record;
     const button = (label, verb) =>
       h("button.primary", { "data-key": verb, onclick: () => act(() => post([...path, verb], undefined, query)) }, label);
     const cancel = () => confirm(`Cancel ${name}?`) && act(() => send("DELETE", path, { query }));
     const mayStart = mayStartNow && isWaiting(record) && !status.held;
-    const mayRetry = ["Failed", "Cancelled"].includes(status.phase) && !spec.task && !spec.in_place;
+    const isCutOff = graph.steps.some((step) => status.waits_for.includes(step.job_id) && UNDONE.includes(step.phase));
+    const mayRetry = UNDONE.includes(status.phase) && !isCutOff && !spec.task && !spec.in_place;
     return [
       mayStart ? button("Start now", "start-now") : mayRetry && button("Retry", "retry"),
       !status.completion_time && h("button.danger", { onclick: cancel }, "Cancel"),
@@ -66,7 +68,7 @@ export function job({ name, query: address, act, mayChange, mayStartNow }) {
     const { status, metadata, receipt } = record;
     const state = [badge(status.phase), status.late && badge("Late"), status.overrun && badge("Overran", "late")];
     return [
-      toolbar(state, ...(mayChange ? buttons(record) : [])),
+      toolbar(state, ...(mayChange ? buttons(record, graph) : [])),
       receipt && drawReceipt(receipt),
       graph.steps.length > 1 && keyed("pipeline", pipeline(graph, record.job_id, metadata.team)),
       h("div.pair", h("div.stack", why(record), mayChange && isWaiting(record) && deadlineForm(record)), details(record)),
