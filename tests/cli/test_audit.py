@@ -13,7 +13,8 @@ def test_a_change_of_watts_is_in_the_log_and_in_the_report(up):
 def test_the_log_names_each_entry_s_team_and_only_the_items_of_a_list_that_changed(up):
     up.hub.send("POST", "teams", {"name": "audited"})
     up.hub.send("POST", "teams/audited/tokens")
-    head, _, newest, *_ = up.run("audit", "--team", "audited").out.splitlines()
+    up.hub.send("DELETE", "teams/audited")
+    head, _, newest, *_ = up.run("audit", "--team", "audited", "--action", "token").out.splitlines()
     assert head.split()[3:6] == ["ACTION", "SUBJECT", "TEAM"]
     assert newest.split()[4:7] == ["audited", "audited", "tokens:"]
     assert "→" not in newest

@@ -1,12 +1,16 @@
 """A job's page: its buttons, its deadline and its output."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
 from lowtide.messages.runs import LOG_TAIL_BYTES, Logs, ReadLogs
+from lowtide_hub.api.records import job_record
 from tests.hub.dashboard.test_browser import MARKUP, add_waiting
 from tests.hub.dashboard.test_shell import PHONE
 from tests.hub.makers import NOON, after
+from tests.hub.pausing.test_rules import suspended
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -68,6 +72,20 @@ async def test_a_team_changes_a_deadline_and_is_offered_start_now_only_if_it_may
     await tab.page.reload()
     await tab.button("Start now").click()
     await tab.shows("Why there and then")
+
+
+async def test_a_suspended_job_is_marked_as_paused_and_can_be_started_now(admin):
+    await add_waiting(admin.hub, "resting")
+    status = job_record(suspended(), after(90)).model_dump(mode="json")["status"]
+    record = await admin.hub.get("appwrappers/resting") | {"status": status}
+    record["spec"]["dispatching_gates"][0]["status"] = "open"
+    page = {"appwrappers": [record], "next": None}
+    await admin.page.route(re.compile(r"/appwrappers/resting(\?|$)"), lambda route: route.fulfill(json=record))
+    await admin.page.route(re.compile(r"/appwrappers\?"), lambda route: route.fulfill(json=page))
+    for path in ("jobs", "jobs/resting"):
+        await admin.go(path, "resting")
+        await expect(admin.main.locator(".badge")).to_have_text(["Pending", "Paused"])
+    await expect(admin.button("Start now")).to_be_visible()
 
 
 async def test_a_planned_start_that_has_passed_is_now(admin):

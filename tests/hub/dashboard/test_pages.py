@@ -13,6 +13,7 @@ from lowtide.store.database import open_database
 from lowtide_hub.store import ensembles
 from tests.cpu_scheduler.fakes import host_report
 from tests.hub.costs.priced import ran
+from tests.hub.dashboard.test_browser import add_cluster
 from tests.hub.ensembles.simulation import Simulation, body, group, member
 from tests.hub.makers import NOON, after, ended
 from tests.hub.reports.books import billed, started, store
@@ -139,3 +140,13 @@ async def test_a_dry_run_shows_each_vcpus_whole_name_and_its_proposed_pin_on_a_p
     await expect(admin.main).not_to_contain_text("idle core")
     cut = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
     assert await admin.main.locator(".pin, .pin > *").evaluate_all(cut) == 0
+
+
+async def test_fleet_says_which_maintenance_is_under_way_and_why(tab):
+    await add_cluster(tab.hub)
+    for minute, reason in ((1, "Kernel upgrade"), (600, "Power work")):
+        window = {"start": after(minute).isoformat(), "end": after(minute + 60).isoformat(), "reason": reason}
+        (await tab.hub.call("POST", "clusters/gb/maintenance", window)).raise_for_status()
+    tab.hub.now = after(2)
+    await tab.sign_in()
+    await tab.shows("In maintenance until 2030-01-31 13:01:00 UTC", "Kernel upgrade", "Maintenance from", "Power work")

@@ -5,6 +5,8 @@ import { inOneUnit, moment, NOTHING, when } from "./format.js";
 
 export const card = (title, ...children) => h("section.card", title && h("h2", title), children);
 export const badge = (text, kind = text) => h("span.badge", { "data-kind": kind.toLowerCase() }, text);
+/** A paused job's phase is Pending, like that of one that has never run. */
+export const jobBadges = ({ phase, paused_until, late }) => [badge(phase), paused_until && badge("Paused"), late && badge("Late")];
 export const note = (...children) => h("p.note", children);
 /** The page of a job or an ensemble. Teams may share a name, and with no team it means the admin's own. */
 export const pageOf = (section, name, team) =>

@@ -39,14 +39,14 @@ export function timeline(fleet, pageWidth) {
       labelled.map(([at, text]) => h("text.middle", { x: view.x(at), y: 14 }, text)),
       h("rect.now-tag", { x: view.x(now) - 19, y: 1, width: 38, height: 18, rx: 9 }),
       h("text.middle.now-text", { x: view.x(now), y: 14 }, "now"))),
-    fleet.clusters.map((cluster, number) => h("div.lane", { "data-key": cluster.name }, heading(cluster), lane(cluster, number, view))),
+    fleet.clusters.map((cluster, number) => h("div.lane", { "data-key": cluster.name }, heading(cluster, now), lane(cluster, number, view))),
     h("ul.legend",
       ["Running", "Planned", "Ended", "Failed"].map((name) => h("li", h(`i.${name.toLowerCase()}`), name)),
       h("li", h("i.waited"), "Waiting since"),
       values.length > 0 && h("li", count(Math.round(cleanest)), h("i.ramp"), `${count(Math.round(dirtiest))} g/kWh; dashed is forecast`)));
 }
 
-function heading(cluster) {
+function heading(cluster, now) {
   const { name, zone, status, message, cordoned, maintenance, intensity, marginal, carbon } = cluster;
   const { site, capacity, used, gpu_types } = cluster;
   const types = Object.entries(gpu_types);
@@ -55,7 +55,7 @@ function heading(cluster) {
   return h("div.place",
     h("h3", name, status === "unreachable" && h("span", { title: message }, badge(status))),
     cordoned && h("p", { title: "No job starts there" }, "Cordoned"),
-    maintenance.slice(0, 2).map(({ start, end, reason }) => h("p", { title: reason }, "Maintenance from ", h("span", `${moment(start)} to `), h("span", moment(end)))),
+    maintenance.slice(0, 2).map((each) => maintenanceWindow(each, now)),
     maintenance.length > 2 && h("p", `and ${plural(maintenance.length - 2, "later window")}`),
     h("p", h("strong", intensity == null ? "Unknown" : count(Math.round(intensity))), intensity != null && " g/kWh", h("span", { title: carbon?.note }, zone, marginal && ", marginal"),
       guesses.length > 0 && h("span", { title: guesses.map((name) => POWER[name](count(site[name]))).join(", ") }, guesses.join() === "pue" ? "PUE assumed" : "watts assumed"),
@@ -63,6 +63,12 @@ function heading(cluster) {
       site.prices && priceList(site.prices)),
     use("CPUs", "cpu"), use("GPUs", "gpu"), types.map(gpuType));
 }
+
+const maintenanceWindow = ({ start, end, reason }, now) =>
+  h("p.maintenance",
+    Date.parse(start) <= now ? "In maintenance until " : ["Maintenance from ", h("span", `${moment(start)} to `)],
+    h("span", moment(end)),
+    reason && h("span", reason));
 
 function priceList(prices) {
   const listed = Object.entries(PRICED).filter(([name]) => prices[name] != null).map(([name, unit]) => `${prices[name]} ${unit}`);

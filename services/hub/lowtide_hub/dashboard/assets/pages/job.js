@@ -5,7 +5,7 @@ import { details, isWaiting, why } from "../jobs/details.js";
 import { jobOutput } from "../jobs/output.js";
 import { drawReceipt } from "../jobs/receipt.js";
 import { asPast, inFormWords, minutesOf } from "../jobs/wording.js";
-import { badge, card, field, note, table, toolbar } from "../parts.js";
+import { badge, card, field, jobBadges, note, table, toolbar } from "../parts.js";
 import { pipeline } from "../pipeline.js";
 
 const UNDONE = ["Failed", "Cancelled"];
@@ -32,7 +32,7 @@ export function job({ name, query: address, act, mayChange, mayStartNow }) {
     const button = (label, verb) =>
       h("button.primary", { "data-key": verb, onclick: () => act(() => post([...path, verb], undefined, query)) }, label);
     const cancel = () => confirm(`Cancel ${name}?`) && act(() => send("DELETE", path, { query }));
-    const mayStart = mayStartNow && isWaiting(record) && !status.held;
+    const mayStart = mayStartNow && (isWaiting(record) || status.paused_until) && !status.held;
     const isCutOff = graph.steps.some((step) => status.waits_for.includes(step.job_id) && UNDONE.includes(step.phase));
     const mayRetry = UNDONE.includes(status.phase) && !isCutOff && !spec.task && !spec.in_place;
     return [
@@ -66,7 +66,7 @@ export function job({ name, query: address, act, mayChange, mayStartNow }) {
 
   function render({ record, events, graph, logs }) {
     const { status, metadata, receipt } = record;
-    const state = [badge(status.phase), status.late && badge("Late"), status.overrun && badge("Overran", "late")];
+    const state = [jobBadges(status), status.overrun && badge("Overran", "late")];
     return [
       toolbar(state, ...(mayChange ? buttons(record, graph) : [])),
       receipt && drawReceipt(receipt),

@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { emittedBy, money, NOTHING, saving, size } from "../format.js";
 import { labelled, listing, textFilter } from "../listing.js";
 import { clusterChoice, teamChoice } from "../names.js";
-import { badge, card, choice, empty, linkTo, planned, table, time } from "../parts.js";
+import { card, choice, empty, jobBadges, linkTo, planned, table, time } from "../parts.js";
 
 const PHASES = ["Pending", "Running", "Completed", "Failed", "Cancelled"];
 const PAGE = 50;
@@ -23,7 +23,7 @@ const avoided = ({ receipt }, grams) =>
 
 const COLUMNS = [
   ["Job", (job) => linkTo("jobs", job.job_id, job.metadata.team), "name"],
-  ["Phase", ({ status }) => [badge(status.phase), status.late && badge("Late")]],
+  ["Phase", ({ status }) => jobBadges(status)],
   ["Team", (job) => job.metadata.team, "word"],
   ["Cluster", cluster, "word"],
   ["Size", (job) => size(job.spec.total)],
