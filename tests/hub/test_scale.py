@@ -19,8 +19,10 @@ from lowtide_hub.bootstrap import MIGRATIONS
 from lowtide_hub.jobs import lifecycle
 from lowtide_hub.jobs.eligibility import eligibility
 from lowtide_hub.jobs.lifecycle import Change
+from lowtide_hub.scheduling.gates import Decisions, OpenGate
+from lowtide_hub.scheduling.ports import Changes
 from lowtide_hub.scheduling.room import Room
-from lowtide_hub.scheduling.updates import FIRST_PAGE
+from lowtide_hub.scheduling.updates import FIRST_PAGE, Updates
 from lowtide_hub.store import job_changes, job_logs, job_writes, jobs, outbox, plans, retention, schema
 from lowtide_hub.store.live import LiveJobs
 from rigs.waiting import eventually
@@ -230,6 +232,19 @@ async def test_an_engine_that_fails_each_time_that_it_is_told_of_the_queue_holds
         bodies = [{"job_id": f"j{n}", "cpu": 4, "mem_gb": 8} for n in range(FIRST_PAGE + 1)]
         await hub.call("POST", "batches", {"appwrappers": bodies})
         assert await hub.order("j0")
+
+
+def test_the_engine_hears_of_urgent_jobs_and_opened_gates_ahead_of_a_flood():
+    flood = [job(f"j{n}", runtime_minutes=60, deadline_minutes=600) for n in range(3 * FIRST_PAGE)]
+    hurried = lifecycle.hurry(job("hurried"), NOON).job
+    fleet = fleet_of(cluster("gb"))
+    queue = queue_of([*flood, job("opened"), job("urgent", runtime_minutes=60, deadline_minutes=61), hurried], fleet)
+    queue.note(Decisions([OpenGate(queue.jobs["opened"], fleet["gb"].site, None)]), NOON)
+
+    update = Updates(queue).next(Changes(fleet, []), {}, None, NOON)
+
+    assert update.gone == ("opened",)
+    assert [each.job_id for each in update.jobs] == ["urgent", "hurried", *(x.id for x in flood[: FIRST_PAGE - 3])]
 
 
 async def test_a_new_leader_reads_the_most_pressing_jobs_first(database):

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, count, islice
 from math import isclose
 
+from lowtide.queue_order import Tier, rank_of
 from lowtide.resources import Resources
 from lowtide_hub.clusters.model import Cluster
 from lowtide_hub.jobs.eligibility import likeness_of, terms_of
@@ -37,6 +38,8 @@ class Queue:
         """How many classes each has."""
         self.untold: dict[str, None] = {}
         """The ids of which the engine has yet to hear, in order, whether they have changed or gone."""
+        self.untold_first: dict[str, None] = {}
+        """Those of them that go ahead of a flood: jobs that cannot wait, and jobs whose gates have opened."""
         self.over_budget: set[str] = set()
         """Those whose gates took their plans away. The engine hears of them with the next slot or budget."""
         self.unchecked: set[JobClass] = set()
@@ -133,7 +136,9 @@ class Queue:
     def note(self, decisions: Decisions, now: datetime) -> None:
         """Follow the gates. A job whose gate could not open, as it had changed, comes back as that change."""
         for gate in decisions.opened:
-            self._remove(gate.job.id)
+            if gate.job.id in self.jobs:
+                self._remove(gate.job.id)
+                self.untold_first[gate.job.id] = None  # until then, the engine counts its plan beside its run
         for job, plan in decisions.over_budget:
             self.adopt(job, plan, now)
             self.over_budget.add(job.id)
@@ -211,8 +216,13 @@ class Queue:
                 self.unchecked.discard(job_class)
                 self.teams -= Counter([job_class.team])
 
-    def _note_window(self, job: QueuedJob, now: datetime) -> None:
+    def _note_untold(self, job: QueuedJob, now: datetime) -> None:
         self.untold[job.id] = None
+        if rank_of(job.terms, now, self.rules.margin)[0] <= Tier.URGENT:
+            self.untold_first[job.id] = None
+
+    def _note_window(self, job: QueuedJob, now: datetime) -> None:
+        self._note_untold(job, now)
         self.lines.file(job, now)
         if job.waits_for_place_of and job.job_class.is_plannable:
             reason = f"It cannot be planned until {job.waits_for_place_of!r} has a place."
@@ -221,7 +231,7 @@ class Queue:
     def _offer(self, jobs: Iterable[QueuedJob], now: datetime) -> None:
         """Put them before the engine. One that no cluster can take gets that as its plan, with the reasons."""
         for job in jobs:
-            self.untold[job.id] = None
+            self._note_untold(job, now)
             if job.job_class.is_checked and not (found := job.job_class.eligibility).usable:
                 self.adopt(job, Plan(place=None, made_at=now, reason=found.why_none), now)
 

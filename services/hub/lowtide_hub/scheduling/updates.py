@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 
 from lowtide.budgets import Budget
 from lowtide.messages.planning import (
@@ -94,9 +94,12 @@ class Updates:
 
     def _next_ids(self) -> list[str]:
         untold, most = self._queue.untold, PAGE if self._cursor else FIRST_PAGE
-        ids = list(islice(untold, most))
+        first = self._queue.untold_first
+        ahead = islice(first, most) if len(untold) > most else ()
+        ids = list(dict.fromkeys(chain(ahead, islice(untold, most))))[:most]
         for job_id in ids:
             del untold[job_id]
+            first.pop(job_id, None)
         repeated = (REPEATED_PAGE if self._cursor else FIRST_PAGE) - len(ids)
         return ids + [self._to_repeat.pop() for _ in range(min(repeated, len(self._to_repeat)))]
 
