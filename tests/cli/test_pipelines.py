@@ -39,6 +39,9 @@ def test_a_file_with_an_unknown_id_stores_none_of_its_jobs(up):
     assert not {record["job_id"] for record in up.hub.jobs()} & set(names)
     tried = up.run("submit", "-", "--dry-run", stdin=json.dumps([*steps, JOB]))
     assert (tried.code, tried.out, tried.err) == (2, "", outcome.err)
+    sound = up.run("submit", "-", "--dry-run", stdin=json.dumps(steps[:2]))
+    assert (sound.code, "2 would be submitted" in sound.out) == (0, True)
+    assert not {record["job_id"] for record in up.hub.jobs()} & set(names)
 
 
 def test_each_step_of_a_file_is_quoted_from_the_end_of_those_before_it(up):

@@ -91,6 +91,7 @@ def submit(
     given = timing(runtime, deadline) | _placing(home, clusters, gpu_types, job_id, team)
     jobs = read_jobs(file, given | _stated(pausable=pausable, series=series), after)
     hub = connect(team)
+    checked: list[Submitted] = []
     if all_or_nothing or jobs.has_steps:
         checked = sorted(send_in_batches(hub, jobs, dry_run=True), key=lambda each: each.index)
         if full := next((each for each in checked if each.found_queue_full), None):
@@ -99,7 +100,7 @@ def submit(
             raise Refusal(*faults[:MOST_FAULTS], source=jobs.source)
     results: list[Submitted] = []
     try:
-        for result in send_in_batches(hub, jobs, dry_run=dry_run):
+        for result in checked if dry_run and checked else send_in_batches(hub, jobs, dry_run=dry_run):
             results.append(result)  # what has come is needed after an interruption
     except (KeyboardInterrupt, Unavailable, Forbidden, PermissionError) as error:
         if results:
